@@ -1,0 +1,34 @@
+"""Find overlapping clusters and explain them with tags."""
+
+import importlib
+from typing import Any
+
+# Names are imported on first use: the solver libraries take seconds to load.
+_EXPORTS = {
+    "neotag.errors": [
+        "InputError",
+        "NeotagError",
+        "NeotagWarning",
+        "SolverError",
+        "SolverUnavailableError",
+        "TooLargeError",
+        "VerificationError",
+    ],
+    "neotag.problems": ["ClusteringProblem", "DescriptionProblem"],
+    "neotag.results": ["Cover", "Description", "Explanation", "Relaxation", "Result", "Status", "StopReason"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("neotag")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'neotag' has no attribute {name!r}")
+    globals()[name] = value = getattr(importlib.import_module(_MODULE_OF[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -1,0 +1,5 @@
+"""The ``neotag`` command."""
+
+from neotag.cli.app import main
+
+__all__ = ["main"]

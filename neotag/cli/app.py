@@ -1,0 +1,46 @@
+"""The list of commands, and the turning of errors into one sentence and an exit code."""
+
+import sys
+import warnings
+from importlib import metadata
+from typing import Annotated
+
+import typer
+
+from neotag.cli.output import ExitCode, say
+from neotag.errors import InputError, NeotagError, NeotagWarning
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"neotag {metadata.version('neotag')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find overlapping clusters and explain them with tags. Start with: neotag demo"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
+            app(arguments, prog_name="neotag")
+    except NeotagError as error:
+        say(f"Error: {error}")
+        sys.exit(ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.FAILURE)
+    except MemoryError:
+        say("Error: The machine ran out of memory.")
+        sys.exit(ExitCode.FAILURE)

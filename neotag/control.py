@@ -1,0 +1,111 @@
+"""The clock, progress and Ctrl-C of one call, shared by all its stages."""
+
+import math
+import numbers
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Self, TypeAlias
+
+from neotag.errors import InputError, NeotagWarning
+
+Progress: TypeAlias = Callable[[str, str], None]
+"""Called with the stage and a short detail, such as ``("relax", "step 200, violation 3e-03")``."""
+
+
+def check_seed(seed: int) -> int:
+    if isinstance(seed, bool) or not isinstance(seed, numbers.Integral) or not 0 <= int(seed) < 2**32:
+        raise InputError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    return int(seed)
+
+
+def check_time_limit(time_limit: float | None) -> None:
+    if time_limit is not None and not (isinstance(time_limit, numbers.Real) and time_limit > 0):
+        raise InputError(f"The time limit must be a positive number of seconds, not {time_limit!r}.")
+
+
+class Run:
+    """One call's time budget, stage timings and notes.
+
+    Inside ``with Run(...)``, the first Ctrl-C only sets `interrupted`, so that solvers, which poll
+    `should_stop`, can hand back their best answer. A second one raises `KeyboardInterrupt`.
+    """
+
+    def __init__(self, time_limit: float | None = None, progress: Progress | None = None) -> None:
+        check_time_limit(time_limit)
+        self.time_limit = None if time_limit is None or math.isinf(time_limit) else float(time_limit)
+        self.interrupted = False
+        self.notes: list[str] = []
+        self._progress = progress
+        self._started = time.perf_counter()
+        self._deadline = self._started + (self.time_limit or math.inf)
+        self._stages: dict[str, float] = {}
+        self._open: list[str] = []
+        self._previous_handler: Any = None
+
+    def __enter__(self) -> Self:
+        # A program that handles or ignores SIGINT itself is left to do so.
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            self._previous_handler = signal.signal(signal.SIGINT, self._interrupt)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._previous_handler is not None:
+            signal.signal(signal.SIGINT, self._previous_handler)
+
+    def _interrupt(self, *_: object) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        self.interrupted = True
+
+    @property
+    def remaining(self) -> float:
+        """Seconds left; infinite without a limit."""
+        return max(0.0, self._deadline - time.perf_counter())
+
+    @property
+    def should_stop(self) -> bool:
+        return self.interrupted or self.remaining == 0
+
+    @contextmanager
+    def share(self, fraction: float) -> Iterator[None]:
+        """Give the enclosed work only a fraction of the time that is left."""
+        deadline = self._deadline
+        self._deadline = min(deadline, time.perf_counter() + fraction * self.remaining)
+        try:
+            yield
+        finally:
+            self._deadline = deadline
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Time a stage. One inside another shows as progress, and counts towards the outer one."""
+        started = time.perf_counter()
+        self._open.append(name)
+        self.report("")
+        try:
+            yield
+        finally:
+            self._open.pop()
+            if not self._open:
+                self._stages[name] = self._stages.get(name, 0.0) + time.perf_counter() - started
+
+    def report(self, detail: str) -> None:
+        if self._progress is not None:
+            self._progress(self._open[-1] if self._open else "", detail)
+
+    def note(self, message: str) -> None:
+        """Record something that the user should know; it is kept in the result."""
+        if message not in self.notes:
+            self.notes.append(message)
+
+    def warn(self, message: str) -> None:
+        self.note(message)
+        warnings.warn(message, NeotagWarning, stacklevel=3)
+
+    def seconds(self) -> dict[str, float]:
+        return {"total": time.perf_counter() - self._started, **self._stages}

@@ -1,0 +1,1 @@
+"""Verification and metrics. Nothing here knows a solver."""

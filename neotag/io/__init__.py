@@ -1,0 +1,1 @@
+"""Readers, result files and model export."""

@@ -1,0 +1,1 @@
+"""What is optimised. No solver is named here."""

@@ -1,0 +1,1 @@
+"""The NEO-K-Means objective and its relaxations."""

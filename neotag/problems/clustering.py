@@ -1,0 +1,259 @@
+"""Data to be clustered, with k and the amounts of overlap and outliers."""
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from neotag.errors import InputError, TooLargeError
+from neotag.labels import Label, counted, positions, preview
+from neotag.problems.fingerprint import fingerprint
+from neotag.problems.graph import as_graph
+from neotag.problems.kernels import check_kernel, rbf_kernel, standardized
+from neotag.problems.vectors import as_vectors
+
+Amount: TypeAlias = float | Literal["auto"]
+
+MAX_ASSIGNMENT_CELLS = 500_000_000
+# Squares and sums of squares of anything in this range are ordinary float64 numbers.
+MAGNITUDE_RANGE = (1e-60, 1e60)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusteringProblem:
+    """A NEO-K-Means problem. Build one with `from_graph`, `from_vectors` or `from_kernel`.
+
+    A cover has exactly ``n + round(overlap * n)`` assignments, leaves at most ``floor(outliers * n)``
+    items out, and has no empty cluster. An amount given as "auto" is NaN here, and is estimated
+    when the problem is solved.
+
+    Attributes
+    ----------
+    data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`.
+    ids : the n items. `input_ids` also has the isolated nodes, which are set aside.
+    weights : each item's weight; in a graph, its degree.
+    """
+
+    kind: Literal["graph", "vectors", "kernel"]
+    data: np.ndarray | sparse.csr_array
+    weights: np.ndarray
+    ids: tuple[Label, ...]
+    input_ids: tuple[Label, ...]
+    k: int
+    overlap: float = 0.0
+    outliers: float = 0.0
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if isinstance(self.k, bool) or not isinstance(self.k, numbers.Integral) or not 1 <= self.k <= self.n:
+            raise InputError(f"k must be a whole number from 1 to {self.n} (the items), not {self.k!r}.")
+        object.__setattr__(self, "k", int(self.k))
+        if self.n * self.k > MAX_ASSIGNMENT_CELLS:
+            raise TooLargeError(
+                f"{self.n:,} items x {self.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,}."
+            )
+        # Written so that NaN, an amount still to be estimated, passes.
+        if self.outliers < 0 or self.outliers >= 1:
+            raise InputError(f"outliers must be at least 0 and below 1, not {self.outliers:g}.")
+        lowest = -1.0 if math.isnan(self.outliers) else 0.0 - self.outliers
+        if self.overlap < lowest or self.overlap > self.k - 1:
+            raise InputError(
+                f"overlap must be from {lowest:g} (minus outliers) to {self.k - 1} (k - 1), "
+                f"not {self.overlap:g}."
+            )
+        if not self.needs_estimate and self.assignments < self.k:
+            raise InputError(
+                f"overlap {self.overlap:g} leaves {counted(self.assignments, 'assignment')}, "
+                f"too few to fill {self.k} clusters."
+            )
+
+    @classmethod
+    def from_graph(
+        cls,
+        graph: Any,
+        k: int,
+        overlap: Amount = 0.0,
+        outliers: Amount = 0.0,
+        *,
+        weight: str | None = "weight",
+    ) -> Self:
+        """Minimise the normalised cut of a NetworkX graph or an adjacency matrix.
+
+        `weight` names the edge attribute to use; None ignores weights.
+
+        Examples
+        --------
+        >>> import networkx as nx
+        >>> ClusteringProblem.from_graph(nx.karate_club_graph(), k=2, overlap=0.1).assignments
+        37
+        """
+        graph = as_graph(graph, weight)
+        adjacency, ids, notes = graph.adjacency, graph.ids, graph.notes
+        degrees = adjacency.sum(axis=1)
+        connected = np.flatnonzero(degrees > 0)
+        if len(connected) == 0:
+            raise InputError("The graph has no edge between two different nodes.")
+        _check_magnitude(adjacency.data, "edge weight")
+        if len(connected) < len(ids):
+            isolated = [ids[at] for at in np.flatnonzero(degrees == 0)]
+            notes += (f"Set aside {counted(len(isolated), 'isolated node')}: {preview(isolated)}.",)
+            adjacency, ids = adjacency[connected][:, connected], tuple(ids[at] for at in connected)
+        amounts = _amounts(overlap, outliers)
+        return cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes)
+
+    @classmethod
+    def from_vectors(
+        cls,
+        vectors: Any,
+        k: int,
+        overlap: Amount = 0.0,
+        outliers: Amount = 0.0,
+        *,
+        weights: Any = None,
+        ids: Sequence[Label] | None = None,
+        standardize: bool = False,
+        kernel: Literal["linear", "rbf"] = "linear",
+        gamma: float | None = None,
+    ) -> Self:
+        """Minimise the squared distances to the cluster means of dense or sparse rows.
+
+        Parameters
+        ----------
+        weights : a positive weight for each row, or ``{id: weight}``.
+        standardize : scale each column to unit variance first.
+        kernel, gamma : "rbf" clusters with ``exp(-gamma |x - y|^2)``, held as an n x n matrix.
+            By default gamma is 1 over the summed variance of the columns.
+        """
+        vectors = as_vectors(vectors)
+        names = _ids(ids, vectors.ids)
+        values = standardized(vectors.values) if standardize else vectors.values
+        _check_magnitude(values.data if isinstance(values, sparse.csr_array) else values, "value")
+        if kernel not in ("linear", "rbf"):
+            raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
+        if kernel == "linear" and gamma is not None:
+            raise InputError("gamma only applies to the 'rbf' kernel.")
+        rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
+        if kernel == "rbf":
+            return cls("kernel", rbf_kernel(values, gamma), *rest)
+        return cls("vectors", values, *rest)
+
+    @classmethod
+    def from_kernel(
+        cls,
+        kernel: Any,
+        k: int,
+        overlap: Amount = 0.0,
+        outliers: Amount = 0.0,
+        *,
+        weights: Any = None,
+        ids: Sequence[Label] | None = None,
+    ) -> Self:
+        """Cluster with a precomputed symmetric n x n kernel, dense or sparse."""
+        rows = as_vectors(kernel)
+        names, matrix = _ids(ids, rows.ids), check_kernel(rows.values)
+        _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
+        amounts = _amounts(overlap, outliers)
+        return cls("kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes)
+
+    def with_parameters(
+        self, *, k: int | None = None, overlap: Amount | None = None, outliers: Amount | None = None
+    ) -> Self:
+        """The same data with another k, overlap or outliers."""
+        return replace(
+            self,
+            k=self.k if k is None else k,
+            overlap=self.overlap if overlap is None else _amount("overlap", overlap),
+            outliers=self.outliers if outliers is None else _amount("outliers", outliers),
+        )
+
+    @property
+    def n(self) -> int:
+        return len(self.ids)
+
+    @property
+    def needs_estimate(self) -> bool:
+        return math.isnan(self.overlap) or math.isnan(self.outliers)
+
+    @property
+    def min_covered(self) -> int:
+        """How many items must be in some cluster."""
+        # 0.29 * 100 is 28.999... in binary, and means 29.
+        return max(1, self.n - math.floor(self.outliers * self.n * (1 + 1e-12)))
+
+    @property
+    def assignments(self) -> int:
+        """The exact number of (item, cluster) pairs in a cover."""
+        return max(self.n + round(self.overlap * self.n), self.min_covered)
+
+    @cached_property
+    def isolated(self) -> tuple[Label, ...]:
+        if self.n == len(self.input_ids):
+            return ()
+        kept = set(self.ids)
+        return tuple(node for node in self.input_ids if node not in kept)
+
+    @cached_property
+    def input_hash(self) -> str:
+        return fingerprint([self.kind], self.ids, self.isolated, self.data, self.weights)
+
+    def __repr__(self) -> str:
+        return (
+            f"<ClusteringProblem: {self.kind}, n={self.n}, k={self.k}, "
+            f"overlap={self.overlap:g}, outliers={self.outliers:g}>"
+        ).replace("nan", "auto")
+
+
+def _amount(name: str, amount: Amount) -> float:
+    if isinstance(amount, str) and amount == "auto":
+        return math.nan
+    if isinstance(amount, bool) or not isinstance(amount, numbers.Real) or not math.isfinite(amount):
+        raise InputError(f"{name} must be a finite number or 'auto', not {amount!r}.")
+    return float(amount)
+
+
+def _amounts(overlap: Amount, outliers: Amount) -> tuple[float, float]:
+    return _amount("overlap", overlap), _amount("outliers", outliers)
+
+
+def _ids(given: Sequence[Label] | None, default: tuple[Label, ...]) -> tuple[Label, ...]:
+    if given is None:
+        return default
+    if len(given) != len(default):
+        raise InputError(f"There are {counted(len(given), 'id')} for {counted(len(default), 'row')}.")
+    ids = tuple(given.tolist() if hasattr(given, "tolist") else given)
+    positions(ids, "id")
+    return ids
+
+
+def _weights(given: Any, ids: tuple[Label, ...]) -> np.ndarray:
+    if given is None:
+        return np.ones(len(ids))
+    if isinstance(given, Mapping):
+        by_spelling = {str(item): weight for item, weight in given.items()}
+        if missing := [item for item in ids if str(item) not in by_spelling]:
+            raise InputError(f"There is no weight for {preview(missing)}.")
+        given = [by_spelling[str(item)] for item in ids]
+    try:
+        weights = np.array(given, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The item weights must be numbers: {error}.") from error
+    if weights.shape != (len(ids),):
+        raise InputError(f"Expected one weight for each of {len(ids):,} items, not shape {weights.shape}.")
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights > 0)))):
+        raise InputError(f"Item {str(ids[bad[0]])!r} has weight {weights[bad[0]]:g}; it must be above zero.")
+    _check_magnitude(weights, "item weight")
+    return weights
+
+
+def _check_magnitude(values: np.ndarray, what: str) -> None:
+    low, high = MAGNITUDE_RANGE
+    largest = max(values.max(initial=0), -values.min(initial=0))
+    if largest > high or 0 < largest < low:
+        raise InputError(
+            f"The largest {what} is {largest:g}; rescale the data to between {low:g} and {high:g}."
+        )

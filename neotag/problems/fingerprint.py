@@ -1,0 +1,31 @@
+"""The input hash that results record."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from neotag.labels import spell
+
+
+def fingerprint(*parts: np.ndarray | sparse.csr_array | Sequence[Any]) -> str:
+    """SHA-256 over arrays and lists of labels; the same on every platform."""
+    digest = hashlib.sha256()
+
+    def add(array: np.ndarray, dtype: str) -> None:
+        digest.update(str(array.shape).encode())
+        digest.update(np.ascontiguousarray(array, dtype=dtype).ravel().data)
+
+    for part in parts:
+        if isinstance(part, sparse.csr_array):
+            add(part.indptr, "<i8")
+            add(part.indices, "<i8")
+            add(part.data, "<f8")
+        elif isinstance(part, np.ndarray):
+            add(part, "<f8")
+        else:
+            digest.update(json.dumps(spell(part)).encode())
+    return digest.hexdigest()

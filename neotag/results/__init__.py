@@ -1,0 +1,40 @@
+"""Immutable results, and their JSON form."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neotag.errors import InputError
+from neotag.results.base import FORMAT_VERSION, Result, SolverChoice, Status, StopReason
+from neotag.results.clustering import Cover, Relaxation
+from neotag.results.description import Description, TagScore
+from neotag.results.explanation import Explanation
+
+__all__ = [
+    "FORMAT_VERSION",
+    "Cover",
+    "Description",
+    "Explanation",
+    "Relaxation",
+    "Result",
+    "SolverChoice",
+    "Status",
+    "StopReason",
+    "TagScore",
+    "result_from_dict",
+]
+
+
+def result_from_dict(saved: Mapping[str, Any]) -> Result:
+    """The inverse of `Result.to_dict`."""
+    kinds = {kind.kind: kind for kind in (Cover, Relaxation, Description, Explanation)}
+    if not isinstance(saved, Mapping) or "format_version" not in saved:
+        raise InputError("This is not a neotag result: it has no format_version.")
+    if saved["format_version"] != FORMAT_VERSION:
+        raise InputError(
+            f"This result has format version {saved['format_version']!r}, "
+            f"and this neotag reads version {FORMAT_VERSION}; upgrade neotag."
+        )
+    try:
+        return kinds[saved["kind"]].from_dict(saved)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"This result is damaged ({type(error).__name__}: {error}).") from error

@@ -1,0 +1,46 @@
+"""The result of `neotag.explain`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from neotag.results.base import Result
+from neotag.results.clustering import Cover
+from neotag.results.description import Description
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Explanation(Result):
+    """A cover with its description.
+
+    The objective and bound are the description's. So is the status, except that it is optimal only
+    when both parts are.
+    """
+
+    kind: ClassVar[str] = "explanation"
+
+    clustering: Cover
+    description: Description
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each (item, cluster) pair, with the cluster's tags."""
+        table = self.clustering.to_frame()
+        table["tags"] = [self.description.descriptors.get(name, ()) for name in table["cluster"]]
+        return table
+
+    def summary(self) -> "pd.DataFrame":
+        tags = self.description.summary()[["cluster", "forgotten", "tags"]]
+        return self.clustering.summary().drop(columns="members").merge(tags, on="cluster", how="left")
+
+    def _encode(self) -> dict[str, Any]:
+        return {"clustering": self.clustering.to_dict(), "description": self.description.to_dict()}
+
+    @classmethod
+    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            "clustering": Cover.from_dict(saved["clustering"]),
+            "description": Description.from_dict(saved["description"]),
+        }

@@ -1,0 +1,1 @@
+"""neotag's own algorithms for description problems."""
