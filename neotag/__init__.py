@@ -14,6 +14,11 @@ _EXPORTS = {
         "TooLargeError",
         "VerificationError",
     ],
+    "neotag.io.clusters": ["read_clusters"],
+    "neotag.io.graphs": ["read_graph"],
+    "neotag.io.result_files": ["load", "save"],
+    "neotag.io.tags": ["read_tags"],
+    "neotag.io.vectors": ["read_vectors"],
     "neotag.problems": ["ClusteringProblem", "DescriptionProblem"],
     "neotag.results": ["Cover", "Description", "Explanation", "Relaxation", "Result", "Status", "StopReason"],
 }

@@ -39,7 +39,8 @@ class DescriptionProblem:
             clusters = clusters.named_clusters()
         named: Any = table.clusters if clusters is None else clusters
         row = positions(table.items, "item")
-        rows = [np.unique([row[item] for item in spell(ids)]).astype(np.int64) for ids in named.values()]
+        known = ([row[item] for item in spell(ids) if item in row] for ids in named.values())
+        rows = [np.unique(ids).astype(np.int64) for ids in known]
         kept = np.unique(np.concatenate(rows))
         members = tuple(np.searchsorted(kept, of_cluster) for of_cluster in rows)
         items = tuple(table.items[at] for at in kept)
