@@ -5,6 +5,7 @@ from typing import Any
 
 # Names are imported on first use: the solver libraries take seconds to load.
 _EXPORTS = {
+    "neotag.api.description": ["describe"],
     "neotag.errors": [
         "InputError",
         "NeotagError",
@@ -15,12 +16,24 @@ _EXPORTS = {
         "VerificationError",
     ],
     "neotag.io.clusters": ["read_clusters"],
+    "neotag.io.constraints": ["read_constraints"],
     "neotag.io.graphs": ["read_graph"],
     "neotag.io.result_files": ["load", "save"],
     "neotag.io.tags": ["read_tags"],
     "neotag.io.vectors": ["read_vectors"],
+    "neotag.models.description.built_in": [
+        "Basic",
+        "Bounded",
+        "Budgeted",
+        "CoverOrForget",
+        "Feasibility",
+        "MinForget",
+        "MinOverlap",
+    ],
+    "neotag.models.description.formulation": ["Formulation"],
     "neotag.problems": ["ClusteringProblem", "DescriptionProblem"],
     "neotag.results": ["Cover", "Description", "Explanation", "Relaxation", "Result", "Status", "StopReason"],
+    "neotag.solvers.milp.base": ["MilpSolver", "Outcome"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)

@@ -7,15 +7,19 @@ from typing import Annotated
 
 import typer
 
+from neotag.cli.describe import describe
+from neotag.cli.formulation_options import PairFlags
 from neotag.cli.output import ExitCode, say
 from neotag.errors import InputError, NeotagError, NeotagWarning
 
 app = typer.Typer(
+    cls=PairFlags,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(describe)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,7 +1,11 @@
 """What the registry needs to know about any solver."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from neotag.control import Run
 
 
 class ModelKind(StrEnum):
@@ -30,3 +34,23 @@ class Solver:
     def available(self) -> bool:
         """Whether it is installed, found out without importing it."""
         return True
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Raise `InputError` for an option that the solver does not know, before any work is done."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What a description solver is told beside the problem.
+
+    Attributes
+    ----------
+    run : the clock. A solver returns its best answer soon after ``run.should_stop``.
+    options : the solver's own options, as the user gave them.
+    warm_start : whether the instance's variables hold a valid answer to start from.
+    """
+
+    run: Run = field(default_factory=Run)
+    seed: int = 0
+    options: Mapping[str, Any] = field(default_factory=dict)
+    warm_start: bool = False

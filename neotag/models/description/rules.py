@@ -29,6 +29,7 @@ class Rules:
     max_tags : the most tags in one cluster.
     max_shared : the most tags that two clusters have in common.
     budget : the most that ``tags`` may be.
+    notes : what was derived or dropped on the way here, for the user.
     """
 
     goals: tuple[Goal, ...]
@@ -43,3 +44,4 @@ class Rules:
     max_tags: int | None = None
     max_shared: int | None = None
     budget: float | None = None
+    notes: tuple[str, ...] = ()

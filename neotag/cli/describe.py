@@ -1,0 +1,89 @@
+"""``neotag describe``."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from neotag.cli.formulation_options import FormulationOptions, keywords
+from neotag.cli.inputs import ClusterInput, FileOptions, TagInput
+from neotag.cli.options import RunOptions, option, with_option_groups
+from neotag.cli.output import finish, print_line, print_outcome, print_table, progress_display
+from neotag.labels import counted
+
+if TYPE_CHECKING:
+    from neotag.results import Description
+
+
+@dataclass
+class SolverOptions:
+    """How to solve a description problem."""
+
+    solver: Annotated[
+        str,
+        option(
+            "Solver",
+            "auto, highs, cbc, glpk, enumerate, twosat, search, another from `neotag solvers`, or module:Class.",
+            metavar="NAME",
+        ),
+    ] = "auto"
+    solver_option: Annotated[
+        list[str] | None, option("Solver", "Passed on to the named solver.", metavar="NAME=VALUE")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        """Keywords for `neotag.describe`."""
+        return {"solver": self.solver, "solver_options": keywords("--solver-option", self.solver_option)}
+
+
+@with_option_groups
+def describe(
+    tags: TagInput,
+    clusters: ClusterInput,
+    model: FormulationOptions,
+    solver: SolverOptions,
+    files: FileOptions,
+    run: RunOptions,
+) -> None:
+    """Choose a few tags for each of the given clusters."""
+    import neotag
+
+    with progress_display() as progress:
+        formulation = model.make(files)
+        result = neotag.describe(
+            clusters.problem(tags, files),
+            formulation,
+            **solver.arguments(),
+            time_limit=run.time_left(),
+            seed=run.seed,
+            progress=progress,
+        )
+    finish(result, show_description, run.as_json, run.output)
+
+
+def show_description(result: "Description") -> None:
+    print_outcome(result)
+    values = ", ".join(f"{name} {value:,.10g}" for name, value in result.objectives.items())
+    unproven = result.bound is not None and result.status != "optimal"
+    bound = f" (lower bound {result.bound:,.10g})" if unproven else ""
+    print_line(f"Formulation: {result.parameters['formulation']}{': ' if values else ''}{values}{bound}")
+    if not result.descriptors:
+        infeasible = result.status == "infeasible"
+        print_line("No description meets the constraints." if infeasible else "No description was found.")
+        return
+    rows = []
+    for name, size in result.sizes.items():
+        head = [name, f"{size:,}", f"{len(result.forgotten[name]):,}"]
+        scores = [
+            [score.tag, f"{score.coverage:.1%}", f"{score.precision:.1%}", f"{score.lift:.2f}"]
+            for score in result.scores
+            if score.cluster == name
+        ]
+        for at, cells in enumerate(scores or [["(none)", "", "", ""]]):
+            rows.append([*([""] * 3 if at else head), *cells])
+    print_line()
+    columns = ["cluster", "size", "forgotten", "tag", "coverage", "precision", "lift"]
+    print_table(columns, rows, left=["cluster", "tag"])
+    members, forgotten = sum(result.sizes.values()), sum(map(len, result.forgotten.values()))
+    print_line()
+    print_line(
+        f"Covered {members - forgotten:,} of {counted(members, 'member')} with {counted(len(result.scores), 'tag')}."
+    )

@@ -1,0 +1,79 @@
+"""Checking an answer to any formulation. A user's own is checked by evaluating its Pyomo rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyomo.environ as pyo
+
+from neotag.evaluation import description
+from neotag.models.description.blocks import Model
+from neotag.models.description.constraints import side_rules
+from neotag.models.description.formulation import Formulation
+from neotag.models.description.instances import goal_expressions
+from neotag.models.description.rules import Rules
+from neotag.problems import DescriptionProblem
+
+# What the solvers allow a row; GLPK's tolerance for a whole number is the widest.
+ROW_TOLERANCE = 1e-6
+INTEGER_TOLERANCE = 1e-5
+
+
+def snap_values(instance: Model) -> list[str]:
+    """Round the integer variables and give unused ones a value. Returns a sentence for each fractional one."""
+    faults = []
+    for variable in instance.component_data_objects(pyo.Var):
+        if (value := variable.value) is None:
+            lower, upper = variable.bounds
+            value = (
+                lower if lower is not None and lower > 0 else upper if upper is not None and upper < 0 else 0
+            )
+        if not variable.is_continuous():
+            if not abs(value - round(value)) <= INTEGER_TOLERANCE:
+                faults.append(f"{variable.name} is {value:g}, not a whole number")
+            value = round(value)
+        variable.set_value(value, skip_validation=True)
+    return faults
+
+
+def broken_rows(instance: Model) -> Iterator[str]:
+    """A sentence for each bound and constraint that the variables' values break."""
+    for variable in instance.component_data_objects(pyo.Var):
+        if not _within(variable.lb, variable.value, variable.ub):
+            yield f"{variable.name} is {variable.value:g}, outside its bounds"
+    for row in instance.component_data_objects(pyo.Constraint, active=True):
+        if not _within(row.lb, pyo.value(row.body), row.ub):
+            yield f"the constraint {row.name} does not hold"
+
+
+def _within(lower: float | None, value: float, upper: float | None) -> bool:
+    slack = ROW_TOLERANCE + 1e-8 * abs(value)
+    return (lower is None or value >= lower - slack) and (upper is None or value <= upper + slack)
+
+
+def verified_objectives(
+    problem: DescriptionProblem,
+    formulation: Formulation,
+    rules: Rules,
+    selection: np.ndarray,
+    instance: Model = None,
+) -> dict[str, float]:
+    """Check an answer and return its objectives, or raise `VerificationError`.
+
+    A formulation that is not built in also needs the `instance`, with the answer in its variables.
+    """
+    if formulation.built_in:
+        description.reject(list(description.violations(problem, rules, selection)))
+        return description.objectives(problem, rules, selection)
+    descriptors = {
+        name: tuple(problem.tags[j] for j in np.flatnonzero(tags))
+        for name, tags in zip(problem.cluster_names, selection, strict=True)
+    }
+    # A subclass may switch off an inherited block, so only what the caller asked for is taken as given.
+    asked = side_rules(formulation, problem, None)
+    faults = [
+        *snap_values(instance),
+        *description.violations(problem, asked, selection),
+        *broken_rows(instance),
+    ]
+    description.reject([*faults, *(formulation.check(problem, descriptors) or ())])
+    return {name: float(pyo.value(goal)) + 0.0 for name, goal in goal_expressions(instance, rules).items()}

@@ -1,0 +1,230 @@
+"""Algorithm 1 of Davidson, Gourru and Ravi (2018): try each cluster's valid descriptors in turn.
+
+Sets of tags and of members are bits of Python integers. Unlike the paper's loops, these skip descriptors
+with a tag to spare, stop a branch that cannot cover its cluster or beat the best answer, and go on to the
+optimum.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from neotag.control import Run
+from neotag.models.description.constraints import closure
+from neotag.models.description.rules import Rules
+from neotag.problems import DescriptionProblem
+from neotag.results import Status
+from neotag.solvers.base import Settings
+from neotag.solvers.description.base import Answer, DescriptionSolver
+
+# Sums of the same costs in another order differ by less than this share.
+_ROUNDING = 1e-12
+
+
+class Enumerate(DescriptionSolver):
+    name = "enumerate"
+    takes = "bounded, with any constraints; best for a few clusters and short descriptors"
+
+    def refusal(self, problem: DescriptionProblem, rules: Rules) -> str | None:
+        if rules.max_tags is None:
+            return "tries every short descriptor, so it needs the formulation bounded"
+        return None
+
+    def solve(self, problem: DescriptionProblem, rules: Rules, settings: Settings) -> Answer:
+        search = _Search(problem, rules, settings.run)
+        try:
+            search.run_to_the_end()
+            finished = True
+        except _OutOfTime:
+            finished = False
+        if search.best is None:
+            return Answer(Status.INFEASIBLE) if finished else Answer(Status.UNKNOWN, None, search.bound)
+        selection = np.zeros_like(rules.allowed)
+        for c, tags in search.best.items():
+            selection[c, list(_bits(tags))] = True
+        if finished:
+            return Answer(Status.OPTIMAL, selection, search.best_cost)
+        return Answer(Status.FEASIBLE, selection, search.bound)
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+def _bits(bitset: int) -> Iterator[int]:
+    while bitset:
+        lowest = bitset & -bitset
+        yield lowest.bit_length() - 1
+        bitset ^= lowest
+
+
+def _bitset(positions: np.ndarray) -> int:
+    flags = np.zeros(int(positions.max(initial=0)) + 1, dtype=bool)
+    flags[positions] = True
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+@dataclass(frozen=True)
+class _Move:
+    """Choosing a tag: the tags that come with it, the members these cover, and the tags they rule out."""
+
+    tags: int
+    covers: int
+    excludes: int
+
+
+class _Cluster:
+    """One cluster's members, those with the fewest tags first, and its possible moves, the widest first."""
+
+    def __init__(self, problem: DescriptionProblem, rules: Rules, c: int, search: "_Search") -> None:
+        rows = problem.incidence[problem.members[c]]
+        usable = rules.allowed[c] & (rules.max_uses > 0)
+        self._rows = rows[np.argsort(rows @ usable.astype(np.int64), kind="stable")]
+        columns = self._rows.tocsc()
+        self._holders = {}
+        for tag in np.flatnonzero(np.diff(columns.indptr)).tolist():
+            search.tick()
+            self._holders[tag] = _bitset(columns.indices[columns.indptr[tag] : columns.indptr[tag + 1]])
+        self.everyone, self.unusable = (1 << rows.shape[0]) - 1, _bitset(np.flatnonzero(~usable))
+        self._apart = search.apart
+        self.required = self._move(_bitset(np.flatnonzero(closure(rules.required, rules.implies)[c])))
+        moves = {tag: self._move(search.implied(tag)) for tag in self._holders}
+        possible = [tag for tag, move in moves.items() if not move.tags & (move.excludes | self.unusable)]
+        self.moves = {
+            tag: moves[tag] for tag in sorted(possible, key=lambda tag: -moves[tag].covers.bit_count())
+        }
+        self._rank = {tag: at for at, tag in enumerate(self.moves)}
+        self.widest = sorted(
+            ((held.bit_count(), tag, held) for tag, held in self._holders.items()), reverse=True
+        )
+        self._options: dict[int, list[int]] = {}
+
+    def _move(self, tags: int) -> _Move:
+        covers = excludes = 0
+        for tag in _bits(tags):
+            covers, excludes = covers | self._holders.get(tag, 0), excludes | self._apart.get(tag, 0)
+        return _Move(tags, covers, excludes)
+
+    def options(self, member: int) -> list[int]:
+        """The tags that can cover a member."""
+        if member not in self._options:
+            held = self._rows.indices[self._rows.indptr[member] : self._rows.indptr[member + 1]].tolist()
+            self._options[member] = sorted(
+                (tag for tag in held if tag in self._rank), key=self._rank.__getitem__
+            )
+        return self._options[member]
+
+    def coverable(self, missing: int, slots: int, excluded: int) -> bool:
+        """False if no `slots` tags can cover the missing members, because none covers its share of them."""
+        share = missing.bit_count() / slots
+        for width, tag, held in self.widest:
+            if width < share:
+                break
+            if (held & missing).bit_count() >= share and not excluded >> tag & 1:
+                return True
+        return False
+
+
+class _Search:
+    def __init__(self, problem: DescriptionProblem, rules: Rules, run: Run) -> None:
+        self.problem, self.rules, self.run = problem, rules, run
+        self.costs, self.max_uses = rules.costs.tolist(), rules.max_uses.tolist()
+        self.cheapest = min(self.costs, default=1.0)
+        self.max_tags = rules.max_tags or 0
+        self.max_shared = len(self.costs) if rules.max_shared is None else rules.max_shared
+        self.apart: dict[int, int] = {}
+        for a, b in [*rules.apart.tolist(), *rules.apart[:, ::-1].tolist()]:
+            self.apart[a] = self.apart.get(a, 0) | 1 << b
+        self.successors: dict[int, list[int]] = {}
+        for a, b in rules.implies.tolist():
+            self.successors.setdefault(a, []).append(b)
+        self.best: dict[int, int] | None = None
+        self.best_cost, self.bound = math.inf, 0.0
+        self._steps = 0
+
+    def tick(self) -> None:
+        self._steps += 1
+        if self.run.should_stop:
+            raise _OutOfTime
+        if self._steps % 20_000 == 0:
+            self.run.report(f"enumerate, {self._steps:,} steps, best {self.best_cost:g}")
+
+    def implied(self, tag: int) -> int:
+        tags, waiting = 0, [tag]
+        while waiting:
+            if not tags >> (at := waiting.pop()) & 1:
+                tags |= 1 << at
+                waiting += self.successors.get(at, [])
+        return tags
+
+    def cost(self, tags: int) -> float:
+        return sum(self.costs[tag] for tag in _bits(tags))
+
+    def run_to_the_end(self) -> None:
+        clusters = [_Cluster(self.problem, self.rules, c, self) for c in range(len(self.problem.members))]
+        # What each cluster costs alone bounds what it costs beside the others.
+        alone = []
+        for cluster in clusters:
+            ceiling = [math.inf]
+            for _, cost in self.descriptors(cluster, [], ceiling):
+                ceiling[0] = cost
+            if math.isinf(ceiling[0]):
+                return
+            alone.append(ceiling[0])
+            self.bound = sum(alone)
+        order = sorted(range(len(clusters)), key=lambda c: -alone[c])
+        still_to_pay = [sum(alone[c] for c in order[at + 1 :]) for at in range(len(order))]
+        # One entry for each cluster being tried: its descriptors, the cost so far, and its ceiling.
+        chosen: list[int] = []
+        ceiling = [math.inf]
+        levels = [(self.descriptors(clusters[order[0]], [], ceiling), 0.0, ceiling)]
+        while levels and self.best_cost > self.bound * (1 + _ROUNDING):
+            depth, (candidates, spent, ceiling) = len(levels) - 1, levels[-1]
+            ceiling[0] = self.best_cost * (1 - _ROUNDING) - spent - still_to_pay[depth]
+            found = next(candidates, None) if ceiling[0] >= alone[order[depth]] else None
+            if found is None:
+                levels.pop()
+                continue
+            chosen[depth:] = [found[0]]
+            if len(chosen) == len(order):
+                self.best, self.best_cost = dict(zip(order, chosen, strict=True)), spent + found[1]
+            else:
+                ceiling = [math.inf]
+                following = self.descriptors(clusters[order[depth + 1]], list(chosen), ceiling)
+                levels.append((following, spent + found[1], ceiling))
+
+    def descriptors(
+        self, cluster: _Cluster, others: list[int], ceiling: list[float]
+    ) -> Iterator[tuple[int, float]]:
+        """Descriptors that fit beside `others`, with costs below ``ceiling[0]``, which the caller may lower."""
+        uses: dict[int, int] = {}
+        for tag in (tag for tags in others for tag in _bits(tags)):
+            uses[tag] = uses.get(tag, 0) + 1
+        used_up = sum(1 << tag for tag, count in uses.items() if count >= self.max_uses[tag])
+        waiting = [(cluster.required, 0, cluster.everyone, cluster.unusable | used_up, 0.0)]
+        while waiting:
+            self.tick()
+            move, tags, missing, excluded, cost = waiting.pop()
+            cost += self.cost(move.tags & ~tags)
+            tags, missing, excluded = tags | move.tags, missing & ~move.covers, excluded | move.excludes
+            slots = self.max_tags - tags.bit_count()
+            if tags & excluded or slots < 0 or cost >= ceiling[0]:
+                continue
+            if any((tags & other).bit_count() > self.max_shared for other in others):
+                continue
+            if not missing:
+                yield tags, cost
+                continue
+            if math.isfinite(ceiling[0]):
+                slots = min(slots, math.ceil((ceiling[0] - cost) / self.cheapest) - 1)
+            if slots <= 0 or not cluster.coverable(missing, slots, excluded):
+                continue
+            # Some tag must cover the hardest missing member. Each branch leaves out the earlier ones' tags.
+            branches = []
+            for tag in cluster.options((missing & -missing).bit_length() - 1):
+                if not excluded >> tag & 1:
+                    branches.append((cluster.moves[tag], tags, missing, excluded, cost))
+                    excluded |= 1 << tag
+            waiting += reversed(branches)

@@ -1,0 +1,213 @@
+"""Solving a formulation with any MILP solver: build it, then minimise its goals one after another.
+
+Goals are solved in turn, each with the earlier ones held at their optimum. Unlike a weighted sum, that is
+exact for any costs, and the solver's bound is a bound on the first goal alone.
+"""
+
+import math
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.core.expr import LinearExpression
+from pyomo.repn import generate_standard_repn
+
+from neotag.errors import InputError, SolverError, VerificationError
+from neotag.evaluation.description import without_redundant_tags
+from neotag.evaluation.formulations import snap_values
+from neotag.models.description import instances
+from neotag.models.description.formulation import Formulation
+from neotag.models.description.rules import Rules
+from neotag.models.description.scope import Scope
+from neotag.problems import DescriptionProblem
+from neotag.results import Status
+from neotag.solvers.base import Settings
+from neotag.solvers.description.base import Answer
+from neotag.solvers.milp.base import MilpSolver, Outcome
+
+_LARGEST_WHOLE_COEFFICIENT = 1e6
+_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True)
+class ScaledGoal:
+    """A goal as ``constant + unit * expression``, in units that suit a solver's absolute tolerances."""
+
+    expression: Any
+    unit: float
+    constant: float
+    whole: bool
+
+    @classmethod
+    def of(cls, name: str, goal: Any) -> Self:
+        if goal is None:
+            raise InputError(f"No block of the formulation defines its goal {name!r}.")
+        linear = generate_standard_repn(goal, quadratic=False)
+        if not linear.is_linear():
+            raise InputError(f"The objective {name!r} is not linear.")
+        coefficients = np.array(linear.linear_coefs, dtype=float)
+        unit, whole = _common_unit(np.unique(np.abs(coefficients[coefficients != 0])))
+        scaled = np.round(coefficients / unit) if whole else coefficients / unit
+        expression = LinearExpression(linear_coefs=scaled.tolist(), linear_vars=list(linear.linear_vars))
+        whole = whole and not any(variable.is_continuous() for variable in linear.linear_vars)
+        return cls(expression, unit, float(linear.constant), whole)
+
+    def at_most(self, scaled_value: float) -> Any:
+        if self.expression.nargs() == 0:
+            return pyo.Constraint.Skip
+        return self.expression <= (
+            math.floor(scaled_value + _TOLERANCE) if self.whole else scaled_value + 1e-9
+        )
+
+    def judge(self, outcome: Outcome, value: float | None) -> tuple[bool, float | None]:
+        """Whether the scaled `value` is proven, and a bound in the goal's own units."""
+        bound = outcome.bound if outcome.bound is not None and math.isfinite(outcome.bound) else None
+        if bound is None and outcome.status is Status.OPTIMAL:
+            bound = value
+        if bound is None:
+            return False, None
+        slack = _TOLERANCE * max(1.0, abs(bound))
+        safe = math.ceil(bound - min(slack, 0.25)) if self.whole else bound - slack
+        # A solver also says "optimal" within a gap that the user allowed it.
+        if value is not None and (
+            safe >= value or (outcome.status is Status.OPTIMAL and bound + slack >= value and not self.whole)
+        ):
+            return True, self.constant + self.unit * value
+        return False, self.constant + self.unit * safe
+
+
+def _common_unit(magnitudes: np.ndarray) -> tuple[float, bool]:
+    """A unit of which all are whole multiples, if there is a reasonable one; otherwise the smallest."""
+    if len(magnitudes) == 0:
+        return 1.0, True
+    smallest, parts = float(magnitudes[0]), 1
+    for ratio in (magnitudes / smallest).tolist():
+        fraction = Fraction(ratio).limit_denominator(int(_LARGEST_WHOLE_COEFFICIENT))
+        parts = math.lcm(parts, fraction.denominator)
+        if not math.isclose(fraction, ratio, rel_tol=1e-14) or parts * ratio > _LARGEST_WHOLE_COEFFICIENT:
+            return smallest, False
+    return smallest / parts, True
+
+
+def solve_model(
+    problem: DescriptionProblem,
+    formulation: Formulation,
+    rules: Rules,
+    solver: MilpSolver,
+    settings: Settings,
+    *,
+    scope: Scope | None = None,
+    start: np.ndarray | None = None,
+    caps: Mapping[str, float] | None = None,
+) -> Answer:
+    """Minimise `rules.goals` over the formulation's model, within the time of `settings.run`.
+
+    Parameters
+    ----------
+    scope : the variables and cover rows to build; by default all.
+    start : a selection that is valid, `caps` included. It is the answer if no better one is found.
+    caps : the most that each named goal of the formulation may be.
+    """
+    run, began = settings.run, time.perf_counter()
+    nothing_new = Answer(Status.UNKNOWN if start is None else Status.FEASIBLE, start)
+    try:
+        # Handing the instance over takes about as long again, and cannot be interrupted.
+        with run.share(0.5), run.stage("build"):
+            instance = instances.build(formulation, problem, rules, scope, lambda: run.should_stop)
+    except instances.BuildStopped:
+        return nothing_new
+    warm = start is not None and formulation.built_in and (scope is None or not (start & ~scope.pairs).any())
+    if start is not None and warm:
+        instances.write_selection(instance, start)
+    stages = _Stages(
+        problem, formulation, rules, instance, solver, handover=0.5 * (time.perf_counter() - began)
+    )
+    with run.stage("solve"):
+        answer = stages.solve(replace(settings, warm_start=warm), caps or {})
+    if answer.selection is None and start is not None:
+        return replace(nothing_new, bound=answer.bound)
+    return answer
+
+
+@dataclass
+class _Stages:
+    problem: DescriptionProblem
+    formulation: Formulation
+    rules: Rules
+    instance: Any
+    solver: MilpSolver
+    handover: float
+
+    def solve(self, settings: Settings, caps: Mapping[str, float]) -> Answer:
+        instance = self.instance
+        named = instances.goal_expressions(instance, self.rules) or {"none": instance.zero}
+        own_objective = next(instance.component_data_objects(pyo.Objective, active=True))
+        own_objective.deactivate()
+        stage = instance.neotag_stage = pyo.Block()
+        stage.objective, stage.caps = pyo.Objective(expr=0), pyo.ConstraintList()
+        for name, cap in caps.items():
+            goal = ScaledGoal.of(name, instance.component(f"total_{name}"))
+            stage.caps.add(goal.at_most((cap - goal.constant) / goal.unit))
+        try:
+            return self._in_turn({name: ScaledGoal.of(name, goal) for name, goal in named.items()}, settings)
+        finally:
+            instance.del_component(stage)
+            own_objective.activate()
+
+    def _in_turn(self, goals: Mapping[str, ScaledGoal], settings: Settings) -> Answer:
+        stage, selection, bounds = self.instance.neotag_stage, None, []
+        for name, goal in goals.items():
+            stage.objective.set_value(goal.expression)
+            outcome, has_answer = self._minimize(goal, settings)
+            if not has_answer:
+                return Answer(outcome.status, None, goal.judge(outcome, None)[1])
+            selection = self._selection()
+            proven, bound = goal.judge(outcome, value := pyo.value(goal.expression))
+            bounds.append(bound)
+            if not proven and self.rules.goals:
+                if len(bounds) > 1:
+                    settings.run.note(
+                        f"The first objective is proven optimal; the tie-break on {name} is not."
+                    )
+                return Answer(Status.FEASIBLE, selection, bounds[0], self.instance)
+            stage.caps.add(goal.at_most(value))
+            settings = replace(settings, warm_start=True)
+        return Answer(Status.OPTIMAL, selection, bounds[0], self.instance)
+
+    def _minimize(self, goal: ScaledGoal, settings: Settings) -> tuple[Outcome, bool]:
+        """Run the solver, and leave the better of its answer and the start in the variables."""
+        variables = list(self.instance.component_data_objects(pyo.Var)) if settings.warm_start else []
+        start = [variable.value for variable in variables]
+        start_value = pyo.value(goal.expression) if settings.warm_start else math.inf
+        if settings.run.should_stop or settings.run.remaining < self.handover:
+            return Outcome(Status.UNKNOWN), settings.warm_start
+        outcome = self.solver.solve(self.instance, settings)
+        if not isinstance(outcome, Outcome):
+            raise SolverError(f"The solver {self.solver.name} must return a neotag.Outcome, not {outcome!r}.")
+        outcome = replace(outcome, status=Status(outcome.status))
+        if outcome.status in (Status.OPTIMAL, Status.FEASIBLE):
+            if faults := snap_values(self.instance):
+                raise VerificationError(
+                    f"The solver {self.solver.name} gave a fractional answer: {faults[0]}."
+                )
+            if pyo.value(goal.expression) <= start_value + _TOLERANCE:
+                return outcome, True
+        if not settings.warm_start:
+            return outcome, False
+        for variable, value in zip(variables, start, strict=True):
+            variable.set_value(value, skip_validation=True)
+        # The start disproves a claim of infeasibility, or a bound above its value.
+        credible = outcome.bound is not None and outcome.bound <= start_value + _TOLERANCE
+        return Outcome(Status.UNKNOWN, outcome.bound if credible else None), True
+
+    def _selection(self) -> np.ndarray:
+        selection = instances.read_selection(self.formulation, self.problem, self.instance)
+        if self.formulation.built_in:
+            # A solver may choose a tag, or forget a member, where its current goal does not mind.
+            selection = without_redundant_tags(self.problem, self.rules, selection)
+            instances.write_selection(self.instance, selection)
+        return selection

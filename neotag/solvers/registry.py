@@ -1,0 +1,90 @@
+"""Every solver by name, and the choice among the MILP solvers."""
+
+from typing import Any
+
+from neotag import plugins
+from neotag.errors import InputError, SolverUnavailableError
+from neotag.solvers import thresholds
+from neotag.solvers.base import ModelKind, Solver
+
+ENTRY_POINT_GROUP = "neotag.solvers"
+
+# References, so that naming one solver does not import the others.
+BUILT_IN = {
+    "highs": "neotag.solvers.milp.highs:Highs",
+    "cbc": "neotag.solvers.milp.cbc:Cbc",
+    "glpk": "neotag.solvers.milp.glpk:Glpk",
+    "enumerate": "neotag.solvers.description.enumeration:Enumerate",
+    "twosat": "neotag.solvers.description.twosat:TwoSat",
+}
+
+# For a name that is not registered: a function that gives a solver of that kind, or None.
+ADAPTERS = {
+    ModelKind.MILP: "neotag.solvers.milp.pyomo_solvers:adapt",
+}
+
+
+def references() -> dict[str, str]:
+    """Every registered name, with its ``module:Class``."""
+    return plugins.known(ENTRY_POINT_GROUP, BUILT_IN)
+
+
+def instantiate(name: str, found: Any) -> Solver:
+    solver = found() if isinstance(found, type) and issubclass(found, Solver) else found
+    if not isinstance(solver, Solver) or not hasattr(solver, "kind"):
+        raise InputError(f"{name!r} is not a solver; subclass neotag.MilpSolver.")
+    if not hasattr(solver, "name"):
+        solver.name = name
+    return solver
+
+
+def find(solver: Any, *kinds: ModelKind) -> Solver:
+    """An installed solver of one of `kinds`, from a name, ``module:Class``, a class or an object."""
+    if isinstance(solver, str):
+        found = _by_name(solver, kinds)
+    else:
+        found = instantiate(getattr(solver, "__name__", type(solver).__name__), solver)
+    if kinds and found.kind not in kinds:
+        raise InputError(f"The solver {found.name} takes {found.takes}; here, choose from {_choices(kinds)}.")
+    if not found.available():
+        raise SolverUnavailableError(
+            f"The solver {found.name} is not installed. {found.install_hint}".strip()
+        )
+    return found
+
+
+def _by_name(name: str, kinds: tuple[ModelKind, ...]) -> Solver:
+    reference = name if ":" in name else BUILT_IN.get(name.lower()) or references().get(name)
+    if reference is not None:
+        return instantiate(name, plugins.load(reference))
+    for kind, adapter in ADAPTERS.items():
+        if (not kinds or kind in kinds) and (adapted := plugins.load(adapter)(name)) is not None:
+            return adapted
+    raise InputError(f"Unknown solver {name!r}; choose from {_choices(kinds)}, or see `neotag solvers`.")
+
+
+def _choices(kinds: tuple[ModelKind, ...]) -> str:
+    own = [name for name, reference in BUILT_IN.items() if not kinds or plugins.load(reference).kind in kinds]
+    return ", ".join(["auto", *own])
+
+
+def choose_milp(nonzeros: int) -> tuple[Any, str]:
+    """The MILP solver for cover rows with this many non-zeros, and why."""
+    floor = 0.0
+    for ceiling, ranking in thresholds.MILP:
+        if nonzeros <= ceiling:
+            break
+        floor = ceiling
+    band = (
+        f"up to {ceiling:,.0f}"
+        if ceiling < float("inf")
+        else f"above {floor:,.0f}"
+        if floor
+        else "at any size"
+    )
+    for place, name in enumerate(ranking):
+        solver = instantiate(name, plugins.load(BUILT_IN[name]))
+        if solver.available():
+            why = f"{' and '.join(ranking[:place])} not installed" if place else f"fastest {band}"
+            return solver, f"{nonzeros:,} non-zeros; {why}"
+    raise SolverUnavailableError("No MILP solver is installed. Install one with: pip install highspy")
