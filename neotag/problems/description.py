@@ -7,19 +7,22 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.labels import Label, positions, spell
+from neotag.errors import InputError
+from neotag.labels import Label, counted, positions, preview, spell
+from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.fingerprint import fingerprint
-from neotag.problems.tags import as_tag_table
-from neotag.results import Cover
+from neotag.problems.tags import TagTable, as_tag_table
+from neotag.problems.values import encode, natural_key
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class DescriptionProblem:
     """Build one with `from_tags`.
 
     Attributes
     ----------
-    items : the ids of the items that are in some cluster.
+    items : the ids of the items that are in some cluster. When the clusters are periods, an id
+        appears once for each period; it is never twice in one cluster.
     incidence : the boolean items x tags matrix, with sorted indices.
     members : for each of `cluster_names`, the sorted positions of its members in `items`.
     """
@@ -32,20 +35,122 @@ class DescriptionProblem:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def from_tags(cls, tags: Any, clusters: Any = None) -> Self:
-        """Join ``{item: tags}`` with ``{cluster: items}`` or a cover."""
+    def from_tags(
+        cls, tags: Any, clusters: Any = None, *, top_tags: int | None = None, community: Label | None = None
+    ) -> Self:
+        """Join the tags of items with their clusters, matching ids by their spelling.
+
+        Items in no cluster are ignored. A member that has no tags, or is not among the tagged items at
+        all, stays in its cluster, where no descriptor can cover it.
+
+        Parameters
+        ----------
+        tags : ``{item: tags}``, a DataFrame, an items x tags matrix, or what `read_tags` returns.
+        clusters : ``{cluster: items}``, a cover, a list of sets, ``{item: cluster}``, a DataFrame or an
+            array of labels. Leave it out if the tags have a cluster or period column.
+        top_tags : use only this many tags, the most frequent ones.
+        community : if the tags have a period column, each period gets a descriptor. This names the
+            one cluster whose members are followed over time; by default all items are.
+
+        Examples
+        --------
+        >>> tags = {"ann": ["jazz"], "bob": ["jazz", "chess"], "cat": ["chess"]}
+        >>> DescriptionProblem.from_tags(tags, {"band": ["ann", "bob"], "club": ["bob", "cat"]})
+        <DescriptionProblem: 3 items, 2 tags, 2 clusters>
+        """
         table = as_tag_table(tags)
-        if isinstance(clusters, Cover):
-            clusters = clusters.named_clusters()
-        named: Any = table.clusters if clusters is None else clusters
-        row = positions(table.items, "item")
-        known = ([row[item] for item in spell(ids) if item in row] for ids in named.values())
-        rows = [np.unique(ids).astype(np.int64) for ids in known]
-        kept = np.unique(np.concatenate(rows))
-        members = tuple(np.searchsorted(kept, of_cluster) for of_cluster in rows)
-        items = tuple(table.items[at] for at in kept)
-        return cls(items, table.tags, table.incidence[kept], tuple(named), members, table.notes)
+        if top_tags is not None:
+            table = table.most_frequent(top_tags)
+        if not table.tags:
+            raise InputError("No item has a tag.")
+        given = table.clusters if clusters is None else clusters
+        named = None if given is None else as_clusters(given, table.items)
+        notes = [*table.notes, *(named.notes if named else ())]
+        if table.periods is not None:
+            items, rows = table.items, _rows_of_periods(table, named, community, notes)
+        elif community is not None:
+            raise InputError("A community is followed over time, so the tags need a period column.")
+        elif named is None:
+            raise InputError("There are no clusters to describe: give them, or name a cluster column.")
+        else:
+            items, rows = _rows_of_clusters(table, named, notes)
+
+        kept = np.unique(np.concatenate(list(rows.values())))
+        incidence = sparse.csr_array(table.incidence[kept[kept < len(table.items)]] != 0)
+        incidence.resize(len(kept), len(table.tags))
+        incidence.sort_indices()
+        if len(bare := kept[(np.diff(incidence.indptr) == 0) & (kept < len(table.items))]):
+            ids = list(dict.fromkeys(items[at] for at in bare))
+            notes.append(f"No descriptor can cover {counted(len(ids), 'item')} without tags: {preview(ids)}.")
+        members = tuple(np.searchsorted(kept, of_cluster) for of_cluster in rows.values())
+        kept_items = tuple(items[at] for at in kept.tolist())
+        return cls(kept_items, table.tags, incidence, tuple(rows), members, tuple(dict.fromkeys(notes)))
 
     @cached_property
     def input_hash(self) -> str:
         return fingerprint(self.items, self.tags, self.incidence, self.cluster_names, *self.members)
+
+    def __repr__(self) -> str:
+        sizes = {"item": self.items, "tag": self.tags, "cluster": self.cluster_names}
+        return f"<DescriptionProblem: {', '.join(counted(len(of), noun) for noun, of in sizes.items())}>"
+
+
+def _rows_of_clusters(
+    table: TagTable, clusters: Clusters, notes: list[str]
+) -> tuple[tuple[Label, ...], dict[Label, np.ndarray]]:
+    """The table's items followed by the members it lacks, and each cluster's positions among them."""
+    if empty := [name for name, ids in clusters.items() if not ids]:
+        notes.append(f"Left out {counted(len(empty), 'empty cluster')}: {preview(empty)}.")
+    if len(empty) == len(clusters):
+        raise InputError("There are no clusters to describe: none has a member.")
+    row = positions(table.items, "item")
+    spelt = {name: spell(ids) for name, ids in clusters.items() if ids}
+    listed = {text: item for name in spelt for text, item in zip(spelt[name], clusters[name], strict=True)}
+    check_shared(row, listed, "the tags", "the clusters")
+    if outside := [text for text in row if text not in listed]:
+        notes.append(f"Ignored {counted(len(outside), 'tagged item')} in no cluster: {preview(outside)}.")
+    if unknown := sorted((text for text in listed if text not in row), key=natural_key):
+        notes.append(
+            f"No descriptor can cover {counted(len(unknown), 'cluster member')} "
+            f"missing from the tags: {preview(unknown)}."
+        )
+        row |= {text: at for at, text in enumerate(unknown, len(row))}
+    rows = {name: np.unique(np.array([row[text] for text in ids], np.int64)) for name, ids in spelt.items()}
+    return (*table.items, *(listed[text] for text in unknown)), rows
+
+
+def _rows_of_periods(
+    table: TagTable, clusters: Clusters | None, community: Label | None, notes: list[str]
+) -> dict[Label, np.ndarray]:
+    """For each period, the rows of the items that appear in it."""
+    followed = np.ones(len(table.items), dtype=bool)
+    if clusters is not None or community is not None:
+        members, ids = dict.fromkeys(spell(_community(clusters, community))), spell(table.items)
+        check_shared(tagged := dict.fromkeys(ids), members, "the tags", "the community")
+        followed = np.array([item in members for item in ids])
+        if absent := [item for item in members if item not in tagged]:
+            notes.append(f"Ignored {counted(len(absent), 'member')} seen in no period: {preview(absent)}.")
+    names, period_of_row = encode(table.periods or (), "period")
+    rows = {name: np.flatnonzero(followed & (period_of_row == at)) for at, name in enumerate(names)}
+    if quiet := [name for name in names if not len(rows[name])]:
+        notes.append(f"Left out {counted(len(quiet), 'period')} with no member: {preview(quiet)}.")
+    notes.append("Each period is described by the tags of the items that appear in it.")
+    # Numbers and ISO dates have an order of their own; names of months keep that of the input.
+    if all(str(name).replace("-", "").isdigit() for name in names):
+        names.sort(key=natural_key)
+    return {name: rows[name] for name in names if len(rows[name])}
+
+
+def _community(clusters: Clusters | None, community: Label | None) -> tuple[Label, ...]:
+    if clusters is None:
+        raise InputError(f"To follow the community {str(community)!r}, give the clusters too.")
+    by_spelling = {str(name): members for name, members in clusters.items()}
+    if community is None and len(clusters) == 1:
+        return next(iter(clusters.values()))
+    if community is None:
+        raise InputError(f"Name the cluster to follow over time with --community: {preview(list(clusters))}.")
+    if str(community) not in by_spelling:
+        raise InputError(
+            f"There is no cluster {str(community)!r}; the clusters are {preview(list(clusters))}."
+        )
+    return by_spelling[str(community)]

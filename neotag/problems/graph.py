@@ -1,15 +1,34 @@
 """A graph as neotag clusters it: undirected, without self-loops, with positive weights."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from neotag.labels import Label
+from neotag.errors import InputError
+from neotag.labels import Label, counted, spell
+from neotag.problems import columns
+from neotag.problems.values import (
+    as_labels,
+    as_list,
+    check_shape,
+    encode,
+    fault_of,
+    float_matrix,
+    is_collection,
+    is_missing,
+    is_pandas,
+    refuse_path,
+    to_float,
+)
+
+DEFAULT_WEIGHT = "weight"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Graph:
     """Node ids with their symmetric float64 adjacency matrix, and the rules that were applied."""
 
@@ -17,19 +36,181 @@ class Graph:
     adjacency: sparse.csr_array
     notes: tuple[str, ...] = ()
 
-
-def as_graph(graph: Any, weight: str | None = "weight") -> Graph:
-    """Convert a NetworkX graph or an adjacency matrix, leaving it untouched."""
-    if isinstance(graph, Graph):
-        ids, adjacency = graph.ids, graph.adjacency
-    elif sparse.issparse(graph) or isinstance(graph, np.ndarray):
-        ids, adjacency = tuple(range(graph.shape[0])), graph
-    else:
+    def to_networkx(self) -> Any:
+        """The same graph in NetworkX, with the edge attribute ``weight``."""
         import networkx as nx
 
-        ids, adjacency = tuple(graph), nx.to_scipy_sparse_array(graph, weight=weight)
-    adjacency = sparse.csr_array(adjacency, dtype=float)
-    adjacency = sparse.triu(adjacency.maximum(adjacency.T), k=1, format="csr")
-    if weight is None:
-        adjacency.data[:] = 1
-    return Graph(ids, sparse.csr_array(adjacency + adjacency.T))
+        return nx.relabel_nodes(nx.from_scipy_sparse_array(self.adjacency), dict(enumerate(self.ids)))
+
+    def __repr__(self) -> str:
+        return f"<Graph: {counted(len(self.ids), 'node')}, {counted(self.adjacency.nnz // 2, 'edge')}>"
+
+
+def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
+    """Convert a graph in any of the forms below, leaving it untouched.
+
+    A NetworkX graph of any class; a sparse or dense adjacency matrix; a DataFrame that is such a matrix
+    or an edge list; ``{node: neighbours}`` or ``{node: {neighbour: weight}}``; a list of edge tuples.
+    """
+    refuse_path(graph, "read_graph")
+    if isinstance(graph, Graph):
+        return graph if weight is not None else replace(graph, adjacency=(graph.adjacency != 0).astype(float))
+    if hasattr(graph, "is_multigraph"):
+        return graph_from_networkx(graph, weight)
+    if is_pandas(graph):
+        return _from_frame(graph, weight)
+    if isinstance(graph, Mapping):
+        return _from_neighbours(graph, weight)
+    if isinstance(graph, Sequence) and len(graph) and all(isinstance(edge, tuple) for edge in graph):
+        return _from_tuples(graph, weight)
+    return graph_from_matrix(graph, weighted=weight is not None)
+
+
+def graph_from_edges(
+    ids: Sequence[Label],
+    ends: np.ndarray,
+    weights: np.ndarray | None = None,
+    *,
+    directed: bool = False,
+    mirrored: bool = False,
+) -> Graph:
+    """Apply the rules for graphs to `ends`, which has a row of two positions in `ids` for each edge.
+
+    `mirrored` says that the form lists every edge both ways, which then deserves no note.
+    """
+    check_shape(len(ids))
+    if len(ids) == 0:
+        raise InputError("The graph has no nodes.")
+    notes = ["The graph is directed; directions are ignored."] if directed else []
+    keep = ends[:, 0] != ends[:, 1]
+    if loops := len(keep) - int(np.count_nonzero(keep)):
+        notes.append(f"Dropped {counted(loops, 'self-loop')}.")
+    if weights is not None:
+        _check_weights(ids, ends, weights)
+        if zeros := int(np.count_nonzero(keep & (weights == 0))):
+            notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
+            keep &= weights > 0
+    sources, targets = (ends[:, side].astype(np.int32)[keep] for side in (0, 1))
+    # Booleans add up to True, so without weights a repeated edge counts once.
+    entries = np.ones(len(sources), dtype=bool) if weights is None else weights[keep]
+    arcs = sparse.csr_array((entries, (sources, targets)), shape=(len(ids), len(ids)))
+    adjacency = sparse.csr_array(arcs.maximum(arcs.T))
+    if repeats := len(sources) - arcs.nnz:
+        rule = "each edge counts once" if weights is None else "their weights are added"
+        notes.append(f"Merged {counted(repeats, 'repeated edge')}; {rule}.")
+    if both_ways := arcs.nnz - adjacency.nnz // 2:
+        unequal = 0 if weights is None else (adjacency.multiply(arcs != 0) != arcs).nnz
+        if unequal or not mirrored:
+            rule = f"; where the two weights differ ({unequal:,}), the larger is used" if unequal else ""
+            notes.append(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}.")
+    adjacency.data = adjacency.data.astype(float, copy=False)
+    return Graph(tuple(ids), adjacency, tuple(notes))
+
+
+def _check_weights(ids: Sequence[Label], ends: np.ndarray, weights: np.ndarray) -> None:
+    valid = np.isfinite(weights) & (weights >= 0)
+    if not valid.all():
+        at = valid.argmin()
+        raise InputError(f"The weight of {_edge(ids, ends[at])} is {fault_of(weights[at])}.")
+
+
+def _edge(ids: Sequence[Label], ends: np.ndarray) -> str:
+    return f"the edge from {str(ids[ends[0]])!r} to {str(ids[ends[1]])!r}"
+
+
+def graph_from_matrix(matrix: Any, ids: Sequence[Label] | None = None, *, weighted: bool = True) -> Graph:
+    """The graph of an adjacency matrix."""
+    matrix = float_matrix(matrix, "adjacency matrix", ids, ids, negative=not weighted)
+    rows, width = matrix.shape
+    if rows != width:
+        raise InputError(f"An adjacency matrix must be square, not {rows:,} x {width:,}.")
+    matrix = sparse.csr_array(matrix)
+    directed = (matrix != matrix.T).nnz > 0
+    entries = matrix.tocoo()
+    ends, weights = np.column_stack(entries.coords), entries.data if weighted else None
+    ids = range(rows) if ids is None else ids
+    return graph_from_edges(ids, ends, weights, directed=directed, mirrored=not directed)
+
+
+def graph_from_values(
+    ids: Sequence[Label], ends: np.ndarray, values: Sequence[Any], weight: str | None, **form: bool
+) -> Graph:
+    """As `graph_from_edges`, from the edges' values of the attribute `weight`: None where one has none."""
+    absent = sum(value is None for value in values)
+    if absent == len(values) > 0 and weight not in (None, DEFAULT_WEIGHT):
+        raise InputError(f"No edge has the attribute {weight!r}.")
+    if weight is None or absent == len(values):
+        return graph_from_edges(ids, ends, **form)
+    numbers = [1.0 if value is None else np.nan if is_missing(value) else to_float(value) for value in values]
+    if None in numbers:
+        at = numbers.index(None)
+        raise InputError(f"The weight of {_edge(ids, ends[at])} is {values[at]!r}, not a number.")
+    graph = graph_from_edges(ids, ends, np.array(numbers, dtype=float), **form)
+    notes = (f"Gave weight 1 to {counted(absent, 'edge')} without a weight.",) if absent else ()
+    return replace(graph, notes=graph.notes + notes)
+
+
+def graph_from_networkx(
+    graph: Any, weight: str | None, ids: Sequence[Label] | None = None, directed: bool | None = None
+) -> Graph:
+    """Convert a NetworkX graph, whose nodes `ids` may rename."""
+    position = {node: at for at, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    ends = np.array([position[node] for edge in edges for node in edge[:2]], dtype=np.int64).reshape(-1, 2)
+    names = as_labels(position if ids is None else ids, "node")
+    values = [attributes.get(weight) for *_, attributes in edges]
+    directed = graph.is_directed() if directed is None else directed
+    return graph_from_values(names, ends, values, weight, directed=directed)
+
+
+def _from_tuples(edges: Sequence[tuple], weight: str | None, nodes: Sequence[Label] = ()) -> Graph:
+    if odd := [edge for edge in edges if len(edge) not in (2, 3)]:
+        raise InputError(f"An edge is (source, target) or (source, target, weight), not {odd[0]!r}.")
+    if broken := [at for at, edge in enumerate(edges) if is_missing(edge[0]) or is_missing(edge[1])]:
+        raise InputError(f"The edge in row {broken[0]} has a missing end.")
+    ids, codes = encode(chain(nodes, (node for edge in edges for node in edge[:2])), "node")
+    values = [edge[2] if len(edge) == 3 else None for edge in edges]
+    values = [value.get(weight) if isinstance(value, Mapping) else value for value in values]
+    return graph_from_values(ids, codes[len(nodes) :].reshape(-1, 2), values, weight, mirrored=bool(nodes))
+
+
+def _from_neighbours(graph: Mapping[Label, Any], weight: str | None) -> Graph:
+    edges: list[tuple] = []
+    for node, neighbours in graph.items():
+        if not is_collection(neighbours):
+            raise InputError(f"The neighbours of {str(node)!r} must be a list or a dict, not {neighbours!r}.")
+        if isinstance(neighbours, Mapping):
+            edges += [(node, *pair) for pair in neighbours.items()]
+        elif isinstance(neighbours, set | frozenset):  # whose order changes from one process to the next
+            edges += [(node, other) for other in sorted(neighbours, key=str)]
+        else:
+            edges += [(node, other) for other in as_list(neighbours)]
+    return _from_tuples(edges, weight, as_labels(graph, "node"))
+
+
+def _from_frame(frame: Any, weight: str | None) -> Graph:
+    names = list(frame.columns)
+    ends = columns.find_ends(names)
+    if sorted(spell(names)) == sorted(spell(frame.index)):
+        position = {name: at for at, name in enumerate(spell(names))}
+        matrix = frame.to_numpy()[:, [position[name] for name in spell(frame.index)]]
+        return graph_from_matrix(matrix, as_labels(frame.index, "node"), weighted=weight is not None)
+    if ends is None and not 2 <= len(names) <= 3:
+        raise InputError(
+            "A DataFrame must have the columns 'source' and 'target', or be an adjacency matrix "
+            "with the same labels on its rows and columns."
+        )
+    used: list[int] = list(ends or (0, 1))
+    if weight is not None:
+        wanted = columns.WEIGHT if weight == DEFAULT_WEIGHT else [columns.plain(weight)]
+        if (found := columns.find_column(names, wanted, used)) is not None:
+            used.append(found)
+        elif weight != DEFAULT_WEIGHT:
+            raise InputError(f"The DataFrame has no column {weight!r}.")
+    cells = [frame.iloc[:, at].tolist() for at in used]
+    cells[2:] = [[np.nan if value is None else value for value in column] for column in cells[2:]]
+    graph = _from_tuples(list(zip(*cells, strict=True)), weight)
+    if weight is None or len(used) == 3 or len(names) == 2:
+        return graph
+    note = "No column is named 'weight', so the graph is unweighted; weight= names another."
+    return replace(graph, notes=(note, *graph.notes))

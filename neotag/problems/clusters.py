@@ -1,0 +1,153 @@
+"""Named clusters, from the forms in which people hold them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from neotag.errors import InputError
+from neotag.labels import Label, counted, preview, spell
+from neotag.problems import columns
+from neotag.problems.values import (
+    as_labels,
+    as_list,
+    float_matrix,
+    is_collection,
+    is_missing,
+    is_pandas,
+    natural_key,
+    refuse_path,
+)
+from neotag.results import Cover, Explanation
+
+
+class Clusters(dict[Label, tuple[Label, ...]]):
+    """``{name: ids}``, with `notes` on the rules that were applied in reading it."""
+
+    notes: tuple[str, ...] = ()
+
+
+def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters:
+    """Convert clusters in any of the forms below, leaving them untouched.
+
+    A cover; ``{cluster: ids}``; ``{id: cluster}`` or such a Series; a list of collections of ids; a
+    DataFrame of (item, cluster) pairs or of 0/1 memberships; an array with a label, or a boolean
+    row, for each of `items`.
+    """
+    refuse_path(clusters, "read_clusters")
+    if isinstance(clusters, Explanation):
+        clusters = clusters.clustering
+    if isinstance(clusters, Cover):
+        return Clusters(clusters.named_clusters())
+    if is_pandas(clusters):
+        return _from_frame(clusters)
+    if is_pandas(clusters, "Series") and not any(map(is_collection, clusters)):
+        return group_pairs(zip(as_list(clusters.index), as_list(clusters), strict=True))
+    if isinstance(clusters, Mapping) or is_pandas(clusters, "Series"):
+        return _from_mapping(clusters)
+    if not is_collection(clusters):
+        raise InputError(f"Clusters cannot be made from a value of type {type(clusters).__name__}.")
+    if sparse.issparse(clusters) or _is_membership_matrix(clusters, items):
+        return _from_memberships(
+            clusters, _row_ids(clusters.shape[0], items), spell(range(clusters.shape[1]))
+        )
+    entries = as_list(clusters)
+    if not any(map(is_collection, entries)):
+        return group_pairs(zip(_row_ids(len(entries), items), entries, strict=True))
+    if isinstance(clusters, set | frozenset):
+        entries.sort(key=lambda members: sorted(spell(members)))
+    return _from_mapping({str(number): members for number, members in enumerate(entries)})
+
+
+def group_pairs(pairs: Iterable[tuple[Label, Any]]) -> Clusters:
+    """Clusters, sorted by name, from (item, cluster) pairs. A missing cluster puts its item in none."""
+    names: dict[str, Label] = {}
+    members: dict[str, dict[Label, None]] = {}
+    for item, name in pairs:
+        if not is_missing(name) and name != "":
+            names.setdefault(str(name), name)
+            members.setdefault(str(name), {})[item] = None
+    return Clusters({names[text]: tuple(members[text]) for text in sorted(names, key=natural_key)})
+
+
+def shared_id_notes(ids: Iterable[Label], others: Iterable[Label], what: str, other: str) -> list[str]:
+    """Notes on the ids that only one of two inputs has. Having none in common is an error."""
+    ours, theirs = dict.fromkeys(spell(ids)), dict.fromkeys(spell(others))
+    check_shared(ours, theirs, what, other)
+    sides = ((ours, theirs, what, other), (theirs, ours, other, what))
+    return [
+        f"In {here} but not in {there}: {counted(len(only), 'item')} ({preview(only)})."
+        for these, those, here, there in sides
+        if (only := [item for item in these if item not in those])
+    ]
+
+
+def check_shared(ours: Mapping[str, Any], theirs: Mapping[str, Any], what: str, other: str) -> None:
+    if ours.keys().isdisjoint(theirs):
+        raise InputError(
+            f"No id is in both {what} ({preview(list(ours), 3)}) and {other} ({preview(list(theirs), 3)}); "
+            "ids are matched by their exact spelling."
+        )
+
+
+def _from_mapping(clusters: Any) -> Clusters:
+    pairs = list(clusters.items())
+    if pairs and not any(is_collection(value) for _, value in pairs):
+        return group_pairs(pairs)
+    named = Clusters()
+    for name, (_, members) in zip(as_labels([name for name, _ in pairs], "cluster"), pairs, strict=True):
+        if not is_collection(members):
+            raise InputError(f"The members of cluster {str(name)!r} must be a list of ids, not {members!r}.")
+        # The order of a set changes from one process to the next.
+        ids = sorted(members, key=natural_key) if isinstance(members, set | frozenset) else as_list(members)
+        if set(map(type, ids)) - {str, int} and any(map(is_missing, ids)):
+            raise InputError(f"Cluster {str(name)!r} has a missing id.")
+        named[name] = tuple(ids)
+    named.notes = getattr(clusters, "notes", ()) if isinstance(clusters, Clusters) else ()
+    return named
+
+
+def _is_membership_matrix(clusters: Any, items: Sequence[Label] | None) -> bool:
+    if not isinstance(clusters, np.ndarray) or clusters.ndim != 2 or clusters.dtype.kind not in "biuf":
+        return False
+    one_row_an_item = items is None or len(items) == len(clusters)
+    return clusters.dtype == bool or (one_row_an_item and bool(np.isin(clusters, (0, 1)).all()))
+
+
+def _row_ids(rows: int, items: Sequence[Label] | None) -> Sequence[Label]:
+    if items is not None and len(items) != rows:
+        raise InputError(f"The clusters have {counted(rows, 'row')} for {counted(len(items), 'item')}.")
+    return range(rows) if items is None else items
+
+
+def _from_memberships(matrix: Any, ids: Sequence[Label], names: Sequence[Label]) -> Clusters:
+    held = sparse.csc_array(float_matrix(matrix, "memberships", ids, names, negative=False))
+    if (held.data != 1).any():
+        raise InputError("A table of memberships must hold only 0 and 1.")
+    rows = np.split(held.indices, held.indptr[1:-1])
+    return Clusters({name: tuple(ids[at] for at in of) for name, of in zip(names, rows, strict=True)})
+
+
+def _from_frame(frame: Any) -> Clusters:
+    names = list(frame.columns)
+    cluster = columns.find_column(names, columns.CLUSTER + columns.CLUSTER_LIST)
+    item = columns.find_column(names, columns.ITEM + columns.MEMBER_LIST, [cluster])
+    ids = as_list(frame.index if item is None else frame.iloc[:, item])
+    rest = [at for at in range(len(names)) if at != item]
+    if cluster is None and len(rest) == 1:
+        cluster = rest[0]
+    if cluster is None:
+        if not frame.iloc[:, rest].isin([0, 1]).all(axis=None):
+            raise InputError(
+                "A DataFrame of clusters needs the columns 'item' and 'cluster', or only 0 and 1."
+            )
+        return _from_memberships(frame.iloc[:, rest].to_numpy(), ids, [names[at] for at in rest])
+    if item is None and len(names) == 2 and frame.index.name is None:
+        ids = as_list(frame.iloc[:, 1 - cluster])
+    return group_pairs(
+        (member, name)
+        for members, held in zip(ids, as_list(frame.iloc[:, cluster]), strict=True)
+        for member in (members if isinstance(members, list | np.ndarray) else [members])
+        for name in (held if is_collection(held) else [held])
+    )

@@ -1,0 +1,57 @@
+"""The column names that say what a column holds, in files and DataFrames alike."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+
+def _names(words: str, *suffixes: str) -> tuple[str, ...]:
+    return tuple(word + suffix for word in words.split() for suffix in ("", *suffixes))
+
+
+# Each list runs from the surest name to the least sure.
+ROW_NUMBER = ("", "unnamed0", "index", "row", "rownames")
+ITEM = _names("item id node vertex name user member sample document doc subject entity", "id", "name")
+TAG = _names("tag hashtag keyword feature term word label attribute topic genre category", "id", "name")
+TAG_LIST = _names("tags hashtags keywords features terms words labels attributes topics genres categories")
+CLUSTER = _names("cluster community circle group class label partition module category", "id", "name")
+CLUSTER_LIST = _names("clusters communities circles groups classes labels")
+MEMBER_LIST = _names("members items nodes ids")
+TRUTH = _names("class label cluster truth species target")
+WEIGHT = _names("weight weights edgeweight w value count strength frequency freq n")
+ENDS = (
+    *zip(_names("source", "id", "node", "nodeid"), _names("target", "id", "node", "nodeid"), strict=True),
+    *zip(_names("from", "id", "node", "nodeid"), _names("to", "id", "node", "nodeid"), strict=True),
+    *((f"{word}1", f"{word}2") for word in _names("node id vertex user name v")),
+    ("source", "destination"),
+    ("src", "dst"),
+    ("src", "dest"),
+    ("src", "tgt"),
+    ("nodea", "nodeb"),
+    ("u", "v"),
+    ("i", "j"),
+)
+
+
+def plain(name: object) -> str:
+    """A column name without case, spaces or separators: ``Node ID`` and ``node_id`` are ``nodeid``."""
+    return re.sub(r"[\s_.:-]", "", str(name)).casefold()
+
+
+def find_column(
+    columns: Sequence[object], names: Sequence[str], taken: Iterable[int | None] = ()
+) -> int | None:
+    """The position of the column with the surest of `names`."""
+    skipped = set(taken)
+    position = {plain(column): at for at, column in reversed(list(enumerate(columns))) if at not in skipped}
+    return next((position[name] for name in names if name in position), None)
+
+
+def find_ends(columns: Sequence[object]) -> tuple[int, int] | None:
+    """The positions of the two columns named as the ends of an edge."""
+    names = [plain(column) for column in columns]
+    return next(((names.index(a), names.index(b)) for a, b in ENDS if a in names and b in names), None)
+
+
+def names_ids(column: object) -> bool:
+    """Whether a name such as ``id``, ``patient_id`` or ``GeneID`` says that its column holds ids."""
+    return plain(column) in ITEM + ROW_NUMBER or bool(re.search(r"[\s_.-](?i:id)$|[a-z]I[dD]$", str(column)))
