@@ -52,7 +52,8 @@ class RunOptions:
         float | None, option("Run", "Return the best answer found by then.", metavar="SECONDS")
     ] = None
     output: Annotated[
-        Path | None, option("Run", "Save the result, as .json or .csv.", "-o", "--output", metavar="FILE")
+        Path | None,
+        option("Run", "Save the result, as .json, .csv or .xlsx.", "-o", "--output", metavar="FILE"),
     ] = None
     as_json: Annotated[bool, option("Run", "Print one JSON object instead of tables.", "--json")] = False
 
@@ -61,9 +62,9 @@ class RunOptions:
         check_seed(self.seed)
         check_time_limit(self.time_limit)
         if self.output is not None:
-            from neotag.io.atomic import check_writable
+            from neotag.io.result_files import check_destination
 
-            check_writable(self.output)
+            check_destination(self.output)
 
     def time_left(self) -> float | None:
         """The limit, less what reading the input took."""

@@ -1,20 +1,100 @@
 """Saving results, and loading them back."""
 
+import csv
 import json
+import re
 from pathlib import Path
 from typing import Any
 
-from neotag.io.atomic import replacing
+from neotag.errors import InputError
+from neotag.io.atomic import check_writable, replacing
+from neotag.io.source import FilePath, reading
+from neotag.io.spreadsheet_text import protect
+from neotag.labels import spell
+from neotag.problems.values import is_missing
 from neotag.results import Result, result_from_dict
 
+SUFFIXES = (".json", ".csv", ".xlsx")
+_LABEL_COLUMNS = ("item", "cluster", "tag")
+# Unquoted, the first could be read as a comment, and the others could split the cell in some locales.
+_NEEDS_QUOTES = re.compile(r"^[#%`]|[;\t|]")
 
-def save(result: Result, path: Any) -> None:
+
+def check_destination(path: FilePath) -> None:
+    """Raise `InputError` now if `save` could not write `path` later."""
+    check_writable(path)
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write {path}: the name must end in .json, .csv or .xlsx.")
+
+
+def save(result: Result, path: FilePath) -> None:
+    """Write a result. An earlier file at `path` stays whole until the new one is complete.
+
+    Parameters
+    ----------
+    path : ending in .json for the whole result, which `load` reads back; in .csv for the table of
+        ``result.to_frame()``; or in .xlsx for that table, a summary and the record of the run.
+    """
+    if not isinstance(result, Result):
+        raise InputError(f"Expected a result to save, not a value of type {type(result).__name__}.")
+    check_destination(path)
     with replacing(path) as scratch:
-        if scratch.suffix == ".csv":
-            result.to_frame().to_csv(scratch, index=False)
-        else:
-            scratch.write_text(json.dumps(result.to_dict(), allow_nan=False))
+        {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[scratch.suffix.lower()](
+            result, scratch
+        )
 
 
-def load(path: Any) -> Result:
-    return result_from_dict(json.loads(Path(path).read_text()))
+def load(path: FilePath) -> Result:
+    """Read a result that `save` or ``-o`` wrote as JSON, or that ``--json`` printed."""
+    with reading(path) as source:
+        if source.suffix in SUFFIXES[1:]:
+            raise InputError("Only a result saved as .json can be loaded; a table holds just part of one.")
+        return result_from_dict(source.json())
+
+
+def _write_json(result: Result, path: Path) -> None:
+    # One key a line: short enough to read, without a line for each of a million ids.
+    lines = (f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in result.to_dict().items())
+    path.write_bytes(("{\n  " + ",\n  ".join(lines) + "\n}\n").encode())
+
+
+def _write_csv(result: Result, path: Path) -> None:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
+        minimal, quoting = csv.writer(stream), csv.writer(stream, quoting=csv.QUOTE_ALL)
+        for row in _rows(result.to_frame(), formulas=True):
+            risky = any(isinstance(cell, str) and _NEEDS_QUOTES.search(cell) for cell in row)
+            (quoting if risky else minimal).writerow(row)
+
+
+def _write_xlsx(result: Result, path: Path) -> None:
+    from neotag.io.workbooks import write_workbook
+
+    record = [
+        ["field", "value"],
+        *([name, getattr(result, name)] for name in ("kind", "objective", "bound", "seed", "input_hash")),
+        ["status", str(result.status)],
+        ["solver", result.solver.name],
+        *([name, json.dumps(value, ensure_ascii=False)[:1000]] for name, value in result.parameters.items()),
+        *([f"{name} version", version] for name, version in result.versions.items()),
+        *(["note", note] for note in result.notes),
+    ]
+    tables = {"result": result.to_frame(), "summary": result.summary()}
+    write_workbook(
+        path, {name: _rows(table, formulas=False) for name, table in tables.items()} | {"run": record}
+    )
+
+
+def _rows(frame: Any, formulas: bool) -> list[list[Any]]:
+    """The header and the rows. Labels become text, since a spreadsheet would round a long number."""
+    if frame.index.name is not None:
+        frame = frame.reset_index()
+
+    def cell(value: Any, name: Any) -> Any:
+        if is_missing(value) or (isinstance(value, tuple) and not value):
+            return None
+        if isinstance(value, tuple) and name not in _LABEL_COLUMNS:
+            value = "; ".join(spell(value))
+        return protect(str(value), formulas) if isinstance(value, str) or name in _LABEL_COLUMNS else value
+
+    cells = [[cell(value, name) for value in column.tolist()] for name, column in frame.items()]
+    return [[protect(name, formulas) for name in spell(frame.columns)], *map(list, zip(*cells, strict=True))]

@@ -140,7 +140,7 @@ def graph_from_values(
     if absent == len(values) > 0 and weight not in (None, DEFAULT_WEIGHT):
         raise InputError(f"No edge has the attribute {weight!r}.")
     if weight is None or absent == len(values):
-        return graph_from_edges(ids, ends, **form)
+        return graph_from_edges(ids, ends, None, **form)
     numbers = [1.0 if value is None else np.nan if is_missing(value) else to_float(value) for value in values]
     if None in numbers:
         at = numbers.index(None)

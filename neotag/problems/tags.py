@@ -201,4 +201,5 @@ def _from_frame(frame: Any) -> TagTable:
     if not per_row:
         as_labels(ids, "item")
     pairs = float_matrix(matrix, "tag table", ids, tags, negative=False).nonzero()
-    return tags_from_pairs(*encode(ids, "item"), tags, (pairs[0], pairs[1]), **per_row)
+    items, item_of_row = encode(ids, "item")
+    return tags_from_pairs(items, item_of_row, tags, (pairs[0], pairs[1]), **per_row)

@@ -128,7 +128,7 @@ def _dense(values: Any, what: str) -> np.ndarray:
     if isinstance(values, Mapping) or not (is_collection(values) or hasattr(values, "__array__")):
         raise InputError(f"The {what} cannot be made from a value of type {type(values).__name__}.")
     if np.ma.isMaskedArray(values):
-        return values.astype(float).filled(np.nan)
+        return np.ma.filled(values.astype(float), np.nan)
     try:
         return np.asarray(values)
     except ValueError:

@@ -1,0 +1,205 @@
+"""Finding where a table starts, and whether its first row names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from neotag.errors import InputError
+from neotag.io.layout import SharedName
+from neotag.io.numerals import is_number, is_whole, stands_for_number
+from neotag.io.records import Record
+from neotag.problems import columns
+
+MAX_TITLE_ROWS = 20
+_NUMERIC = "0"
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What a reader knows about its kind of table.
+
+    Attributes
+    ----------
+    known : the usual column names, in their plain form.
+    named : the columns that the user named.
+    numeric : the cells are measurements, so a value that recurs says nothing.
+    ragged : rows may differ in length.
+    only_known : a header must have the usual names.
+    when_unsure : what to do with a first row that could be either.
+    """
+
+    known: Collection[str] = ()
+    named: Sequence[str | None] = ()
+    numeric: bool = False
+    ragged: bool = False
+    only_known: bool = False
+    when_unsure: Literal["stop", "data"] = "stop"
+
+    def is_known(self, cell: str) -> bool:
+        # Names such as "u" and "node1" are as likely to be ids.
+        name = columns.plain(cell.lstrip("#%"))
+        return name in self.known and len(name) > 1 and not name[-1].isdigit()
+
+    def recognises(self, cells: Sequence[str]) -> bool:
+        """Whether the row is a header beyond doubt."""
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        # Another file's column may share its name with an id in this one, if this is a narrow table.
+        usable = (name for name in self.named if len(filled) > 3 or not isinstance(name, SharedName))
+        named = {columns.plain(name) for name in usable if name and not is_whole(str(name))}
+        if not named.isdisjoint(map(columns.plain, filled)):
+            return True
+        return len({columns.plain(cell) for cell in filled if self.is_known(cell)}) >= 2
+
+
+@dataclass(frozen=True)
+class Start:
+    """The first record that belongs to the table. Unless it is `certain`, the user is told."""
+
+    index: int
+    header: bool
+    certain: bool = True
+
+
+def usual_width(records: Sequence[Record]) -> int:
+    """The most common length of a row; later rows win a tie, since titles come first."""
+    return Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
+
+
+def find_start(
+    records: Sequence[Record],
+    expected: Expected,
+    header: bool | None,
+    recurs_in_file: Callable[[Record], bool],
+) -> Start:
+    """Skip the title, and decide on the row below it."""
+    rows = [record.cells for record in records]
+    width = usual_width(records)
+    titles = 0
+    while titles < min(MAX_TITLE_ROWS, len(rows) - 1) and _could_be_title(rows[titles], width):
+        titles += 1
+    after_gap = [
+        at
+        for at in range(titles + 1, min(MAX_TITLE_ROWS, len(rows) - 1))
+        if records[at].number > records[at - 1].number + 1 and not any(is_number(row[0]) for row in rows[:at])
+    ]
+    if header is not False:
+        for at in [*range(titles, -1, -1), *after_gap]:
+            if expected.recognises(rows[at]) and len(rows[at]) >= min(width, max(2, width - 1)):
+                return Start(at, True)
+        for at in after_gap:
+            if _decide(rows[at], rows[at + 1 :], expected) == (True, True):
+                return Start(at, True)
+        grouped = titles + 2 < len(rows) and not any(map(is_number, rows[titles]))
+        if (
+            grouped
+            and expected.recognises(rows[titles + 1])
+            and not _recurs(rows[titles], rows[titles + 2 :])
+        ):
+            return Start(titles + 1, True)  # below a row of group names
+    if header:
+        return Start(titles, True)
+
+    # Without a header, only numbers below it show that a short row is a title and not data.
+    numbers_follow = _shape_of_column(rows[titles:], 0) == _NUMERIC
+    first_data = titles if numbers_follow or (titles and records[0].cells[0].startswith("sep=")) else 0
+    if header is False or expected.only_known:
+        return Start(first_data, False)
+    if expected.ragged and len({len(row) for row in rows[titles:]}) > 1:
+        return Start(first_data, False)
+    is_header, certain = _decide(rows[titles], rows[titles + 1 :], expected)
+    if is_header is None and not expected.numeric and recurs_in_file(records[titles]):
+        is_header = False
+    if is_header is None and (expected.when_unsure == "stop" and not (expected.ragged and titles)):
+        shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
+        raise InputError(
+            f"Row {records[titles].number} ({shown}) could be column names or data; "
+            "say which with --header or --no-header."
+        )
+    return Start(titles, True, certain) if is_header else Start(first_data, False, certain)
+
+
+def _could_be_title(row: list[str], width: int) -> bool:
+    filled = [cell for cell in row if cell]
+    odd_length = len(row) < width or len(filled) > width or (len(filled) == 1 < width and bool(row[0]))
+    return odd_length and not is_number(filled[0])
+
+
+def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> tuple[bool | None, bool]:
+    """Whether `first` is a header (None if nothing shows it), and whether that is certain."""
+    if not body:
+        return (expected.numeric and not any(map(stands_for_number, first))), True
+    if expected.numeric and (verdict := _numbered_columns(first, body)) is not False:
+        return verdict, False
+    shapes = [_shape_of_column(body, at) for at in range(len(first))]
+    cells = [(cell, shape) for cell, shape in zip(first, shapes, strict=True) if cell]
+    words_over_numbers = [cell for cell, shape in cells if shape == _NUMERIC != _shape(cell)]
+    alike = [cell for cell, shape in cells if shape and shape == _shape(cell)]
+    if expected.numeric:
+        alike = list(filter(stands_for_number, alike))
+    if not first[0] and _labels_rows(first, body):
+        return True, True
+    if expected.is_known(first[0]) and columns.names_ids(first[0]) and not _recurs(first[:1], body):
+        return True, bool(words_over_numbers) or len(first) > 2
+    if words_over_numbers and (expected.numeric or not _recurs(words_over_numbers, body)):
+        if not alike or all(map(expected.is_known, words_over_numbers)):
+            return True, True
+        return None, False
+    if expected.numeric:
+        return not any(map(stands_for_number, first)), True
+    if alike or _recurs(first, body) or any(map(is_number, first)):
+        return False, bool(alike)
+    if any(shapes) or any(map(expected.is_known, first)) or columns.find_ends(first):
+        return True, False
+    return None, False
+
+
+def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | None:
+    """Columns may be named by numbers: 0, 1, 2 as pandas writes them, or years."""
+    start = 0 if is_number(first[0]) else 1
+    names = first[start:]
+    if len(names) < 2 or not all(map(is_whole, names)) or any(int(a) >= int(b) for a, b in pairwise(names)):
+        return False
+    only_fractions = not any(is_whole(cell.lstrip("-")) for row in body for cell in row[start:])
+    if names == [str(number) for number in range(len(names))]:
+        if not first[0] or len(names) >= 5 or (only_fractions and (len(names) > 2 or len(body) >= 10)):
+            return True
+        return None if len(names) > 2 else False
+    if start and (not first[0] or columns.names_ids(first[0])):
+        return False
+    return None if only_fractions and len(body) >= 10 else False
+
+
+def _labels_rows(first: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether an empty corner cell stands above row labels, as pandas and R write them."""
+    labels = [row[0] for row in body]
+    counts_rows = labels in ([str(start + at) for at in range(len(labels))] for start in (0, 1))
+    return (counts_rows and all(map(is_whole, first[1:]))) or not (
+        any(map(is_number, labels)) and any(map(is_number, first))
+    )
+
+
+def _recurs(cells: Sequence[str], body: Sequence[list[str]]) -> bool:
+    wanted = set(cells) - {""}
+    return any(not wanted.isdisjoint(row) for row in body)
+
+
+def _shape(cell: str) -> str | None:
+    """``user17`` and ``user3`` have one shape, and all numbers another. Plain words have none."""
+    if stands_for_number(cell):
+        return _NUMERIC
+    shape, digits = re.subn(r"\d+", "0", cell)
+    return shape if digits else None
+
+
+def _shape_of_column(rows: Sequence[list[str]], at: int) -> str | None:
+    """The shape of nearly all cells: one faulty value should be reported as such, and not hide a header."""
+    shapes: Counter[str | None] = Counter()
+    for cell, count in Counter(row[at] for row in rows if at < len(row) and row[at]).items():
+        shapes[_shape(cell)] += count
+    if not shapes:
+        return None
+    shape, count = shapes.most_common(1)[0]
+    return shape if count >= 0.75 * shapes.total() else None

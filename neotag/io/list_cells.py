@@ -1,0 +1,74 @@
+"""Cells that hold a list, such as ``jazz;chess``."""
+
+import ast
+import json
+from collections import Counter
+from collections.abc import Sequence
+
+from neotag.errors import InputError
+from neotag.io.layout import WHITESPACE, as_delimiter
+
+NO_SEPARATOR = "none"
+
+
+def split_cells(
+    cells: Sequence[str], separator: str | None, *, plural: bool, one_row_each: bool, notes: list[str]
+) -> list[list[str]]:
+    """The labels in each distinct cell of a column.
+
+    Parameters
+    ----------
+    plural : the column's name says that it holds lists.
+    one_row_each : no id has two rows, as some would in a long table.
+    """
+    if separator is None and (plural or one_row_each):
+        filled = [cell for cell in cells if cell]
+        if filled and all(cell[0] + cell[-1] == "[]" for cell in filled):
+            return [_literal(cell) if cell else [] for cell in cells]
+        separator = _find_separator(filled, plural, one_row_each, notes)
+    elif separator is None and (mark := next((m for m in ";|" if any(m in cell for cell in cells)), None)):
+        notes.append(f"Cells with {mark!r} are read whole; --list-separator splits them.")
+    if separator in (None, NO_SEPARATOR, ""):
+        return [[cell] if cell else [] for cell in cells]
+    return [_split(cell, as_delimiter(separator) or "") for cell in cells]
+
+
+def _split(cell: str, separator: str) -> list[str]:
+    return list(filter(None, map(str.strip, cell.split(None if separator == WHITESPACE else separator))))
+
+
+def _literal(cell: str) -> list[str]:
+    """A list as JSON or Python writes it. pandas saves a column of lists that way."""
+    try:
+        values = json.loads(cell, parse_int=str, parse_float=str)
+    except ValueError:
+        try:
+            values = ast.literal_eval(cell) if "' '" not in cell else _split(cell[2:-2], "' '")
+        except (ValueError, SyntaxError, TypeError, MemoryError):
+            values = _split(cell[1:-1], "," if "," in cell else WHITESPACE)
+    return [str(value) for value in values]
+
+
+def _find_separator(cells: Sequence[str], plural: bool, one_row_each: bool, notes: list[str]) -> str | None:
+    present = [mark for mark in "|;,\t" if any(mark in cell for cell in cells)]
+    if present[:2] == ["|", ";"]:
+        raise InputError("The lists in the cells hold both '|' and ';'; choose with --list-separator.")
+    if present:
+        pieces = Counter(piece for cell in cells for piece in set(_split(cell, present[0])))
+        # Without a plural name, only labels that recur in different cells tell a list from "Paris, Texas".
+        if plural or present[0] != "," or max(pieces.values(), default=0) > 1:
+            if not plural or len(present) > 1:
+                notes.append(f"Split the cells into lists at {present[0]!r}; see --list-separator.")
+            return present[0]
+        notes.append("Cells with ',' are read whole; --list-separator splits them.")
+        return None
+    spaced = [cell for cell in cells if len(cell.split()) > 1]
+    words = [word for cell in spaced for word in cell.split()]
+    if spaced and (all(word[0] in "#@" for word in words) or all(map(str.isdigit, words))):
+        return WHITESPACE
+    if spaced and plural and one_row_each:
+        raise InputError(
+            f"The cell {spaced[0][:60]!r} may be one label or several; "
+            "say which with --list-separator none or --list-separator space."
+        )
+    return None

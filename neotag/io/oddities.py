@@ -1,0 +1,27 @@
+"""Labels are never altered. These notes point out the ones that are probably slips."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from neotag.labels import preview
+
+
+def odd_id_notes(ids: Sequence[str]) -> list[str]:
+    """A few words among whole numbers are often a row of units, a total or a missing value."""
+    if len(ids) < 20 or sum(map(str.isdigit, ids)) not in range(len(ids) - 3, len(ids)):
+        return []
+    odd = [label for label in ids if not label.isdigit()]
+    return [f"The ids are whole numbers except {preview(odd)}, also read as given."]
+
+
+def lookalike_notes(labels: Sequence[Any]) -> list[str]:
+    """Labels that differ only in spaces at their ends, or in how Unicode spells the same letters."""
+    joined = "".join(labels)
+    if joined.isascii() and " " not in joined:
+        return []
+    seen: dict[str, str] = {}
+    for label in labels:
+        if (other := seen.setdefault(unicodedata.normalize("NFKC", label).strip(), label)) != label:
+            return [f"{other!a} and {label!a} look alike, but are spelt differently and kept apart."]
+    return []
