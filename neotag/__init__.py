@@ -5,7 +5,12 @@ from typing import Any
 
 # Names are imported on first use: the solver libraries take seconds to load.
 _EXPORTS = {
+    "neotag.api.clustering": ["cluster", "estimate_parameters", "relax"],
+    "neotag.api.explanation": ["explain"],
+    "neotag.estimator": ["NEOKMeans"],
     "neotag.api.description": ["describe"],
+    "neotag.api.export": ["build", "export"],
+    "neotag.api.verify": ["verify"],
     "neotag.errors": [
         "InputError",
         "NeotagError",
@@ -42,6 +47,8 @@ __all__ = sorted(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("neotag")
+    if name == "metrics":
+        return importlib.import_module("neotag.metrics")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'neotag' has no attribute {name!r}")
     globals()[name] = value = getattr(importlib.import_module(_MODULE_OF[name]), name)

@@ -38,6 +38,7 @@ class Run:
         check_time_limit(time_limit)
         self.time_limit = None if time_limit is None or math.isinf(time_limit) else float(time_limit)
         self.interrupted = False
+        self.timed_out = False  # whether any stage was told to stop for want of time
         self.notes: list[str] = []
         self._progress = progress
         self._started = time.perf_counter()
@@ -69,7 +70,9 @@ class Run:
 
     @property
     def should_stop(self) -> bool:
-        return self.interrupted or self.remaining == 0
+        out_of_time = self.remaining == 0
+        self.timed_out |= out_of_time
+        return self.interrupted or out_of_time
 
     @contextmanager
     def share(self, fraction: float) -> Iterator[None]:

@@ -7,7 +7,10 @@ from typing import Annotated
 
 import typer
 
+from neotag.cli.cluster import cluster, relax
+from neotag.cli.demo import demo
 from neotag.cli.describe import describe
+from neotag.cli.explain import explain
 from neotag.cli.formulation_options import PairFlags
 from neotag.cli.output import ExitCode, say
 from neotag.errors import InputError, NeotagError, NeotagWarning
@@ -19,7 +22,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(demo)
+app.command()(cluster)
+app.command()(relax)
 app.command()(describe)
+app.command()(explain)
 
 
 def _print_version(asked: bool) -> None:

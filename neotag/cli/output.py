@@ -2,6 +2,7 @@
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -70,15 +71,22 @@ def progress_display() -> Iterator[Progress]:
         with console.status("working") as status:
             yield lambda stage, detail: status.update(Text(f"{stage} {detail}"))
         return
-    last_line = time.monotonic()
+    latest, started, done = "working", time.monotonic(), threading.Event()
 
-    def log(stage: str, detail: str) -> None:
-        nonlocal last_line
-        if time.monotonic() - last_line >= _SECONDS_BETWEEN_LOG_LINES:
-            last_line = time.monotonic()
-            say(f"[{stage}] {detail}".rstrip())
+    def remember(stage: str, detail: str) -> None:
+        nonlocal latest
+        latest = f"{stage} {detail}".strip()
 
-    yield log
+    def log() -> None:
+        # From a thread, because an outside solver can be silent for minutes.
+        while not done.wait(_SECONDS_BETWEEN_LOG_LINES):
+            say(f"[{time.monotonic() - started:.0f} s] {latest}")
+
+    threading.Thread(target=log, daemon=True).start()
+    try:
+        yield remember
+    finally:
+        done.set()
 
 
 def exit_code(result: "Result") -> ExitCode:

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
 
@@ -14,7 +14,7 @@ from neotag.errors import InputError, TooLargeError
 from neotag.labels import Label, counted, positions, preview
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
-from neotag.problems.kernels import check_kernel, rbf_kernel, standardized
+from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
 from neotag.problems.vectors import as_vectors
 
 Amount: TypeAlias = float | Literal["auto"]
@@ -37,6 +37,7 @@ class ClusteringProblem:
     data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`.
     ids : the n items. `input_ids` also has the isolated nodes, which are set aside.
     weights : each item's weight; in a graph, its degree.
+    preparation : how `data` was made from the input; results record it among their parameters.
     """
 
     kind: Literal["graph", "vectors", "kernel"]
@@ -48,6 +49,7 @@ class ClusteringProblem:
     overlap: float = 0.0
     outliers: float = 0.0
     notes: tuple[str, ...] = ()
+    preparation: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if isinstance(self.k, bool) or not isinstance(self.k, numbers.Integral) or not 1 <= self.k <= self.n:
@@ -104,7 +106,8 @@ class ClusteringProblem:
             notes += (f"Set aside {counted(len(isolated), 'isolated node')}: {preview(isolated)}.",)
             adjacency, ids = adjacency[connected][:, connected], tuple(ids[at] for at in connected)
         amounts = _amounts(overlap, outliers)
-        return cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes)
+        preparation = {"weighted": bool((adjacency.data != 1).any())}
+        return cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes, preparation)
 
     @classmethod
     def from_vectors(
@@ -138,9 +141,11 @@ class ClusteringProblem:
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
         rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
-        if kernel == "rbf":
-            return cls("kernel", rbf_kernel(values, gamma), *rest)
-        return cls("vectors", values, *rest)
+        preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
+        if kernel == "linear":
+            return cls("vectors", values, *rest, preparation)
+        gamma = default_gamma(values) if gamma is None else gamma
+        return cls("kernel", rbf_kernel(values, gamma), *rest, preparation | {"gamma": float(gamma)})
 
     @classmethod
     def from_kernel(
@@ -158,7 +163,10 @@ class ClusteringProblem:
         names, matrix = _ids(ids, rows.ids), check_kernel(rows.values)
         _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
         amounts = _amounts(overlap, outliers)
-        return cls("kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes)
+        preparation = {"weighted": weights is not None, "kernel": "precomputed"}
+        return cls(
+            "kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes, preparation
+        )
 
     def with_parameters(
         self, *, k: int | None = None, overlap: Amount | None = None, outliers: Amount | None = None

@@ -29,11 +29,11 @@ def default_gamma(values: Matrix) -> float:
     return float(1 / spread) if spread > 0 else 1.0
 
 
-def rbf_kernel(values: Matrix, gamma: float | None) -> np.ndarray:
+def rbf_kernel(values: Matrix, gamma: float) -> np.ndarray:
     from sklearn.metrics import pairwise
     from threadpoolctl import threadpool_limits
 
-    if gamma is not None and not (math.isfinite(gamma) and gamma > 0):
+    if not (math.isfinite(gamma) and gamma > 0):
         raise InputError(f"gamma must be a positive number, not {gamma!r}.")
     needed = 3 * 8 * values.shape[0] ** 2
     if needed > psutil.virtual_memory().available:
@@ -44,7 +44,7 @@ def rbf_kernel(values: Matrix, gamma: float | None) -> np.ndarray:
     if isinstance(values, np.ndarray):
         values = values - values.mean(axis=0)  # distances lose their digits far from the origin
     with threadpool_limits(1):  # the same bits on any number of threads
-        matrix = pairwise.rbf_kernel(values, gamma=gamma or default_gamma(values))
+        matrix = pairwise.rbf_kernel(values, gamma=gamma)
     return check_kernel(matrix)
 
 

@@ -1,5 +1,7 @@
 """Every solver by name, and the choice among the MILP solvers."""
 
+import math
+from collections.abc import Iterator
 from typing import Any
 
 from neotag import plugins
@@ -16,11 +18,21 @@ BUILT_IN = {
     "glpk": "neotag.solvers.milp.glpk:Glpk",
     "enumerate": "neotag.solvers.description.enumeration:Enumerate",
     "twosat": "neotag.solvers.description.twosat:TwoSat",
+    "scs": "neotag.solvers.sdp:Scs",
+    "clarabel": "neotag.solvers.sdp:Clarabel",
+    "lowrank": "neotag.solvers.clustering.methods:LowRank",
+    "alm": "neotag.solvers.clustering.methods:Alm",
+    "iterative": "neotag.solvers.clustering.methods:Iterative",
+    "sampled": "neotag.solvers.clustering.methods:Sampled",
+    "two-level": "neotag.solvers.clustering.methods:TwoLevel",
+    "louvain": "neotag.solvers.clustering.methods:Louvain",
+    "spectral": "neotag.solvers.clustering.methods:Spectral",
 }
 
 # For a name that is not registered: a function that gives a solver of that kind, or None.
 ADAPTERS = {
     ModelKind.MILP: "neotag.solvers.milp.pyomo_solvers:adapt",
+    ModelKind.SDP: "neotag.solvers.sdp:adapt",
 }
 
 
@@ -68,23 +80,38 @@ def _choices(kinds: tuple[ModelKind, ...]) -> str:
     return ", ".join(["auto", *own])
 
 
-def choose_milp(nonzeros: int) -> tuple[Any, str]:
-    """The MILP solver for cover rows with this many non-zeros, and why."""
+def listing() -> list[dict[str, Any]]:
+    """A row for each registered solver. A plug-in that fails to load is listed with its error."""
+    rows = []
+    for name, reference in references().items():
+        try:
+            solver = instantiate(name, plugins.load(reference))
+            facts = (solver.kind.value, solver.available(), solver.takes, solver.install_hint)
+        except InputError as error:
+            facts = ("unknown", False, "", str(error))
+        rows.append({"name": name, **dict(zip(("kind", "available", "takes", "install_hint"), facts, strict=True))})
+    return rows
+
+
+def _bands() -> Iterator[tuple[float, tuple[str, ...], str]]:
+    """Each row of the table, with its range of sizes in words."""
     floor = 0.0
     for ceiling, ranking in thresholds.MILP:
-        if nonzeros <= ceiling:
-            break
+        limits = [f"above {floor:,.0f}"] * (floor > 0) + [f"up to {ceiling:,.0f}"] * math.isfinite(ceiling)
+        yield ceiling, ranking, " and ".join(limits) or "at any size"
         floor = ceiling
-    band = (
-        f"up to {ceiling:,.0f}"
-        if ceiling < float("inf")
-        else f"above {floor:,.0f}"
-        if floor
-        else "at any size"
-    )
+
+
+def milp_policy() -> str:
+    return ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands()) + " (non-zeros in the cover rows)"
+
+
+def choose_milp(nonzeros: int) -> tuple[Any, str]:
+    """The MILP solver for cover rows with this many non-zeros, and why."""
+    ranking, band = next((ranking, band) for ceiling, ranking, band in _bands() if nonzeros <= ceiling)
     for place, name in enumerate(ranking):
         solver = instantiate(name, plugins.load(BUILT_IN[name]))
         if solver.available():
-            why = f"{' and '.join(ranking[:place])} not installed" if place else f"fastest {band}"
+            why = f"{' and '.join(ranking[:place])} not installed" if place else f"the fastest {band}"
             return solver, f"{nonzeros:,} non-zeros; {why}"
     raise SolverUnavailableError("No MILP solver is installed. Install one with: pip install highspy")

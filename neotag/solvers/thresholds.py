@@ -7,3 +7,6 @@ MILP: tuple[tuple[float, tuple[str, ...]], ...] = (
     (2_000, ("glpk", "cbc", "highs")),
     (math.inf, ("highs", "cbc", "glpk")),
 )
+
+# Up to this many items the SDP is quick enough to run by default, and brings a certified bound.
+SDP_ITEMS = 100

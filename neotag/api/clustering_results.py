@@ -1,0 +1,137 @@
+"""Turning what the clustering solvers found into verified results."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from neotag.control import Run
+from neotag.errors import VerificationError
+from neotag.evaluation import cover as checks
+from neotag.evaluation.metrics import graph_scores
+from neotag.labels import Label
+from neotag.problems import ClusteringProblem
+from neotag.results import Cover, Relaxation, Status, StopReason
+from neotag.solvers.clustering.pipeline import Found, is_proven, k_columns
+from neotag.solvers.clustering.plan import Plan, Relaxed
+
+_GIANT_SHARE = 0.9
+
+
+def checked_cover(problem: ClusteringProblem, plan: Plan, found: Found, **record: Any) -> Cover:
+    """`record` holds the result's solver, parameters and seed."""
+    run, membership = plan.run, found.best.membership
+    with run.stage("verify"):
+        members = sorted((np.flatnonzero(column) for column in membership.T), key=_largest_first)
+        costs = tuple(checks.cluster_cost(problem, each) for each in members)
+        objective, bound = sum(costs), found.bound
+        checks.check_value(problem, found.best.objective, objective)
+        if bound is not None and bound > objective + checks.rounding_error(problem):
+            raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
+        _note_oddities(problem, len(members[0]), found.best.excess > 0, run)
+        cover = Cover(
+            status=Status.OPTIMAL if is_proven(plan.model, objective, bound) else Status.FEASIBLE,
+            objective=objective,
+            bound=None if bound is None else min(bound, objective),
+            stop_reason=_stop_reason(run, StopReason.FINISHED),
+            clusters=tuple(_ids_at(problem, each) for each in members),
+            items=problem.ids,
+            unassigned=_ids_at(problem, np.flatnonzero(~membership.any(axis=1))),
+            isolated=problem.isolated,
+            cluster_costs=costs,
+            stages=found.stages,
+            metrics=graph_scores(problem.data, membership) if problem.kind == "graph" else {},
+            history=() if found.relaxed is None else found.relaxed.history,
+            input_hash=problem.input_hash,
+            notes=(*problem.notes, *run.notes),
+            **record,
+        )
+        checks.verify_cover(problem, cover)
+    return replace(cover, seconds=run.seconds())
+
+
+def checked_relaxation(problem: ClusteringProblem, plan: Plan, relaxed: Relaxed, **record: Any) -> Relaxation:
+    """`record` holds the result's solver, parameters and seed."""
+    run, roots = plan.run, plan.model.kernel.root_weights
+    factor, matrix, bound = relaxed.factor, relaxed.matrix, relaxed.bound
+    if matrix is not None:
+        with run.stage("factor"):
+            factor, matrix = k_columns(plan, relaxed), matrix * np.outer(roots, roots)
+    factor, status, violation = factor * roots[:, None], Status.UNKNOWN, None
+    if relaxed.objective is not None:
+        with run.stage("verify"):
+            objective, violation = checks.measure_relaxation(
+                problem, record["parameters"]["model"], factor, matrix
+            )
+            checks.check_value(problem, relaxed.objective, objective)
+        if violation > checks.FEASIBLE_VIOLATION:
+            run.note(f"The point violates a constraint by {violation:.2g}, so its value may be far off.")
+        else:
+            status = Status.OPTIMAL if _is_optimal(plan, relaxed, violation) else Status.FEASIBLE
+            # Within its violation, a point can lie a hair below the optimum.
+            bound = None if bound is None else min(bound, relaxed.objective)
+    return Relaxation(
+        status=status,
+        objective=relaxed.objective,
+        bound=bound,
+        stop_reason=_stop_reason(run, relaxed.stop_reason),
+        max_violation=violation,
+        iterations=relaxed.iterations,
+        factor=_in_input_order(problem, factor),
+        matrix=None if matrix is None else _in_input_order(problem, _in_input_order(problem, matrix).T),
+        items=problem.input_ids,
+        isolated=problem.isolated,
+        history=relaxed.history,
+        input_hash=problem.input_hash,
+        notes=(*problem.notes, *run.notes),
+        seconds=run.seconds(),
+        **record,
+    )
+
+
+def _is_optimal(plan: Plan, relaxed: Relaxed, violation: float) -> bool:
+    """Only for the SDP, and only if its certified bound agrees: the solver's own word is not enough."""
+    if relaxed.matrix is None or relaxed.bound is None or relaxed.objective is None:
+        return False
+    gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), plan.model.kernel.scale)
+    return (
+        relaxed.stop_reason == StopReason.FINISHED
+        and gap <= checks.OPTIMAL_GAP
+        and violation <= checks.OPTIMAL_VIOLATION
+    )
+
+
+def _largest_first(members: np.ndarray) -> tuple[int, list[int]]:
+    return -len(members), members[:100].tolist()
+
+
+def _ids_at(problem: ClusteringProblem, positions: np.ndarray) -> tuple[Label, ...]:
+    return tuple(map(problem.ids.__getitem__, positions.tolist()))
+
+
+def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
+    """With a row of zeros for each isolated node."""
+    if not problem.isolated:
+        return rows
+    isolated, full = set(problem.isolated), np.zeros((len(problem.input_ids), rows.shape[1]))
+    full[[item not in isolated for item in problem.input_ids]] = rows
+    return full
+
+
+def _stop_reason(run: Run, otherwise: StopReason) -> StopReason:
+    if run.interrupted:
+        return StopReason.INTERRUPTED
+    return StopReason.TIME_LIMIT if run.timed_out else otherwise
+
+
+def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, run: Run) -> None:
+    if duplicates:
+        cause = f"overlap {problem.overlap:g} forces that on {problem.k} clusters; lower it, or raise k"
+        if run.interrupted or run.timed_out:
+            cause = "the run was stopped before they could be separated"
+        run.warn(f"Some clusters are near-duplicates (Jaccard similarity above 0.9): {cause}.")
+    elif problem.kind == "graph" and problem.k > 2 and largest > _GIANT_SHARE * problem.n:
+        run.note(
+            f"Cluster 0 holds {largest / problem.n:.0%} of the nodes: the normalised cut favours one "
+            "giant beside small, tight clusters. The method louvain gives more even ones."
+        )

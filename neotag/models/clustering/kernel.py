@@ -1,0 +1,136 @@
+"""The kernel of a problem as an operator, so that no n x n array is needed.
+
+Everything works in the scaled form ``N = W^1/2 K W^1/2`` with ``s = sqrt(w)``. A cluster u is then the
+unit vector ``v = s u / |s u|``, and costs ``sum_i u_i N_ii - v'Nv``.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from neotag.problems import ClusteringProblem
+from neotag.problems.kernels import Matrix
+
+_POWER_STEPS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """``N = M - s a' - a s'``, where M is `rows`, or ``rows @ rows.T`` if `factored`.
+
+    Centring changes no cover's objective, and removes a large eigenvalue that would slow the solvers.
+    `centring` is the vector a that does it for data that cannot be centred in place.
+    """
+
+    rows: Matrix
+    factored: bool
+    root_weights: np.ndarray
+    centring: np.ndarray | None = None
+    is_graph: bool = False
+
+    @classmethod
+    def of(cls, problem: ClusteringProblem) -> Self:
+        data, roots = problem.data, np.sqrt(problem.weights)
+        if problem.kind == "graph":
+            return cls(_scaled(data, 1 / roots, 1 / roots), False, roots, is_graph=True)
+        if problem.kind == "kernel":
+            return cls(_scaled(data, roots, roots), False, roots).centred()
+        if sparse.issparse(data):
+            used = np.unique(data.indices)  # hashed features can be mostly empty columns
+            return cls(_scaled(data[:, used], roots, np.ones(len(used))), True, roots).centred()
+        rows = data - data[0]  # exactly zero for identical points, which their mean is not
+        rows -= problem.weights @ rows / problem.weights.sum()
+        rows *= roots[:, None]
+        return cls(rows, True, roots)
+
+    def centred(self) -> Self:
+        """The same kernel with ``N s = 0``."""
+        roots = self.root_weights
+        bare = type(self)(self.rows, self.factored, roots)
+        pull = bare.apply(roots[:, None])[:, 0] / (roots @ roots)
+        return type(self)(
+            self.rows, self.factored, roots, pull - roots * (roots @ pull) / (2 * roots @ roots)
+        )
+
+    def restricted(self, items: np.ndarray) -> Self:
+        """The kernel among some of the items, in the order given."""
+        rows = self.rows[items] if self.factored else self.rows[items][:, items]
+        if isinstance(rows, np.ndarray):
+            rows = np.ascontiguousarray(rows)
+        part = type(self)(rows, self.factored, self.root_weights[items], is_graph=self.is_graph)
+        return part if self.is_graph else part.centred()
+
+    @property
+    def n(self) -> int:
+        return len(self.root_weights)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.root_weights**2
+
+    @cached_property
+    def bare_diagonal(self) -> np.ndarray:
+        """The diagonal of M."""
+        if self.is_graph:
+            return np.zeros(self.n)
+        if not self.factored:
+            return np.array(self.rows.diagonal())
+        if isinstance(self.rows, np.ndarray):
+            return np.einsum("ij,ij->i", self.rows, self.rows)
+        return self.rows.power(2).sum(axis=1)
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        if self.centring is None:
+            return self.bare_diagonal
+        return self.bare_diagonal - 2 * self.root_weights * self.centring
+
+    @cached_property
+    def scale(self) -> float:
+        """About the norm of N, and never zero: what tolerances and penalties are relative to."""
+        if self.is_graph:
+            return 1.0
+        vector, norm = np.random.default_rng(0).standard_normal((self.n, 1)), 0.0
+        for _ in range(_POWER_STEPS):
+            vector = self.apply(vector / np.abs(vector).max())
+            if not (norm := float(np.abs(vector).max())):
+                break
+        else:
+            vector /= norm
+            norm = abs(float(np.vdot(vector, self.apply(vector)) / np.vdot(vector, vector)))
+        # Below this, a centred kernel is only the rounding error of the centring.
+        noise = 1e-12 * float(np.abs(self.bare_diagonal).sum())
+        return max(norm, float(np.abs(self.diagonal).max()), noise) or 1.0
+
+    def apply(self, block: np.ndarray) -> np.ndarray:
+        """``N @ block`` for an n x r block."""
+        product = self.rows @ (self.rows.T @ block if self.factored else block)
+        self.subtract_centring(block, product)
+        return product
+
+    def subtract_centring(self, block: np.ndarray, product: np.ndarray) -> None:
+        """Turn ``M @ block`` into ``N @ block``, in place."""
+        if self.centring is not None:
+            pair = np.column_stack([self.root_weights, self.centring])
+            product -= pair @ (pair[:, ::-1].T @ block)
+
+    def dense(self) -> np.ndarray:
+        """N itself, for small problems."""
+        matrix = self.rows @ self.rows.T if self.factored else self.rows.copy()
+        matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        if self.centring is not None:
+            cross = np.outer(self.root_weights, self.centring)
+            matrix -= cross + cross.T
+        return (matrix + matrix.T) / 2
+
+
+def _scaled(matrix: Matrix, by_row: np.ndarray, by_column: np.ndarray) -> Matrix:
+    if isinstance(matrix, np.ndarray):
+        return np.ascontiguousarray(matrix * np.outer(by_row, by_column))
+    values = np.repeat(by_row, np.diff(matrix.indptr))
+    values *= by_column[matrix.indices]
+    values *= matrix.data
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)

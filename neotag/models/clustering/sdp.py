@@ -1,0 +1,103 @@
+"""The semidefinite relaxation of NEO-K-Means (Hou, Whang, Gleich and Dhillon, 2015) in CVXPY.
+
+It is stated in ``X = W^-1/2 Z W^-1/2``, where first-order solvers are far more accurate than in Z.
+A cover is the point ``X = sum of vv'`` over its clusters' unit vectors v.
+"""
+
+from dataclasses import dataclass
+
+import cvxpy as cp
+import numpy as np
+import psutil
+
+from neotag.errors import InputError, TooLargeError
+from neotag.labels import counted
+from neotag.models.clustering.model import CoverModel, Totals, check_model_name
+from neotag.problems import ClusteringProblem
+
+_BYTES_AN_ENTRY = {False: 2500, True: 4500}
+
+
+@dataclass(frozen=True)
+class Sdp:
+    """The CVXPY problem with its matrix variable and its constraints by name."""
+
+    problem: cp.Problem
+    cooccurrence: cp.Variable
+    constraints: dict[str, cp.Constraint]
+
+
+def check_fits(n: int, tight: bool, interior_point: bool = False) -> None:
+    """Refuse, before anything is allocated, an SDP that this machine cannot hold."""
+    needed = _BYTES_AN_ENTRY[tight] * n**2
+    if interior_point:  # these factor a dense matrix with a row for each entry of X
+        needed += 12 * n**4
+    if needed > (available := psutil.virtual_memory().available):
+        raise TooLargeError(
+            f"The SDP of {counted(n, 'item')} needs about {needed / 1e9:,.0f} GB of memory and "
+            f"{available / 1e9:,.0f} GB is free; use the method 'lowrank' instead."
+        )
+
+
+def unit_roots(model: CoverModel) -> np.ndarray:
+    """s, at length 1. No constraint depends on its length."""
+    return model.kernel.root_weights / np.linalg.norm(model.kernel.root_weights)
+
+
+def pairs(n: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every (i, j) with i != j."""
+    rows, columns = np.nonzero(~np.eye(n, dtype=bool))
+    return rows, columns
+
+
+def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0) -> Sdp:
+    """minimise ``(d'f - <N, X>) / scale`` over a positive semidefinite X, and
+
+    ==============  ===============================================
+    clusters        trace X = k
+    row_sums        X s = s f
+    non_negative    X_ij >= 0
+    assignments     sum f = assignments
+    coverage        sum g >= covered, with 0 <= g <= min(f, 1)
+    ==============  ===============================================
+
+    The tight model adds what every cover also satisfies:
+
+    ==============  ===============================================
+    at_most_k       f <= k
+    dominance       X_ij s_i <= X_ii s_j, that is Z_ij / w_j <= Z_ii / w_i
+    ==============  ===============================================
+    """
+    n, kernel, roots = model.n, model.kernel, unit_roots(model)
+    cooccurrence = cp.Variable((n, n), PSD=True, name="cooccurrence")
+    counts = cp.Variable(n, name="counts")
+    covered = cp.Variable(n, name="covered")
+    constraints = {
+        "clusters": cp.trace(cooccurrence) == model.k,
+        "row_sums": cooccurrence @ roots - cp.multiply(roots, counts) == 0,
+        "assignments": cp.sum(counts) == totals.assignments,
+        "coverage": cp.sum(covered) >= totals.covered,
+        "covered_if_assigned": covered <= counts,
+        "covered_at_most_once": covered <= 1,
+        "covered_non_negative": covered >= 0,
+    }
+    if n > 1:
+        constraints["non_negative"] = cooccurrence[np.triu_indices(n, 1)] >= 0
+    if tight:
+        constraints["at_most_k"] = counts <= model.k
+    if tight and n > 1:
+        rows, columns = pairs(n)
+        ratio = np.sqrt(roots[rows] / roots[columns])
+        shared, own = cooccurrence[rows, columns], cp.diag(cooccurrence)[rows]
+        constraints["dominance"] = cp.multiply(ratio, shared) <= cp.multiply(1 / ratio, own)
+    cost = (kernel.diagonal / scale) @ counts - cp.sum(cp.multiply(kernel.dense() / scale, cooccurrence))
+    return Sdp(cp.Problem(cp.Minimize(cost), list(constraints.values())), cooccurrence, constraints)
+
+
+def build_sdp(problem: ClusteringProblem, model: str = "tight") -> Sdp:
+    """The SDP of a problem, in the units of its objective."""
+    check_model_name(model)
+    if problem.needs_estimate:
+        raise InputError("A model needs numbers for overlap and outliers; see neotag.estimate_parameters.")
+    check_fits(problem.n, model == "tight")
+    return formulate(CoverModel.of(problem), Totals.of(problem, model), model == "tight")

@@ -1,0 +1,87 @@
+"""Certified lower bounds from the kernel's eigenvalues: weaker than the SDP's, but for any size."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+from neotag.solvers.clustering.plan import Plan
+
+_DENSE_LIMIT = 1500
+FAILURE_CHANCE = 1e-15
+_ROUNDING = 1e-11
+
+
+def _spectrum(plan: Plan) -> np.ndarray | None:
+    """The eigenvalues of N on the complement of s, falling, where that is cheap. Zeros may be missing."""
+    kernel = plan.model.kernel
+    rows, unit = kernel.rows, kernel.root_weights / np.linalg.norm(kernel.root_weights)
+    if kernel.factored and rows.shape[1] < min(kernel.n, _DENSE_LIMIT):
+        gram, mean = rows.T @ rows, rows.T @ unit
+        gram = gram.toarray() if sparse.issparse(gram) else gram
+        return np.linalg.eigvalsh(gram - np.outer(mean, mean))[::-1]
+    if kernel.n > _DENSE_LIMIT:
+        return None
+    # s is an eigenvector; send it below all the others, and leave it out.
+    matrix = kernel.dense()
+    return np.linalg.eigvalsh(matrix - 3 * np.linalg.norm(matrix) * np.outer(unit, unit))[:0:-1]
+
+
+def _ceiling(plan: Plan) -> float:
+    """An upper bound on N's largest eigenvalue on the complement of s.
+
+    Lanczos only approaches that eigenvalue from below. So its estimate is put to a test: a Chebyshev
+    polynomial p stays within 1 up to the estimate and soars beyond it, and for a Gaussian vector g,
+    ``p(largest) <= |p(N) g| / FAILURE_CHANCE`` except with that probability.
+    """
+    kernel, run = plan.model.kernel, plan.run
+    unit = (kernel.root_weights / np.linalg.norm(kernel.root_weights))[:, None]
+
+    def apply(vector: np.ndarray) -> np.ndarray:
+        if run.should_stop:
+            raise TimeoutError
+        applied = plan.product(np.ascontiguousarray(vector).reshape(-1, 1))
+        return applied - unit * np.vdot(unit, applied)
+
+    radius = (
+        1.0 if kernel.is_graph else float(np.sqrt((kernel.rows**2).sum())) ** (2 if kernel.factored else 1)
+    )
+    floor, steps = 0.0 if kernel.factored else -radius, max(200, plan.affordable(1e10 * plan.model.k, 3000))
+    gaussian = plan.rng.standard_normal((kernel.n, 1))
+    try:
+        operator = LinearOperator((kernel.n, kernel.n), matvec=apply, dtype=float)
+        estimate = eigsh(operator, 1, which="LA", v0=gaussian[:, 0], tol=1e-4, return_eigenvectors=False)[0]
+        top = max(float(estimate), 0.0) + 1e-9 * radius
+        centre, half = (top + floor) / 2, (top - floor) / 2
+        previous = plan.rng.standard_normal((kernel.n, 1))
+        current, degree = (apply(previous) - centre * previous) / half, 1
+        while degree < steps and np.abs(current).max() < 1e50:
+            previous, current = current, 2 * (apply(current) - centre * current) / half - previous
+            degree += 1
+    except (ArpackError, TimeoutError):
+        return radius
+    growth = max(1.0, float(np.linalg.norm(current)) / FAILURE_CHANCE)
+    return min(radius, centre + half * math.cosh(math.acosh(growth) / degree))
+
+
+def eigenvalue_bound(plan: Plan, covers: bool = True) -> float:
+    """A lower bound on every cover or, without `covers`, on the plan's SDP."""
+    model, kernel, k = plan.model, plan.model.kernel, plan.model.k
+    totals, most = (model.totals, k) if covers else (plan.totals, np.inf)
+    spectrum = _spectrum(plan)
+    largest = _ceiling(plan) if spectrum is None else float(spectrum.max(initial=0))
+    along_s, share = float(kernel.is_graph), kernel.weights / kernel.weights.sum()
+    # A cluster's v'Nv is at most `largest`, except for its part along s, whose square is its share of weight.
+    bounds = [totals.cheapest(kernel.diagonal + (largest - along_s) * share, most) - k * largest]
+
+    # For graphs and vectors no cluster can cost less than -1 and 0.
+    if kernel.is_graph or kernel.factored:
+        bounds.append(-k * along_s)
+    # Disjoint clusters are orthonormal (Ky Fan). For vectors, dropping the overlap only lowers the cost.
+    if covers and spectrum is not None and (kernel.factored or model.assignments == model.min_covered):
+        free = k - (kernel.is_graph or model.min_covered == model.n)
+        own = np.partition(kernel.diagonal, model.min_covered - 1)[: model.min_covered].sum()
+        bounds.append(own - along_s - np.maximum(spectrum[:free], 0).sum())
+    margin = _ROUNDING * (k * kernel.scale + np.abs(kernel.bare_diagonal).sum())
+    return float(max(bounds) - margin)

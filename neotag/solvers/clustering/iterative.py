@@ -1,0 +1,56 @@
+"""The iterative NEO-K-Means algorithm: assign by distance to the cluster means, and repeat."""
+
+import numpy as np
+
+from neotag.control import Run
+from neotag.jit import vectorised
+from neotag.models.clustering.model import CoverModel
+from neotag.solvers.clustering.assignment import assign
+from neotag.solvers.products import Product
+
+MAX_ITERATIONS = 300
+# Without a shift a graph's kernel is indefinite: the algorithm moves far, but not always down.
+_GRAPH_PATIENCE = 3
+
+
+@vectorised
+def _to_distances(
+    affinity: np.ndarray, roots: np.ndarray, diagonal: np.ndarray, mass: np.ndarray, cohesion: np.ndarray
+) -> None:
+    to_mean, spread = 2 / mass, cohesion / (mass * mass)
+    for i in range(len(affinity)):
+        for c in range(len(mass)):
+            affinity[i, c] = diagonal[i] + roots[i] * (roots[i] * spread[c] - to_mean[c] * affinity[i, c])
+
+
+def distances(model: CoverModel, product: Product, membership: np.ndarray) -> tuple[np.ndarray, float]:
+    """Each item's weighted squared distance to each cluster's mean, and the cover's objective."""
+    kernel, factor = model.kernel, model.factor(membership)
+    table, mass = product(factor), kernel.root_weights @ factor
+    cohesion = np.einsum("ic,ic->c", factor, table)
+    _to_distances(table, kernel.root_weights, kernel.diagonal, mass, cohesion)
+    return table, float(np.vdot(membership, table))
+
+
+def iterate(
+    model: CoverModel, product: Product, start: np.ndarray, run: Run, limit: int = MAX_ITERATIONS
+) -> tuple[np.ndarray, float]:
+    """The best valid cover met from `start`, with its objective.
+
+    `start` needs only non-empty clusters; if it is a valid cover, the result is no worse.
+    """
+    membership = start
+    if start.sum() != model.assignments or start.any(axis=1).sum() < model.min_covered:
+        membership = assign(model, distances(model, product, start)[0])
+    best, lowest, failures = membership, np.inf, 0
+    patience = _GRAPH_PATIENCE if model.kernel.is_graph else 1
+    for iteration in range(limit + 1):
+        table, objective = distances(model, product, membership)
+        failures = 0 if objective < lowest - 1e-12 * model.kernel.scale else failures + 1
+        if failures == 0:
+            best, lowest = membership, objective
+        if failures == patience or iteration == limit or run.should_stop:
+            break
+        run.report(f"iteration {iteration}, objective {lowest:.6g}")
+        membership = assign(model, table)
+    return best, lowest

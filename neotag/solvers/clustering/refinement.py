@@ -1,0 +1,85 @@
+"""Improving a cover: the iterative algorithm, exact moves, and moving whole clusters."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neotag.solvers.clustering.exact import ExactSearch, intersections
+from neotag.solvers.clustering.iterative import iterate
+from neotag.solvers.clustering.plan import Plan
+from neotag.solvers.clustering.starts import draw, smooth
+
+_RELOCATION_BUDGET, _MAX_RELOCATIONS = 1e8, 100
+_NEAR_COPY = 0.8
+
+
+class Scored(NamedTuple):
+    """A cover, ranked by how far it is from distinct and then by its objective."""
+
+    excess: int
+    objective: float
+    membership: np.ndarray
+
+    def beats(self, other: "Scored", margin: float) -> bool:
+        return (self.excess, self.objective + margin) < (other.excess, other.objective)
+
+
+def polish(plan: Plan, membership: np.ndarray, distinct: bool, passes: int | None = None) -> Scored:
+    """Exact moves alone. With no `passes` they only separate clusters that are too similar."""
+    search = ExactSearch(plan.model, plan.product, membership, distinct)
+    search.meet_totals()
+    search.improve(plan.run, passes)
+    return Scored(search.excess, search.objective, search.membership)
+
+
+def _settle(plan: Plan, membership: np.ndarray, distinct: bool) -> Scored:
+    return polish(plan, iterate(plan.model, plan.product, membership, plan.run)[0], distinct)
+
+
+def _near_copies(membership: np.ndarray) -> np.ndarray:
+    shared = intersections(membership)
+    similarity = shared / (shared.diagonal()[:, None] + shared.diagonal() - shared)
+    return np.flatnonzero(np.tril(similarity, -1).max(axis=1) > _NEAR_COPY)
+
+
+def _relocated(plan: Plan, membership: np.ndarray, distinct: bool) -> np.ndarray:
+    """The cover with one cluster started afresh somewhere else. Its totals are no longer met."""
+    model, rng, membership = plan.model, plan.rng, membership.copy()
+    copies = _near_copies(membership) if distinct else np.zeros(0, int)
+    moved = rng.choice(copies) if len(copies) and rng.random() < 0.5 else rng.integers(model.k)
+    if not distinct and model.assignments > model.min_covered and rng.random() < 0.5:
+        membership[:, moved] = membership[:, rng.integers(model.k)]  # the bare objective rewards copies
+        return membership
+    seed = draw(rng, model.kernel.weights, 1)[0]
+    membership[:, moved] = np.arange(model.n) == seed
+    if model.kernel.is_graph:
+        # One node is too little to hold a cluster in a graph: take those that a walk from it meets most.
+        visits = smooth(plan, membership[:, [moved]].astype(float))[:, 0] / model.kernel.root_weights
+        size = int(np.exp(rng.uniform(0, np.log(model.n))))
+        region = np.argsort(-visits, kind="stable")[: min(size + 1, np.count_nonzero(visits))]
+        rest = membership.copy()
+        rest[region] = False
+        if rng.random() < 0.5:
+            membership = np.where(rest.any(axis=0), rest, membership)
+        membership[region, moved] = True
+    return membership
+
+
+def refine(plan: Plan, membership: np.ndarray, distinct: bool) -> Scored:
+    """A cover no worse than the valid cover `membership`, unless its clusters had to be separated."""
+    model, run = plan.model, plan.run
+    margin = 1e-10 * model.kernel.scale
+    best = polish(plan, membership, distinct)
+    if (settled := _settle(plan, best.membership, distinct)).beats(best, margin):
+        best = settled
+    if model.k == 1 and model.assignments == model.n:
+        return best
+    for trial in range(plan.affordable(_RELOCATION_BUDGET, min(_MAX_RELOCATIONS, 10 * model.k))):
+        if run.should_stop:
+            break
+        run.report(f"relocation {trial + 1}, objective {best.objective:.6g}")
+        moved = _relocated(plan, best.membership, distinct)
+        by_price = model.kernel.is_graph and trial % 2
+        if (tried := (polish if by_price else _settle)(plan, moved, distinct)).beats(best, margin):
+            best = tried
+    return best

@@ -1,0 +1,134 @@
+"""First guesses: k non-empty clusters, found from products with the kernel alone."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.linalg
+
+from neotag.solvers.clustering.iterative import iterate
+from neotag.solvers.clustering.plan import Plan
+
+_SMOOTHING_STEPS = 8
+_FILTER_ROUNDS = 4
+_KMEANS_ITERATIONS = 30
+
+
+def partition(labels: np.ndarray, k: int) -> np.ndarray:
+    """The membership matrix of `labels`. An empty cluster takes an item from the largest."""
+    labels, sizes = labels.copy(), np.bincount(labels, minlength=k)
+    for empty in np.flatnonzero(sizes == 0):
+        largest = sizes.argmax()
+        labels[(labels == largest).argmax()] = empty
+        sizes[largest] -= 1
+    return labels[:, None] == np.arange(k)
+
+
+def smooth(plan: Plan, block: np.ndarray, steps: int = _SMOOTHING_STEPS) -> np.ndarray:
+    """Spread the columns of `block` along the edges of a graph, by a lazy random walk."""
+    for _ in range(steps):
+        block = block + plan.product(block)
+    return block
+
+
+def leading_subspace(plan: Plan, columns: int, rounds: int, precision: float) -> np.ndarray:
+    """A graph's leading eigenvectors, approximately and in rising order, by Chebyshev subspace iteration.
+
+    Unlike Lanczos it has a fixed cost, and repeated eigenvalues (components) do not trouble it.
+    """
+    model, product = plan.model, plan.product
+    block = smooth(plan, plan.rng.standard_normal((model.n, columns)))
+    degree, captured = int(np.clip(np.sqrt(model.n), 8, 25)), -np.inf
+    for done in range(rounds + 1):
+        block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
+        applied = product(block)
+        values, rotation = np.linalg.eigh(block.T @ applied)
+        if done == rounds or values.sum() - captured < precision or plan.run.should_stop:
+            break
+        plan.run.report(f"spectral start, round {done + 1}")
+        # Damp [-1, edge]. The degree is held down where the gap is wide, or the basis would lose its rank.
+        edge, captured = max(values[0] - 0.02, 0.0), values.sum()
+        centre, radius = (edge - 1) / 2, (edge + 1) / 2
+        previous, block = block, (applied - centre * block) / radius
+        for _ in range(min(degree, int(12 / np.arccosh((1 - centre) / radius)))):
+            if plan.run.should_stop:
+                break
+            product(block, applied)
+            applied -= centre * block
+            applied *= 2 / radius
+            previous, block = block, np.subtract(applied, previous, out=previous)
+    return block @ rotation
+
+
+def spectral_partition(plan: Plan) -> np.ndarray:
+    """Rotate the eigenvectors towards k well-separated nodes (Damle, Minden and Ying, 2019)."""
+    k = plan.model.k
+    basis = leading_subspace(plan, k, _FILTER_ROUNDS, 1e-3)
+    embedding = basis / plan.model.kernel.root_weights[:, None]
+    pivots = scipy.linalg.qr(embedding.T, mode="r", pivoting=True, check_finite=False)[1][:k]
+    left, _, right = np.linalg.svd(embedding[pivots].T)
+    labels = np.abs(basis @ (left @ right)).argmax(axis=1)
+    labels[pivots] = np.arange(k)
+    return partition(labels, k)
+
+
+def smoothed_partition(plan: Plan) -> np.ndarray:
+    """Regions of a graph, from smoothed noise: rough, cheap, and different every time."""
+    model, roots = plan.model, plan.model.kernel.root_weights
+    block = smooth(plan, plan.rng.standard_normal((model.n, model.k)) * roots[:, None])
+    block -= np.outer(roots, roots @ block / (roots @ roots))
+    return partition((block / (np.abs(block).max(axis=0) + 1e-300)).argmax(axis=1), model.k)
+
+
+def distances_to_items(plan: Plan, items: np.ndarray) -> np.ndarray:
+    """Each item's weighted squared distance to each of `items`."""
+    kernel = plan.model.kernel
+    picks = np.zeros((kernel.n, len(items)))
+    picks[items, np.arange(len(items))] = 1 / kernel.root_weights[items]
+    table = plan.product(picks)
+    table *= -2 * kernel.root_weights[:, None]
+    table += np.outer(kernel.weights, kernel.diagonal[items] / kernel.weights[items])
+    table += kernel.diagonal[:, None]
+    return np.maximum(table, 0, out=table)
+
+
+def draw(rng: np.random.Generator, odds: np.ndarray, count: int) -> np.ndarray:
+    """Positions drawn in proportion to `odds`; evenly if all are zero."""
+    total = odds.sum()
+    return rng.choice(len(odds), count, p=odds / total if total > 0 else None)
+
+
+def kmeans_partition(plan: Plan) -> np.ndarray:
+    """Greedy k-means++ and Lloyd's steps. Written on the kernel, so that any kernel can use it."""
+    model, rng = plan.model, plan.rng
+    nearest = distances_to_items(plan, draw(rng, model.kernel.weights, 1))[:, 0]
+    labels = np.zeros(model.n, dtype=np.int64)
+    for cluster in range(1, model.k):
+        if plan.run.should_stop:
+            break
+        table = distances_to_items(plan, draw(rng, nearest, 2 + int(np.log(model.k))))
+        chosen = table[:, np.minimum(table, nearest[:, None]).sum(axis=0).argmin()]
+        labels[chosen < nearest] = cluster
+        nearest = np.minimum(nearest, chosen)
+    disjoint = replace(model, assignments=model.n, min_covered=model.n)
+    return iterate(disjoint, plan.product, partition(labels, model.k), plan.run, _KMEANS_ITERATIONS)[0]
+
+
+def first_guess(plan: Plan, attempt: int) -> np.ndarray:
+    """The start of try number `attempt`."""
+    if not plan.model.kernel.is_graph:
+        return kmeans_partition(plan)
+    return smoothed_partition(plan) if attempt else spectral_partition(plan)
+
+
+def starting_factor(plan: Plan, attempt: int) -> np.ndarray:
+    """A point of ``V >= 0, |V|^2 = k`` for a low-rank solver to start from."""
+    model, factor = plan.model, plan.start
+    if attempt or factor is None:
+        membership = first_guess(plan, attempt)
+        if plan.tight:
+            membership = iterate(model, plan.product, membership, plan.run, _KMEANS_ITERATIONS)[0]
+        factor = model.factor(membership)
+    if (spare := (plan.rank or model.k) - factor.shape[1]) > 0:
+        # A column of zeros would have no gradient, and stay unused.
+        factor = np.hstack([factor, 0.3 * plan.rng.random((model.n, spare)) / np.sqrt(model.n)])
+    return factor * np.sqrt(model.k / np.vdot(factor, factor))

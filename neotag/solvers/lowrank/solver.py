@@ -1,0 +1,112 @@
+"""The outer loop of the fast low-rank solver: multipliers, penalties, restarts and stopping."""
+
+import numpy as np
+
+from neotag.results import StopReason
+from neotag.results.clustering import Checkpoint
+from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
+from neotag.solvers.clustering.rounding import round_factor
+from neotag.solvers.clustering.starts import starting_factor
+from neotag.solvers.lowrank import passes
+from neotag.solvers.lowrank.descent import descend
+from neotag.solvers.lowrank.workspace import allocate
+
+TOLERANCE = 1e-5
+MAX_ITERATIONS = 20_000
+STEPS_A_ROUND = 25
+
+# Penalties are relative to |N|. Those of the tight model start light and grow every round: the
+# clusters take shape while they can still move, and harden afterwards.
+_COUNT_PENALTY, _COUNT_GROWTH = 0.2, 1.2
+_CAP_PENALTY, _CAP_GROWTH = 0.1, 1.4
+_MAX_PENALTY = 1e4
+_HARDENING_ROUNDS = 24
+# Restarts are compared at this accuracy, and only the best goes on.
+_RACE_TOLERANCE = 1e-3
+_RESTART_BUDGET, _MAX_RESTARTS = 2e6, 8
+
+
+class Attempt:
+    """The augmented Lagrangian method from one start."""
+
+    def __init__(self, plan: Plan, start: np.ndarray) -> None:
+        self.plan, self.history = plan, list[Checkpoint]()
+        self.work = allocate(plan.model, plan.totals, plan.tight, start.shape[1])
+        self.state = self.work.scalars[0]
+        self.work.factors[0], self.work.mass[:], self.state["step"] = start, self.work.roots @ start, 0.5
+        self.count_penalty, self.cap_penalty = _COUNT_PENALTY, _CAP_PENALTY
+        self.violation, self.stop_reason = np.inf, StopReason.FINISHED
+
+    @property
+    def factor(self) -> np.ndarray:
+        return self.work.factors[self.state["current"]]
+
+    @property
+    def iterations(self) -> int:
+        return int(self.state["evaluations"])
+
+    def _round(self, tolerance: float, steps: int) -> bool:
+        work, state, plan = self.work, self.state, self.plan
+        state["count_penalty"] = count_penalty = self.count_penalty * plan.model.k / plan.model.n
+        # A column's penalties curve in proportion to its cluster's volume; giants take shorter steps.
+        volume = np.maximum(work.mass**2, 1 / work.mobility.max())
+        work.cap_penalty[:] = self.cap_penalty / volume
+        if state["unit_columns"]:
+            work.step_scale[:] = 2 / (2 + count_penalty * volume + self.cap_penalty)
+        else:
+            work.step_scale[:] = 1
+        moved = descend(work, plan.product, steps, tolerance, plan.run)
+        plan.product.workers.run(plan.model.n, passes.update_multipliers, work)
+        self.violation = float(max(state["count_violation"], work.partial[:, 0].max()))
+        objective = float(state["objective"] / state["inverse_scale"])
+        self.history.append(Checkpoint(self.iterations, objective, self.violation))
+        plan.run.report(f"step {self.iterations}, objective {objective:.6g}, violation {self.violation:.0e}")
+        return moved
+
+    def advance(self, tolerance: float) -> StopReason:
+        """Run rounds until the point is feasible and stationary within `tolerance`."""
+        plan, state, stalls = self.plan, self.state, 0
+        while (steps := min(STEPS_A_ROUND, (plan.max_iterations or MAX_ITERATIONS) - self.iterations)) > 0:
+            before = self.violation
+            stalls = 0 if self._round(tolerance / 2, steps) else stalls + 1
+            if self.violation <= tolerance and state["stationarity"] <= 10 * tolerance:
+                return StopReason.FINISHED
+            if reason := reason_to_stop(plan.run):
+                return reason
+            if state["unit_columns"] and len(self.history) >= _HARDENING_ROUNDS:
+                return StopReason.FINISHED
+            if stalls == 3:
+                return StopReason.STALLED
+            if state["unit_columns"] or self.violation > max(0.7 * before, state["stationarity"], tolerance):
+                self.count_penalty = min(self.count_penalty * _COUNT_GROWTH, _MAX_PENALTY)
+                self.cap_penalty = min(self.cap_penalty * _CAP_GROWTH, _MAX_PENALTY)
+        return StopReason.ITERATION_LIMIT
+
+
+def solve(plan: Plan) -> Relaxed:
+    """The best local solution of the low-rank model over the restarts."""
+    tolerance = plan.tolerance or TOLERANCE
+    ends_in_cover = plan.tight and (plan.rank or plan.model.k) == plan.model.k
+    best, lowest, iterations = None, np.inf, 0
+    for number in range(plan.restarts or max(1, plan.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
+        attempt = Attempt(plan, starting_factor(plan, number))
+        attempt.stop_reason = attempt.advance(tolerance if ends_in_cover else max(tolerance, _RACE_TOLERANCE))
+        iterations, value = iterations + attempt.iterations, attempt.state["value"]
+        if ends_in_cover:
+            # At rank k only covers are feasible, so the last step is to the nearest one.
+            attempt.factor[:] = plan.model.factor(round_factor(plan, attempt.factor))
+            value = plan.model.relaxed_objective(attempt.factor)
+        if best is None or value < lowest:
+            best, lowest = attempt, value
+        if plan.run.should_stop:
+            break
+    assert best is not None
+    if not ends_in_cover and not plan.run.should_stop:
+        iterations -= best.iterations
+        best.stop_reason = best.advance(tolerance)
+        iterations += best.iterations
+    factor = best.factor.copy()
+    objective = plan.model.relaxed_objective(factor)
+    if ends_in_cover:
+        best.history.append(Checkpoint(best.iterations + 1, objective, 0.0))
+    return Relaxed(factor, objective, iterations, best.stop_reason, tuple(best.history))

@@ -1,0 +1,86 @@
+"""Every array that the low-rank solver touches, allocated once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from neotag.models.clustering.model import CoverModel, Totals
+from neotag.solvers.threads import block_count
+
+RECENT_VALUES = 10
+
+_SCALARS = np.dtype(
+    [
+        # The model
+        ("k", "f8"),
+        ("assignments", "f8"),
+        ("covered", "f8"),
+        ("inverse_scale", "f8"),
+        ("unit_columns", "?"),
+        # The augmented Lagrangian, and what it is at the last point evaluated
+        ("count_penalty", "f8"),
+        ("value", "f8"),
+        ("objective", "f8"),
+        ("count_violation", "f8"),
+        # The descent
+        ("current", "i8"),
+        ("step", "f8"),
+        ("stationarity", "f8"),
+        ("in_place", "?"),
+        ("accepted", "i8"),
+        ("rejected", "i8"),
+        ("evaluations", "i8"),
+    ],
+    align=True,
+)
+
+
+class Workspace(NamedTuple):
+    """`factors` and `gradients` each hold the current point and the trial; ``current`` says which."""
+
+    scalars: np.ndarray
+    factors: np.ndarray
+    gradients: np.ndarray
+    cap_multipliers: np.ndarray  # n x rank for S <= 1; without rows in the published model
+    # One entry an item
+    roots: np.ndarray
+    diagonal: np.ndarray
+    mobility: np.ndarray
+    count_multipliers: np.ndarray
+    shifted_counts: np.ndarray
+    pull: np.ndarray  # the derivative of the count penalty, which is also the next multiplier
+    # One entry a column
+    mass: np.ndarray  # s'V
+    rescale: np.ndarray
+    cap_penalty: np.ndarray
+    step_scale: np.ndarray
+    through_mass: np.ndarray  # the derivative with respect to s'V
+    radial: np.ndarray
+    # Small
+    partial: np.ndarray  # blocks x sums x rank
+    shifts: np.ndarray
+    recent: np.ndarray
+
+
+def allocate(model: CoverModel, totals: Totals, tight: bool, rank: int) -> Workspace:
+    kernel, n = model.kernel, model.n
+    scalars = np.zeros(1, _SCALARS)
+    scalars["k"], scalars["inverse_scale"] = model.k, 1 / kernel.scale
+    scalars["assignments"], scalars["covered"] = totals.assignments, totals.covered
+    # With S <= 1 no column is longer than 1, so k columns with squares summing to k all have length 1.
+    scalars["unit_columns"] = tight and rank == model.k
+    weights = kernel.weights / kernel.weights.mean()
+    return Workspace(
+        scalars,
+        np.zeros((2, n, rank)),
+        np.zeros((2, n, rank)),
+        np.zeros((n if tight else 0, rank)),
+        np.sqrt(weights),
+        kernel.diagonal / kernel.scale,
+        1 / weights,
+        *np.zeros((3, n)),
+        *np.zeros((6, rank)),
+        np.zeros((block_count(n), 4, rank)),
+        np.zeros(3),
+        np.zeros(RECENT_VALUES),
+    )
