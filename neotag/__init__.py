@@ -9,6 +9,8 @@ _EXPORTS = {
     "neotag.api.explanation": ["explain"],
     "neotag.estimator": ["NEOKMeans"],
     "neotag.api.description": ["describe"],
+    "neotag.api.series": ["alternatives", "tradeoff"],
+    "neotag.results.series": ["Alternatives", "Tradeoff"],
     "neotag.api.export": ["build", "export"],
     "neotag.api.verify": ["verify"],
     "neotag.errors": [

@@ -11,8 +11,12 @@ from neotag.cli.cluster import cluster, relax
 from neotag.cli.demo import demo
 from neotag.cli.describe import describe
 from neotag.cli.explain import explain
+from neotag.cli.export import export
 from neotag.cli.formulation_options import PairFlags
 from neotag.cli.output import ExitCode, say
+from neotag.cli.solvers import solvers
+from neotag.cli.verify import verify
+from neotag.cli.series import alternatives, tradeoff
 from neotag.errors import InputError, NeotagError, NeotagWarning
 
 app = typer.Typer(
@@ -27,6 +31,11 @@ app.command()(cluster)
 app.command()(relax)
 app.command()(describe)
 app.command()(explain)
+app.command()(tradeoff)
+app.command()(alternatives)
+app.command()(export)
+app.command()(verify)
+app.command()(solvers)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """``neotag describe``."""
 
+import shlex
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,10 +8,12 @@ from neotag.cli.formulation_options import FormulationOptions, keywords
 from neotag.cli.inputs import ClusterInput, FileOptions, TagInput
 from neotag.cli.options import RunOptions, option, with_option_groups
 from neotag.cli.output import finish, print_line, print_outcome, print_table, progress_display
-from neotag.labels import counted
+from neotag.labels import counted, preview
 
 if TYPE_CHECKING:
     from neotag.results import Description
+
+_SHOWN = 10
 
 
 @dataclass
@@ -28,10 +31,14 @@ class SolverOptions:
     solver_option: Annotated[
         list[str] | None, option("Solver", "Passed on to the named solver.", metavar="NAME=VALUE")
     ] = None
+    presolve: Annotated[bool, option("Solver", "Shrink the problem first; the optimum stays the same.")] = (
+        True
+    )
 
     def arguments(self) -> dict[str, Any]:
         """Keywords for `neotag.describe`."""
-        return {"solver": self.solver, "solver_options": keywords("--solver-option", self.solver_option)}
+        options = keywords("--solver-option", self.solver_option)
+        return {"solver": self.solver, "solver_options": options, "presolve": self.presolve}
 
 
 @with_option_groups
@@ -68,6 +75,7 @@ def show_description(result: "Description") -> None:
     if not result.descriptors:
         infeasible = result.status == "infeasible"
         print_line("No description meets the constraints." if infeasible else "No description was found.")
+        show_reasons(result)
         return
     rows = []
     for name, size in result.sizes.items():
@@ -87,3 +95,42 @@ def show_description(result: "Description") -> None:
     print_line(
         f"Covered {members - forgotten:,} of {counted(members, 'member')} with {counted(len(result.scores), 'tag')}."
     )
+
+
+def show_reasons(result: "Description") -> None:
+    """Why a problem is infeasible, and what would work."""
+    if (conflict := result.conflict) is None:
+        return
+    if conflict.untagged:
+        print_line("\nMembers with no tag that their cluster may use:")
+        _print_list([f"cluster {str(c)!r}: {preview(ids, _SHOWN)}" for c, ids in conflict.untagged.items()])
+    if conflict.constraints or not conflict.untagged:
+        print_line(
+            f"\nThese cannot all hold{'' if conflict.minimal else ' (fewer may be enough to conflict)'}:"
+        )
+        _print_list(
+            [f"cluster {str(c)!r} covers {preview(ids, _SHOWN)}" for c, ids in conflict.members.items()]
+        )
+        _print_list(list(map(str, conflict.constraints)))
+    if (budgets := result.forget_budgets) is None:
+        return
+    print_line(f"\nA description exists if {counted(sum(budgets.values()), 'member')} may be forgotten:")
+    needed = {name: most for name, most in budgets.items() if most}
+    if (formulation := result.parameters["formulation"]) == "bounded":
+        _print_list([f"{most:,} in cluster {str(name)!r}" for name, most in needed.items()])
+        return
+    switch = "" if formulation == "budgeted" else "--formulation cover-or-forget "
+    if formulation == "min-overlap" and "max_uses" not in result.parameters["formulation_options"]:
+        switch += f"--max-uses {len(budgets)} "
+    flags = [f"--forget {shlex.quote(f'{name}={most}')}" for name, most in needed.items()]
+    print_line(f"  {switch}{' '.join(['--forget 0'] * (len(needed) < len(budgets)) + flags)}")
+    print_line(f"or, with one budget for every cluster:\n  {switch}--forget {max(budgets.values())}")
+    if formulation == "budgeted":
+        print_line("Either takes the place of --min-coverage.")
+
+
+def _print_list(lines: list[str]) -> None:
+    for line in lines[:_SHOWN]:
+        print_line(f"  {line}")
+    if len(lines) > _SHOWN:
+        print_line(f"  and {len(lines) - _SHOWN:,} more (--json lists all)")

@@ -6,11 +6,16 @@ from typing import Any
 from neotag.errors import InputError
 from neotag.results.base import FORMAT_VERSION, Result, SolverChoice, Status, StopReason
 from neotag.results.clustering import Cover, Relaxation
+from neotag.results.conflict import Conflict, Constraint
 from neotag.results.description import Description, TagScore
 from neotag.results.explanation import Explanation
+from neotag.results.series import Alternatives, Tradeoff
 
 __all__ = [
     "FORMAT_VERSION",
+    "Alternatives",
+    "Conflict",
+    "Constraint",
     "Cover",
     "Description",
     "Explanation",
@@ -20,13 +25,14 @@ __all__ = [
     "Status",
     "StopReason",
     "TagScore",
+    "Tradeoff",
     "result_from_dict",
 ]
 
 
 def result_from_dict(saved: Mapping[str, Any]) -> Result:
     """The inverse of `Result.to_dict`."""
-    kinds = {kind.kind: kind for kind in (Cover, Relaxation, Description, Explanation)}
+    kinds = {kind.kind: kind for kind in (Cover, Relaxation, Description, Explanation, Tradeoff, Alternatives)}
     if not isinstance(saved, Mapping) or "format_version" not in saved:
         raise InputError("This is not a neotag result: it has no format_version.")
     if saved["format_version"] != FORMAT_VERSION:

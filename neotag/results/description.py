@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag.labels import Label, spell
 from neotag.results.base import Result, label_reader, label_type
+from neotag.results.conflict import Conflict
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +43,9 @@ class Description(Result):
     sizes : the number of members of each cluster.
     scores : coverage, precision and lift of each chosen tag.
     tag_coverage : for each chosen tag, its coverage in every cluster, in the order of `sizes`.
+    conflict : when infeasible, a few members and constraints that cannot hold together.
+    forget_budgets : when infeasible, how many members each cluster would have to be let forget for a
+        description to exist; None if no such budgets were found.
     """
 
     kind: ClassVar[str] = "description"
@@ -52,6 +56,8 @@ class Description(Result):
     sizes: Mapping[Label, int] = field(default_factory=dict)
     scores: tuple[TagScore, ...] = ()
     tag_coverage: Mapping[Label, tuple[float, ...]] = field(default_factory=dict)
+    conflict: Conflict | None = None
+    forget_budgets: Mapping[Label, int] | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each chosen tag, with its scores."""
@@ -70,6 +76,10 @@ class Description(Result):
         return pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])
 
     def _encode(self) -> dict[str, Any]:
+        items, tags, budgets = [*self.forgotten.values()], [*self.descriptors.values()], self.forget_budgets
+        if self.conflict is not None:
+            items += [*self.conflict.members.values(), *self.conflict.untagged.values()]
+            tags += [each.tags for each in self.conflict.constraints]
         return {
             "descriptors": {str(name): spell(tags) for name, tags in self.descriptors.items()},
             "forgotten": {str(name): spell(items) for name, items in self.forgotten.items()},
@@ -79,9 +89,11 @@ class Description(Result):
                 vars(score) | {"cluster": str(score.cluster), "tag": str(score.tag)} for score in self.scores
             ],
             "tag_coverage": {str(tag): list(shares) for tag, shares in self.tag_coverage.items()},
+            "conflict": None if self.conflict is None else self.conflict.to_dict(),
+            "forget_budgets": None if budgets is None else {str(c): most for c, most in budgets.items()},
             "label_types": {
-                "item": label_type(chain.from_iterable(self.forgotten.values())),
-                "tag": label_type(chain.from_iterable(self.descriptors.values())),
+                "item": label_type(chain.from_iterable(items)),
+                "tag": label_type(chain.from_iterable(tags)),
                 "cluster": label_type(self.sizes),
             },
         }
@@ -89,7 +101,10 @@ class Description(Result):
     @classmethod
     def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
         item, tag, cluster = (label_reader(saved, role) for role in ("item", "tag", "cluster"))
+        conflict, budgets = saved.get("conflict"), saved.get("forget_budgets")
         return {
+            "conflict": None if conflict is None else Conflict.from_dict(conflict, item, tag, cluster),
+            "forget_budgets": None if budgets is None else {cluster(c): most for c, most in budgets.items()},
             "descriptors": {cluster(c): tuple(map(tag, tags)) for c, tags in saved["descriptors"].items()},
             "forgotten": {cluster(c): tuple(map(item, ids)) for c, ids in saved["forgotten"].items()},
             "objectives": dict(saved["objectives"]),

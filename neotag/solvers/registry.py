@@ -18,6 +18,7 @@ BUILT_IN = {
     "glpk": "neotag.solvers.milp.glpk:Glpk",
     "enumerate": "neotag.solvers.description.enumeration:Enumerate",
     "twosat": "neotag.solvers.description.twosat:TwoSat",
+    "search": "neotag.solvers.description.search.solver:LocalSearch",
     "scs": "neotag.solvers.sdp:Scs",
     "clarabel": "neotag.solvers.sdp:Clarabel",
     "lowrank": "neotag.solvers.clustering.methods:LowRank",

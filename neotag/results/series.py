@@ -1,0 +1,83 @@
+"""Several descriptions of one problem: the results of `neotag.tradeoff` and `neotag.alternatives`."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from neotag.labels import spell
+from neotag.results.base import Result
+from neotag.results.description import Description
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class DescriptionSeries(Result):
+    """A sequence of `Description` results, which are also its `points`."""
+
+    points: tuple[Description, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __iter__(self) -> Iterator[Description]:
+        return iter(self.points)
+
+    def __getitem__(self, at: int) -> Description:
+        return self.points[at]
+
+    def summary(self) -> "pd.DataFrame":
+        return self.to_frame()
+
+    def _encode(self) -> dict[str, Any]:
+        return {"points": [point.to_dict() for point in self.points]}
+
+    @classmethod
+    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        return {"points": tuple(map(Description.from_dict, saved["points"]))}
+
+
+class Tradeoff(DescriptionSeries):
+    """The most members covered for each budget of tags, smallest budget first.
+
+    Its `status` is "optimal" when every point is proven, and it has no `objective` of its own.
+    """
+
+    kind: ClassVar[str] = "tradeoff"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row a budget. No description within it covers a larger share than `coverage_bound`."""
+        import pandas as pd
+
+        rows = []
+        for point in self.points:
+            members, answered = sum(point.sizes.values()), point.objective is not None
+            shares = [None if lost is None else 1 - lost / members for lost in (point.objective, point.bound)]
+            counts = [len(point.scores), sum(map(len, point.forgotten.values()))] if answered else [None] * 2
+            rows.append(
+                [point.parameters["formulation_options"]["budget"], *counts, *shares, str(point.status)]
+            )
+        columns = ["budget", "tags", "forgotten", "coverage", "coverage_bound", "status"]
+        types = {"tags": "Int64", "forgotten": "Int64", "coverage": float, "coverage_bound": float}
+        return pd.DataFrame(rows, columns=columns).astype(types)
+
+
+class Alternatives(DescriptionSeries):
+    """Different descriptions, best first. Its `status`, `objective` and `bound` are those of the first.
+
+    Without any description, the one point says why.
+    """
+
+    kind: ClassVar[str] = "alternatives"
+
+    def to_frame(self) -> "pd.DataFrame":
+        """One row for each cluster of each description."""
+        import pandas as pd
+
+        rows = [
+            (rank, point.objective, name, len(point.forgotten[name]), ", ".join(spell(tags)))
+            for rank, point in enumerate(self.points, 1)
+            for name, tags in point.descriptors.items()
+        ]
+        return pd.DataFrame(rows, columns=["rank", "objective", "cluster", "forgotten", "tags"])

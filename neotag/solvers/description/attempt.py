@@ -1,0 +1,206 @@
+"""One problem's best answer and bounds so far, and the steps that improve them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from neotag.evaluation.description import reject, violations
+from neotag.models.description.constraints import closure
+from neotag.models.description.formulation import Formulation
+from neotag.problems import DescriptionProblem
+from neotag.results import Status
+from neotag.solvers.base import Settings
+from neotag.solvers.description import lazy_rows
+from neotag.solvers.description.base import Answer
+from neotag.solvers.description.bounds import LinearRelaxation, counting_bound, tie_break
+from neotag.solvers.description.covering import Covering, better, exceeds, standing, within_limits
+from neotag.solvers.description.greedy import fitted, greedy
+
+if TYPE_CHECKING:
+    from neotag.solvers.description.search.episodes import Search
+    from neotag.solvers.milp.base import MilpSolver
+
+# The linear relaxation's effort, in steps and in matrix entries read.
+_BOUND_STEPS = (150, 1_500)
+_BOUND_WORK = 3_000_000_000
+_UNTIMED_BOUND_WORK = 20_000_000  # a few hundredths of a second, spent even when the time is up
+
+
+class Attempt:
+    """Each step does nothing once the problem is `closed`.
+
+    Attributes
+    ----------
+    best : the best valid selection so far, or None.
+    bounds : for each goal, a lower bound that holds when the earlier goals are at theirs.
+    excluded : selections that the answer must not contain.
+    """
+
+    def __init__(self, covering: Covering, settings: Settings, excluded: Sequence[np.ndarray] = ()) -> None:
+        self.covering, self.settings, self.run = covering, settings, settings.run
+        self.excluded = excluded
+        self.best: np.ndarray | None = None
+        self.values: tuple[float, ...] | None = None
+        self.bounds = [0.0] * len(covering.rules.goals)
+        self.infeasible = not within_limits(
+            covering.rules, closure(covering.rules.required, covering.rules.implies)
+        )
+        self._start = covering.rules.required
+        self._search: Search | None = None
+        self._relaxations: dict[int, LinearRelaxation] = {}
+        self._open_covering = None if self.infeasible else _avoiding(covering, excluded)
+
+    @property
+    def open_goal(self) -> int | None:
+        """The position of the first goal whose best value is not proven."""
+        if self.values is None:
+            return 0
+        return next((at for at, value in enumerate(self.values) if exceeds(value, self.bounds[at])), None)
+
+    @property
+    def closed(self) -> bool:
+        return self.infeasible or self.open_goal is None
+
+    def answer(self) -> Answer:
+        if self.infeasible:
+            return Answer(Status.INFEASIBLE)
+        status = Status.UNKNOWN if self.best is None else Status.OPTIMAL if self.closed else Status.FEASIBLE
+        if self.open_goal:
+            second = self.covering.rules.goals[1]
+            self.run.note(f"The first objective is proven optimal; the tie-break on {second} is not.")
+        return Answer(status, self.best, self.bounds[0] if self.bounds else 0.0)
+
+    def offer(self, selection: np.ndarray | None) -> bool:
+        """Keep a selection that is within the limits, if it covers enough and is the best yet."""
+        if selection is None or not self.covering.covers(selection):
+            return False
+        values = self.covering.values(selection)
+        if improves := self.values is None or better(values, self.values):
+            self.best, self.values = selection, values
+        return improves
+
+    def start(self, hint: np.ndarray | None = None) -> None:
+        """A greedy answer, and one made from `hint`; and the counting bound."""
+        if self.infeasible:
+            return
+        with self.run.stage("greedy"):
+            if (covering := self._open_covering) is not None:
+                self._start = greedy(covering, self.run)
+                self.offer(self._start)
+                if hint is not None:
+                    self.offer(greedy(covering, self.run, fitted(covering, hint)))
+            self.count()
+
+    def count(self) -> None:
+        """Raise the first bound by counting, which is quick at any size."""
+        self._raise_bound(0, counting_bound(self.covering))
+
+    def bound(self, effort: float = 1.0) -> None:
+        """Raise the bounds by the linear relaxation."""
+        size = self.covering.rows.nnz + 10 * len(self.covering.count) + len(self.covering.columns[0]) + 1
+        steps = int(effort * np.clip(_BOUND_WORK // size, *_BOUND_STEPS))
+        untimed = size * _BOUND_STEPS[0] <= _UNTIMED_BOUND_WORK
+        goal = None
+        while not self.closed and goal != self.open_goal and (untimed or not self.run.should_stop):
+            goal = self.open_goal or 0
+            with self.run.stage("bound"):
+                if goal not in self._relaxations:
+                    covering = tie_break(self.covering, self.bounds[0]) if goal else self.covering
+                    self._raise_bound(goal, counting_bound(covering))
+                    self._relaxations[goal] = LinearRelaxation(covering)
+                relaxation, enough = self._relaxations[goal], self.values[goal] if self.values else math.inf
+                if untimed:
+                    relaxation.improve(min(steps, _UNTIMED_BOUND_WORK // size), lambda: False, enough)
+                self._raise_bound(goal, relaxation.improve(steps, self._poll, enough))
+
+    def search(self, effort: float = 1.0) -> None:
+        """Run the local search, or take it up again."""
+        covering = self._open_covering
+        if self.closed or self.run.should_stop or covering is None or not covering.rows.nnz:
+            return
+        with self.run.stage("search"):
+            if self._search is None:
+                from neotag.solvers.description.search.episodes import Search
+
+                usable = self.best is not None and not (self.best & ~covering.rules.allowed).any()
+                start = self.best if self.best is not None and usable else self._start
+                self._search = Search(covering, start, self.settings.seed)
+            self._search.advance(self.run, tuple(self.bounds), effort)
+            self.offer(self._search.best)
+
+    def solve_model(
+        self,
+        problem: DescriptionProblem,
+        formulation: Formulation,
+        solver: "MilpSolver",
+        *,
+        always: bool = False,
+    ) -> bool:
+        """Give the best answer to a MILP solver, to improve and to prove. True if it did either.
+
+        With `always` the solver runs on every goal, even if there is nothing left to prove.
+        """
+        from neotag.solvers.description.exclusion import excluding
+        from neotag.solvers.milp.driver import solve_model
+
+        if (self.closed and not always) or self.run.should_stop:
+            return False
+        goals, goal = self.covering.rules.goals, 0 if always else self.open_goal or 0
+        caps = dict(zip(goals[:goal], self.bounds, strict=False))
+        solver = excluding(solver, self.excluded)
+
+        def solve(part: Covering) -> Answer:
+            rules = replace(part.rules, goals=goals[goal:])
+            return solve_model(
+                problem, formulation, rules, solver, self.settings, scope=part.scope(), start=start, caps=caps
+            )
+
+        start, helped = self.best, False
+        for answer, complete in lazy_rows.relaxations(self.covering, solve, start, self.run):
+            if answer.status is Status.INFEASIBLE:
+                self.infeasible = self.best is None
+                return self.infeasible
+            if complete and answer.selection is not None and not self.covering.covers(answer.selection):
+                reject(list(violations(problem, self.covering.rules, answer.selection)))
+            helped |= self.offer(answer.selection)
+            if answer.status is Status.OPTIMAL and complete and self.values is not None:
+                self.bounds = list(self.values)
+            elif answer.bound is not None and goals:
+                self._raise_bound(goal, answer.bound)
+            if self.closed:
+                return True
+        # A solver watches the clock itself, and may stop a moment before it runs out.
+        self.run.timed_out |= self.run.time_limit is not None
+        return helped
+
+    def _raise_bound(self, goal: int, bound: float) -> None:
+        if math.isinf(bound):
+            self.infeasible = True
+        elif self.bounds:
+            self.bounds[goal] = max(self.bounds[goal], bound)
+
+    def _poll(self) -> bool:
+        self.run.report(standing(self.values, tuple(self.bounds)))
+        return self.run.should_stop
+
+
+def _avoiding(covering: Covering, excluded: Sequence[np.ndarray]) -> Covering | None:
+    """For the heuristics: a problem with one tag of each excluded selection banned, the least missed."""
+    rules = covering.rules
+    if not excluded:
+        return covering
+    banned, kept = ~rules.allowed, closure(rules.required, rules.implies)
+    for selection in excluded:
+        if (selection & banned).any():
+            continue
+        alone = covering.by_row @ selection[covering.columns].astype(np.int32) == 1
+        missed = np.full(selection.shape, np.inf)
+        missed[covering.columns] = covering.by_column @ (covering.count * alone)
+        missed[~selection | kept] = np.inf
+        if np.isinf(missed).all():
+            return None
+        banned.flat[missed.argmin()] = True
+    return covering.under(allowed=~closure(banned, rules.implies[:, ::-1]))

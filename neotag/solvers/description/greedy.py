@@ -1,0 +1,113 @@
+"""A first selection, without compiling anything: take the tag that covers the most for its cost."""
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+
+from neotag.control import Run
+from neotag.models.description.constraints import closure
+from neotag.solvers.description.covering import Covering, exceeds, within_limits
+
+_REUSE_DISCOUNT = 1e-3  # when overlap is the goal, a tag in use is a last resort
+
+
+def _entries(matrix: sparse.csr_array, row: int) -> np.ndarray:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]
+
+
+class _Greedy:
+    def __init__(self, covering: Covering, start: np.ndarray | None = None) -> None:
+        self.covering, self.rules = covering, covering.rules
+        self.selection = closure(self.rules.required if start is None else start, self.rules.implies)
+        self.uses = self.selection.sum(axis=0)
+        self.open = covering.uncovered(self.selection)
+        self.forgotten = covering.members_in(self.open)
+        self.gain = np.zeros(self.selection.shape)
+        self.gain[covering.columns] = covering.by_column @ (covering.count * self.open)
+        self.linked = np.zeros(len(self.uses), bool)
+        self.linked[self.rules.implies[:, 0]] = self.linked[self.rules.apart.ravel()] = True
+
+    def best_tag(self, cluster: int) -> tuple[float, int]:
+        worth = self.gain[cluster] / self.rules.costs * (self.uses < self.rules.max_uses)
+        if "overlap" in self.rules.goals:
+            worth[self.uses > 0] *= _REUSE_DISCOUNT
+        tag = int(worth.argmax())
+        return worth[tag], tag
+
+    def additions(self, cluster: int, tag: int) -> list[int]:
+        """The tag and those that it implies, or nothing if they do not fit."""
+        rules = self.rules
+        if self.linked[tag] or (rules.max_shared is not None and self.uses[tag]):
+            trial = self.selection.copy()
+            trial[cluster, tag] = True
+            trial[[cluster]] = closure(trial[[cluster]], rules.implies)
+            added = np.flatnonzero(trial[cluster] & ~self.selection[cluster])
+            return added.tolist() if within_limits(rules, trial) else []
+        full = rules.max_tags is not None and self.selection[cluster].sum() >= rules.max_tags
+        dear = rules.budget is not None and exceeds(self.uses @ rules.costs + rules.costs[tag], rules.budget)
+        return [] if full or dear else [tag]
+
+    def add(self, cluster: int, tag: int) -> None:
+        covering = self.covering
+        rows = _entries(covering.by_column, covering.column_at[cluster, tag])
+        rows = rows[self.open[rows]]
+        self.open[rows] = False
+        self.forgotten[cluster] -= covering.count[rows].sum()
+        self.gain[cluster] -= covering.count[rows] @ covering.rows[rows]
+        self.selection[cluster, tag] = True
+        self.uses[tag] += 1
+
+    def fill(self, goal: np.ndarray, run: Run) -> None:
+        """Add tags until each cluster forgets at most `goal`, or nothing more fits."""
+        queue = [(-np.inf, cluster) for cluster in range(len(goal))]
+        while queue and not run.should_stop:
+            _, cluster = heapq.heappop(queue)
+            if self.forgotten[cluster] <= goal[cluster]:
+                continue
+            worth, tag = self.best_tag(cluster)
+            if worth <= 0:
+                continue
+            if not queue or -worth <= queue[0][0]:
+                for added in self.additions(cluster, tag):
+                    self.add(cluster, added)
+                self.gain[cluster, tag] = 0
+            heapq.heappush(queue, (-worth, cluster))
+
+
+def greedy(covering: Covering, run: Run, start: np.ndarray | None = None) -> np.ndarray:
+    """A selection within the limits, if `start` or the required tags are. It may forget too many members."""
+    state = _Greedy(covering, start)
+    if covering.rows.nnz:
+        state.fill(covering.rules.max_forgotten, run)
+        if "forgotten" in covering.rules.goals:
+            state.fill(covering.untagged, run)
+    return without_spare_tags(covering, state.selection)
+
+
+def fitted(covering: Covering, wanted: np.ndarray) -> np.ndarray:
+    """As much of a selection as stays within the limits, larger tags first."""
+    state = _Greedy(covering)
+    clusters, tags = np.nonzero(wanted & covering.rules.allowed)
+    order = np.argsort(-covering.reach[clusters, tags], kind="stable")
+    for cluster, tag in zip(clusters[order], tags[order], strict=True):
+        if not state.selection[cluster, tag] and state.uses[tag] < covering.rules.max_uses[tag]:
+            added = state.additions(cluster, tag)
+            state.selection[cluster, added] = True
+            state.uses[added] += 1
+    return state.selection
+
+
+def without_spare_tags(covering: Covering, selection: np.ndarray) -> np.ndarray:
+    """Drop the tags that cover nothing alone and that no rule asks for, smallest first."""
+    rules, selection = covering.rules, selection.copy()
+    times_covered = covering.by_row @ selection[covering.columns].astype(np.int32)
+    clusters, tags = np.nonzero(selection & ~rules.required)
+    order = np.argsort(covering.reach[clusters, tags] / rules.costs[tags], kind="stable")
+    for cluster, tag in zip(clusters[order], tags[order], strict=True):
+        rows = _entries(covering.by_column, covering.column_at[cluster, tag])
+        causes = rules.implies[rules.implies[:, 1] == tag, 0]
+        if (times_covered[rows] > 1).all() and not selection[cluster, causes].any():
+            selection[cluster, tag] = False
+            times_covered[rows] -= 1
+    return selection

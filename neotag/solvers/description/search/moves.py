@@ -1,0 +1,231 @@
+"""Adding and dropping columns, with the scores and every rule but the forget budgets kept intact."""
+
+import numpy as np
+
+from neotag.solvers.description.search.compiling import inner
+from neotag.solvers.description.search.state import State
+
+IMPLIES, IMPLIED_BY, APART = 0, 1, 2
+# NumPy integers, because Numba compiles a function once more for each plain constant passed to it.
+NONE, STUCK, REUSED = np.int64(-1), np.int64(-2), np.int64(-3)
+SLOPE = 0.4
+_SAMPLE = 256  # of more picks than this, only a run of this many is looked at
+
+
+@inner
+def random_below(tally: np.void, limit: int) -> int:
+    """Xorshift, with its state in the tally."""
+    bits = tally["random"]
+    bits ^= bits << np.uint64(13)
+    bits ^= bits >> np.uint64(7)
+    bits ^= bits << np.uint64(17)
+    tally["random"] = bits
+    return np.int64(bits >> np.uint64(33)) * limit >> 31
+
+
+@inner
+def random_share(tally: np.void) -> float:
+    """Uniform in (0, 1]."""
+    return (1 + random_below(tally, np.int64(2**30))) / 2**30
+
+
+@inner
+def flip(state: State, at: int) -> None:
+    """Add or drop one column, whatever the rules say."""
+    tally, column, score = state.tally[0], state.columns[at], state.score
+    starts, entries = state.columns_of
+    adding = not column["chosen"]
+    sign = 1 if adding else -1
+    own_score, members = score[at], 0
+    work = np.int64(state.rows_of.starts[at + 1] - state.rows_of.starts[at]) + 20
+    for entry in range(state.rows_of.starts[at], state.rows_of.starts[at + 1]):
+        index = state.rows_of.entries[entry]
+        row = state.rows[index]
+        others, other = row["covers"] - (not adding), row["owner"] ^ (0 if adding else at)
+        row["covers"] += sign
+        row["owner"] ^= at
+        if others == 1:
+            score[other] -= sign * row["weight"]
+        elif others == 0:
+            members += row["count"]
+            change = sign * row["weight"]
+            for neighbour in range(starts[index], starts[index + 1]):
+                score[entries[neighbour]] -= change
+            work += np.int64(starts[index + 1] - starts[index])
+            if adding:
+                tally["open_rows"] -= 1
+                last = state.open_rows[tally["open_rows"]]
+                state.open_rows[row["place"]] = last
+                state.rows[last]["place"] = row["place"]
+            else:
+                state.open_rows[tally["open_rows"]] = index
+                row["place"] = tally["open_rows"]
+                tally["open_rows"] += 1
+    score[at] = own_score  # what it gained is now what it would lose, and the reverse
+    column["chosen"] = adding
+    if adding:
+        state.picks[tally["picks"]] = at
+        column["place"] = tally["picks"]
+    else:
+        last = state.picks[tally["picks"] - 1]
+        state.picks[column["place"]] = last
+        state.columns[last]["place"] = column["place"]
+
+    cluster, tag = state.clusters[column["cluster"]], state.tags[column["tag"]]
+    tally["excess"] -= max(cluster["forgotten"] - cluster["max_forgotten"], 0)
+    cluster["forgotten"] -= sign * members
+    tally["excess"] += max(cluster["forgotten"] - cluster["max_forgotten"], 0)
+    cluster["over"] -= sign * own_score
+    cluster["tags"] += sign
+    tally["reuses"] += sign * (tag["uses"] > (not adding))
+    tag["uses"] += sign
+    tag["owner"] ^= at
+    tally["picks"] += sign
+    tally["forgotten"] -= sign * members
+    tally["cost"] += sign * column["cost"]
+    tally["work"] += work
+    for peer in range(len(state.shared)):
+        twin = state.column_at[peer, column["tag"]]
+        if twin >= 0 and twin != at and state.columns[twin]["chosen"]:
+            state.shared[peer, column["cluster"]] += sign
+            state.shared[column["cluster"], peer] += sign
+
+
+@inner
+def cascade(state: State, at: int) -> bool:
+    """Add a column with all it implies, or drop it with all that implies it.
+
+    False if that would drop what the current move has added; the caller then undoes the move.
+    """
+    tally = state.tally[0]
+    adding = not state.columns[at]["chosen"]
+    head = tally["flips"]
+    state.flips[head] = at
+    tally["flips"] += 1
+    flip(state, at)
+    while head < tally["flips"]:
+        at = np.int64(state.flips[head])
+        head += 1
+        if state.columns[at]["changed"] == tally["move"]:
+            return False
+        state.columns[at]["changed"] = tally["move"]
+        links = 3 * at + (IMPLIES if adding else IMPLIED_BY)
+        for entry in range(state.links.starts[links], state.links.starts[links + 1]):
+            other = np.int64(state.links.entries[entry])
+            tally["work"] += 1
+            if state.columns[other]["chosen"] != adding:
+                state.flips[tally["flips"]] = other
+                tally["flips"] += 1
+                flip(state, other)
+    return True
+
+
+@inner
+def bundle_score(state: State, at: int) -> tuple[float, float]:
+    """About what flipping a column and its direct followers would gain or lose, and their cost."""
+    column = state.columns[at]
+    score, cost = state.score[at], column["cost"]
+    if column["linked"]:
+        links = 3 * at + (IMPLIED_BY if column["chosen"] else IMPLIES)
+        for entry in range(state.links.starts[links], state.links.starts[links + 1]):
+            other = state.links.entries[entry]
+            state.tally[0]["work"] += 1
+            if state.columns[other]["chosen"] == column["chosen"]:
+                score += state.score[other]
+                cost += state.columns[other]["cost"]
+    return score, cost
+
+
+@inner
+def harm(state: State, cluster_index: int, lost: float) -> float:
+    """What losing this much cover does to a cluster: all of it past the budget, `SLOPE` of it before."""
+    cluster = state.clusters[cluster_index]
+    past_budget = max(cluster["over"] + lost, 0.0) - max(cluster["over"], 0.0)
+    return cluster["urgency"] * (SLOPE * lost + (1 - SLOPE) * past_budget)
+
+
+@inner
+def cheapest(state: State, cluster: int, peer: int, tag: int) -> int:
+    """The pick that does least harm for its cost when dropped, the oldest among equals.
+
+    Only picks that the current move has not touched count. Unless they are NONE, the pick is of `tag`,
+    or of `cluster`, or of a tag that `cluster` and `peer` share. The tag REUSED means any used twice.
+    """
+    tally = state.tally[0]
+    found, least, oldest = STUCK, np.inf, 0
+    length = tally["picks"] if tag < 0 else len(state.clusters)
+    place, seen = random_below(tally, length), 0
+    for _ in range(length):
+        place = place + 1 if place + 1 < length else 0
+        at = np.int64(state.picks[place] if tag < 0 else state.column_at[place, tag])
+        tally["work"] += 3
+        if at < 0:
+            continue
+        column = state.columns[at]
+        if not column["chosen"] or column["fixed"] or column["changed"] == tally["move"]:
+            continue
+        if tag == REUSED and state.tags[column["tag"]]["uses"] < 2:
+            continue
+        if cluster != NONE and column["cluster"] != cluster and column["cluster"] != peer:
+            continue
+        if peer != NONE:
+            twin = state.column_at[cluster + peer - column["cluster"], column["tag"]]
+            if twin < 0 or not state.columns[twin]["chosen"]:
+                continue
+        lost, cost = (state.score[at], column["cost"])
+        if column["linked"]:
+            lost, cost = bundle_score(state, at)
+        rate = harm(state, np.int64(column["cluster"]), lost) / cost
+        if rate < least or (rate == least and column["changed"] < oldest):
+            found, least, oldest = at, rate, column["changed"]
+        seen += 1
+        if seen == _SAMPLE:
+            break
+    return found
+
+
+@inner
+def obstacle(state: State, at: int) -> int:
+    """A column that must go now that `at` is chosen: NONE if no rule is broken, STUCK if none can."""
+    tally, column = state.tally[0], state.columns[at]
+    for entry in range(state.links.starts[3 * at + APART], state.links.starts[3 * at + APART + 1]):
+        other = np.int64(state.links.entries[entry])
+        tally["work"] += 1
+        if state.columns[other]["chosen"]:
+            return STUCK if state.columns[other]["fixed"] else other
+    cluster, peer, tag = NONE, NONE, NONE
+    if state.tags[column["tag"]]["uses"] > state.tags[column["tag"]]["max_uses"]:
+        tag = column["tag"]
+    else:
+        for other in range(len(state.shared)):
+            if other != column["cluster"] and state.shared[column["cluster"], other] > tally["max_shared"]:
+                peer = other
+        if peer == NONE and state.clusters[column["cluster"]]["tags"] <= tally["max_tags"]:
+            return NONE
+        cluster = column["cluster"]
+    return cheapest(state, cluster, peer, tag)
+
+
+@inner
+def insert(state: State, at: int) -> bool:
+    """Add a column and drop what stands in its way. If False, the caller undoes the move."""
+    tally = state.tally[0]
+    first = tally["flips"]
+    if not cascade(state, at):
+        return False
+    for place in range(first, tally["flips"]):
+        while True:
+            other = obstacle(state, np.int64(state.flips[place]))
+            if other == NONE:
+                break
+            if other == STUCK or not cascade(state, other):
+                return False
+    return True
+
+
+@inner
+def undo(state: State) -> None:
+    tally = state.tally[0]
+    while tally["flips"]:
+        tally["flips"] -= 1
+        flip(state, np.int64(state.flips[tally["flips"]]))
