@@ -16,7 +16,7 @@ from neotag.io.source import FilePath, Source, parsing, reading
 from neotag.labels import counted, preview, spell
 from neotag.problems import columns
 from neotag.problems.clusters import Clusters, group_pairs
-from neotag.problems.values import to_float
+from neotag.problems.values import fault_of, to_float
 from neotag.problems.vectors import Vectors, vectors_from_matrix
 
 _ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""")
@@ -29,7 +29,7 @@ def read_arff(
     truth_column: str | None,
     ignore_columns: Sequence[str],
 ) -> Vectors:
-    content, matrix, texts = _parse(source)
+    content, matrix, texts = _parse(source, [id_column or "id", truth_column])
     names = [name for name, _ in content["attributes"]]
     kinds = [kind for _, kind in content["attributes"]]
     notes: list[str] = []
@@ -51,8 +51,6 @@ def read_arff(
     item, truth = find(id_column), find(truth_column)
     if item is None and id_column != "none":
         item = next((at for at in words if kinds[at] == "STRING" and at != truth), None)
-        if item is None and 0 not in ignored and truth != 0 and columns.plain(names[0]) == "id":
-            item = 0
         if item is not None:
             notes.append(f"The attribute {names[item]!r} holds the ids; --id-column names another.")
     last = len(names) - 1
@@ -73,6 +71,8 @@ def read_arff(
             "if they are labels, name Mulan's XML with --label-xml."
         )
     ids: list[Any] = spell(range(matrix.shape[0])) if item is None else spelt(item)
+    used = sorted([*features, *labels])
+    _refuse_missing(matrix[:, used], [names[at] for at in used])
     vectors = vectors_from_matrix(matrix[:, features], ids, [names[at] for at in features], notes)
     if truth is not None:
         return replace(vectors, truth=group_pairs(zip(ids, spelt(truth), strict=True)))
@@ -80,6 +80,16 @@ def read_arff(
         names[at]: tuple(ids[row] for row in np.flatnonzero(_dense_column(matrix, at) > 0)) for at in labels
     }
     return replace(vectors, truth=Clusters({name: held for name, held in holders.items() if held}) or None)
+
+
+def _refuse_missing(matrix: Any, names: Sequence[str]) -> None:
+    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+        return
+    cells = sparse.coo_array(matrix)
+    at = np.isfinite(cells.data).argmin()
+    raise InputError(
+        f"Data row {cells.row[at] + 1}, attribute {names[cells.col[at]]!r} is {fault_of(cells.data[at])}."
+    )
 
 
 def _is_numeric(kind: Any) -> bool:
@@ -90,8 +100,9 @@ def _dense_column(matrix: Any, at: int) -> np.ndarray:
     return matrix[:, [at]].toarray().ravel() if sparse.issparse(matrix) else matrix[:, at]
 
 
-def _tidied(lines: Iterable[str]) -> Iterator[str]:
+def _tidied(lines: Iterable[str], as_text: Sequence[str | None]) -> Iterator[str]:
     """Lines for liac-arff, which cuts the decimals off an integer, and knows no tabs or dates."""
+    labels = {columns.plain(name) for name in as_text if name}
     for line in lines:
         line = line.strip()
         if declared := _ATTRIBUTE.match(line):
@@ -99,22 +110,25 @@ def _tidied(lines: Iterable[str]) -> Iterator[str]:
             if kind.startswith("{") and not kind.endswith("}"):
                 raise InputError(f"The values of the attribute {name} lack their closing brace.")
             kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
-            line = f"@attribute {name} {'string' if kind.lower().startswith('date') else kind}"
+            is_label = kind == "numeric" and columns.plain(name.strip("'\"")) in labels
+            line = f"@attribute {name} {'string' if is_label or kind.lower().startswith('date') else kind}"
         yield re.sub(r"(?i)^@relation\s+(?!['\"])(.*)", r"@relation '\1'", line)
 
 
-def _parse(source: Source) -> tuple[dict[str, Any], Any, dict[int, list[str | None]]]:
+def _parse(
+    source: Source, as_text: Sequence[str | None]
+) -> tuple[dict[str, Any], Any, dict[int, list[str | None]]]:
     """The header, the numbers (NaN where missing), and the text of each nominal or string attribute."""
     data = (line for line in map(str.strip, source.lines()) if line and line[0] not in "@%")
     is_sparse = next(data, "").startswith("{")
     with parsing("ARFF"):
         content = arff.load(
-            _tidied(source.lines()), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
+            _tidied(source.lines(), as_text), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
         )
     kinds = [kind for _, kind in content["attributes"]]
-    # A sparse row leaves out zeros, and the first value of a nominal attribute. A 0/1 attribute needs no text.
+    # A sparse row leaves out zeros and first nominal values. A 0/1 attribute needs no text.
     defaults = {
-        at: kind[0] if isinstance(kind, list) else None
+        at: kind[0] if isinstance(kind, list) else "0"
         for at, kind in enumerate(kinds)
         if kind not in ("NUMERIC", ["0", "1"])
     }

@@ -57,9 +57,7 @@ def read_clusters(
         else:
             known = {*columns.ITEM, *columns.MEMBER_LIST, *columns.CLUSTER, *columns.CLUSTER_LIST}
             by_line = form in ("lines", "named-lines")
-            expected = Expected(
-                known, [id_column, cluster_column], ragged=True, when_unsure="data" if by_line else "stop"
-            )
+            expected = Expected(known, [id_column, cluster_column], ragged=True, only_known=by_line)
             table = Table(source, layout, expected)
             item = None if id_column == "none" else table.find(id_column)
             found, notes = (

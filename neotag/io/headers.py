@@ -9,7 +9,7 @@ from typing import Literal
 
 from neotag.errors import InputError
 from neotag.io.layout import SharedName
-from neotag.io.numerals import is_number, is_whole, stands_for_number
+from neotag.io.numerals import MISSING, is_number, is_whole, stands_for_number
 from neotag.io.records import Record
 from neotag.problems import columns
 
@@ -103,8 +103,11 @@ def find_start(
         return Start(titles, True)
 
     # Without a header, only numbers below it show that a short row is a title and not data.
-    numbers_follow = _shape_of_column(rows[titles:], 0) == _NUMERIC
+    looked_at = range(width if titles and not expected.ragged else 1)
+    numbers_follow = any(_shape_of_column(rows[titles:], at) == _NUMERIC for at in looked_at)
     first_data = titles if numbers_follow or (titles and records[0].cells[0].startswith("sep=")) else 0
+    if header is False and expected.ragged:
+        return Start(0, False)
     if header is False or expected.only_known:
         return Start(first_data, False)
     if expected.ragged and len({len(row) for row in rows[titles:]}) > 1:
@@ -112,7 +115,8 @@ def find_start(
     is_header, certain = _decide(rows[titles], rows[titles + 1 :], expected)
     if is_header is None and not expected.numeric and recurs_in_file(records[titles]):
         is_header = False
-    if is_header is None and (expected.when_unsure == "stop" and not (expected.ragged and titles)):
+    may_be_a_list = expected.ragged and (titles or width > 2)
+    if is_header is None and expected.when_unsure == "stop" and not may_be_a_list:
         shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
         raise InputError(
             f"Row {records[titles].number} ({shown}) could be column names or data; "
@@ -139,11 +143,12 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
     alike = [cell for cell, shape in cells if shape and shape == _shape(cell)]
     if expected.numeric:
         alike = list(filter(stands_for_number, alike))
+    others = [row for row in body if row != first]  # files joined end to end repeat their header
     if not first[0] and _labels_rows(first, body):
         return True, True
-    if expected.is_known(first[0]) and columns.names_ids(first[0]) and not _recurs(first[:1], body):
+    if expected.is_known(first[0]) and columns.names_ids(first[0]) and not _recurs(first[:1], others):
         return True, bool(words_over_numbers) or len(first) > 2
-    if words_over_numbers and (expected.numeric or not _recurs(words_over_numbers, body)):
+    if words_over_numbers and (expected.numeric or not _recurs(words_over_numbers, others)):
         if not alike or all(map(expected.is_known, words_over_numbers)):
             return True, True
         return None, False
@@ -160,9 +165,11 @@ def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | Non
     """Columns may be named by numbers: 0, 1, 2 as pandas writes them, or years."""
     start = 0 if is_number(first[0]) else 1
     names = first[start:]
-    if len(names) < 2 or not all(map(is_whole, names)) or any(int(a) >= int(b) for a, b in pairwise(names)):
+    if not names or not all(map(is_whole, names)) or any(int(a) >= int(b) for a, b in pairwise(names)):
         return False
     only_fractions = not any(is_whole(cell.lstrip("-")) for row in body for cell in row[start:])
+    if len(names) == 1:
+        return None if first == ["0"] and only_fractions and len(body) >= 10 else False
     if names == [str(number) for number in range(len(names))]:
         if not first[0] or len(names) >= 5 or (only_fractions and (len(names) > 2 or len(body) >= 10)):
             return True
@@ -188,7 +195,7 @@ def _recurs(cells: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 def _shape(cell: str) -> str | None:
     """``user17`` and ``user3`` have one shape, and all numbers another. Plain words have none."""
-    if stands_for_number(cell):
+    if stands_for_number(cell) and cell != "No":  # also the name of a column of row numbers
         return _NUMERIC
     shape, digits = re.subn(r"\d+", "0", cell)
     return shape if digits else None
@@ -197,8 +204,9 @@ def _shape(cell: str) -> str | None:
 def _shape_of_column(rows: Sequence[list[str]], at: int) -> str | None:
     """The shape of nearly all cells: one faulty value should be reported as such, and not hide a header."""
     shapes: Counter[str | None] = Counter()
-    for cell, count in Counter(row[at] for row in rows if at < len(row) and row[at]).items():
-        shapes[_shape(cell)] += count
+    for cell, count in Counter(row[at] for row in rows if at < len(row)).items():
+        if cell.lower() not in MISSING:
+            shapes[_shape(cell)] += count
     if not shapes:
         return None
     shape, count = shapes.most_common(1)[0]

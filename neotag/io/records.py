@@ -88,7 +88,9 @@ def find_delimiter(lines: Sequence[str], is_csv: bool, names_columns: Callable[[
     kept = "".join(line for line in lines if not COMMENT.match(line.strip()))
     texts = [line.strip() for line in _QUOTED.sub(lambda cell: _outline(cell[0]), kept).splitlines()]
     texts = [text for text in texts if text.strip(_DELIMITERS)]
-    if not texts or _ATTRIBUTES.search(texts[-1]):
+    if not texts:
+        return next((mark for mark in _DELIMITERS if mark in kept), WHITESPACE)
+    if _ATTRIBUTES.search(texts[-1]):
         return WHITESPACE
     present = [mark for mark in _DELIMITERS if any(mark in text for text in texts)]
     for text in texts[:20]:

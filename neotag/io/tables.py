@@ -1,6 +1,7 @@
 """A table of text cells from a delimited file or a worksheet, without its title and comments."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from neotag.errors import InputError
@@ -115,6 +116,8 @@ class Table:
                 own = None
             if own is not None and own.certain:
                 return Start(own.index, own.header, certain=own.header == header)
+            if own is not None and own.header != header:  # the option may be meant for another file
+                return replace(find_start(records, expected, header, recurs_in_file), certain=False)
         return find_start(records, expected, header, recurs_in_file)
 
     def _other_header(

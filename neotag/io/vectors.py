@@ -1,5 +1,6 @@
 """Files of vectors, kernel matrices and item weights."""
 
+import re
 from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,6 +24,8 @@ from neotag.problems.vectors import Vectors, as_vectors
 NO_COLUMN = "none"
 # Fewer rows than this can count upwards by chance.
 _ROWS_TO_TRUST_A_COUNTER = 10
+# Such as $1.50, 12%, (3.1), 1 921,27 and 70.5 kg: faulty numbers, and not ids.
+_DRESSED_NUMBER = re.compile(r"[^\w#@]*\d[\d\s.,']*(\W?|\s[^\W\d]{1,3})")
 
 
 def read_vectors(
@@ -165,10 +168,14 @@ def _named_id(table: Table, free: list[int], words: list[int]) -> int | None:
     could_be_ids = first in words or not table.names[first] or all(map(is_whole, table.column(first)))
     if table.header and columns.names_ids(table.names[first]) and could_be_ids:
         return first
-    candidates = [table.known(("id", "item", "itemid"), among=free), *(at for at in words if at in free)]
-    return next(
-        (at for at in candidates if at is not None and len(set(table.column(at))) == len(table.sample)), None
-    )
+    named = table.known(("id", "item", "itemid"), among=free)
+    for at in [*([] if named is None else [named]), *(at for at in words if at in free)]:
+        cells = table.column(at)
+        if len(set(cells)) == len(cells) and (at == named or not any(map(_DRESSED_NUMBER.fullmatch, cells))):
+            if at not in (named, first):
+                table.notes.append(f"Read column {table.label(at)} as ids; see --id-column.")
+            return at
+    return None
 
 
 def _counting_id(table: Table, free: list[int]) -> int | None:

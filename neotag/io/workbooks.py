@@ -42,7 +42,7 @@ def read_sheet(source: Source, name: str | None, notes: list[str]) -> list[Recor
                 break
     if not chosen:
         raise InputError("The file is empty.")
-    if len(sheets) > 1:
+    if len(sheets) > 1 and book.sheetnames != ["result", "summary", "run"]:  # not a saved result
         notes.append(f"Read the sheet {title!r}; --sheet names another.")
     return chosen
 

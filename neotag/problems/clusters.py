@@ -44,7 +44,7 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
         return _from_frame(clusters)
     if is_pandas(clusters, "Series") and not any(map(is_collection, clusters)):
         return group_pairs(zip(as_list(clusters.index), as_list(clusters), strict=True))
-    if isinstance(clusters, Mapping) or is_pandas(clusters, "Series"):
+    if (isinstance(clusters, Mapping) and not sparse.issparse(clusters)) or is_pandas(clusters, "Series"):
         return _from_mapping(clusters)
     if not is_collection(clusters):
         raise InputError(f"Clusters cannot be made from a value of type {type(clusters).__name__}.")
@@ -135,10 +135,11 @@ def _from_frame(frame: Any) -> Clusters:
     item = columns.find_column(names, columns.ITEM + columns.MEMBER_LIST, [cluster])
     ids = as_list(frame.index if item is None else frame.iloc[:, item])
     rest = [at for at in range(len(names)) if at != item]
-    if cluster is None and len(rest) == 1:
-        cluster = rest[0]
+    only_flags = frame.iloc[:, rest].isin([0, 1]).all(axis=None)
+    if cluster is None and (len(rest) == 1 or (len(names) == 2 and not only_flags)):
+        cluster = rest[-1]
     if cluster is None:
-        if not frame.iloc[:, rest].isin([0, 1]).all(axis=None):
+        if not only_flags:
             raise InputError(
                 "A DataFrame of clusters needs the columns 'item' and 'cluster', or only 0 and 1."
             )

@@ -9,7 +9,7 @@ def _names(words: str, *suffixes: str) -> tuple[str, ...]:
 
 
 # Each list runs from the surest name to the least sure.
-ROW_NUMBER = ("", "unnamed0", "index", "row", "rownames")
+ROW_NUMBER = ("", "unnamed0", "index", "row", "rownames", "no")
 ITEM = _names("item id node vertex name user member sample document doc subject entity", "id", "name")
 TAG = _names("tag hashtag keyword feature term word label attribute topic genre category", "id", "name")
 TAG_LIST = _names("tags hashtags keywords features terms words labels attributes topics genres categories")

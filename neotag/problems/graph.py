@@ -55,6 +55,8 @@ def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
     refuse_path(graph, "read_graph")
     if isinstance(graph, Graph):
         return graph if weight is not None else replace(graph, adjacency=(graph.adjacency != 0).astype(float))
+    if sparse.issparse(graph):  # before dicts, since the DOK format is one
+        return graph_from_matrix(graph, weighted=weight is not None)
     if hasattr(graph, "is_multigraph"):
         return graph_from_networkx(graph, weight)
     if is_pandas(graph):
@@ -90,7 +92,7 @@ def graph_from_edges(
         if zeros := int(np.count_nonzero(keep & (weights == 0))):
             notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
             keep &= weights > 0
-    sources, targets = (ends[:, side].astype(np.int32)[keep] for side in (0, 1))
+    sources, targets = (ends[:, side][keep].astype(np.int32, copy=False) for side in (0, 1))
     # Booleans add up to True, so without weights a repeated edge counts once.
     entries = np.ones(len(sources), dtype=bool) if weights is None else weights[keep]
     arcs = sparse.csr_array((entries, (sources, targets)), shape=(len(ids), len(ids)))

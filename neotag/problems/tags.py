@@ -88,7 +88,7 @@ def as_tag_table(tags: Any) -> TagTable:
         return _from_frame(tags)
     if is_pandas(tags, "Series"):
         return tags_from_rows(as_list(tags.index), as_list(tags))
-    if isinstance(tags, Mapping):
+    if isinstance(tags, Mapping) and not sparse.issparse(tags):
         return tags_from_rows(as_labels(tags, "item"), tags.values())
     if isinstance(tags, list | tuple) and not _is_binary_matrix(tags):
         return tags_from_rows(range(len(tags)), tags)

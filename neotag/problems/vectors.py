@@ -48,7 +48,7 @@ def as_vectors(vectors: Any) -> Vectors:
         )
     if is_pandas(vectors):
         return _from_frame(vectors)
-    if isinstance(vectors, Mapping):
+    if isinstance(vectors, Mapping) and not sparse.issparse(vectors):
         return _from_mapping(vectors)
     if isinstance(vectors, list | tuple) and not any(map(is_collection, vectors)):
         vectors = np.array(vectors)
