@@ -116,11 +116,9 @@ class FileOptions:
     def labels(self, path: Path) -> dict[str, Any]:
         """The keywords for a reader of tags or clusters."""
         separator = self.list_separator if self._applies_to(path) else None
-        return {
-            "id_column": self.column(self.id_column, path),
-            "list_separator": separator,
-            **self.layout(path),
-        }
+        # With several files, "none" is meant for the vectors, whose ids are the ones that can be in doubt.
+        ids = None if self.id_column == "none" and self._serves_several else self.column(self.id_column, path)
+        return {"id_column": ids, "list_separator": separator, **self.layout(path)}
 
     def read_clusters(self, path: Path, column: str | None = None) -> "Clusters":
         from neotag.io.clusters import read_clusters

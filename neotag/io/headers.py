@@ -143,6 +143,8 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
     alike = [cell for cell, shape in cells if shape and shape == _shape(cell)]
     if expected.numeric:
         alike = list(filter(stands_for_number, alike))
+    if words_over_numbers:  # beside other names, "Na" is sodium and "No" numbers the rows
+        alike = [cell for cell in alike if not cell.isalpha()]
     others = [row for row in body if row != first]  # files joined end to end repeat their header
     if not first[0] and _labels_rows(first, body):
         return True, True
@@ -156,9 +158,18 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
         return not any(map(stands_for_number, first)), True
     if alike or _recurs(first, body) or any(map(is_number, first)):
         return False, bool(alike)
-    if any(shapes) or any(map(expected.is_known, first)) or columns.find_ends(first):
+    if any(shapes) or any(map(expected.is_known, first)) or _names_a_pair(first):
         return True, False
     return None, False
+
+
+def _names_a_pair(first: list[str]) -> bool:
+    """As ``u,v`` or ``Gene A,Gene B`` do."""
+    names = [columns.plain(cell) for cell in first]
+    twins = any(
+        len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1:] in ("12", "ab") for a, b in pairwise(names)
+    )
+    return twins or columns.find_ends(first) is not None
 
 
 def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | None:
@@ -195,7 +206,7 @@ def _recurs(cells: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 def _shape(cell: str) -> str | None:
     """``user17`` and ``user3`` have one shape, and all numbers another. Plain words have none."""
-    if stands_for_number(cell) and cell != "No":  # also the name of a column of row numbers
+    if stands_for_number(cell):
         return _NUMERIC
     shape, digits = re.subn(r"\d+", "0", cell)
     return shape if digits else None

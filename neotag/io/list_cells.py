@@ -33,6 +33,18 @@ def split_cells(
     return [_split(cell, as_delimiter(separator) or "") for cell in cells]
 
 
+def holds_lists(cells: Sequence[str]) -> bool:
+    """Whether most distinct cells split at one mark into labels that recur, whatever the column's name."""
+    return any(
+        2 * sum(mark in cell for cell in cells) > len(cells) and _pieces_recur(cells, mark) for mark in "|;,"
+    )
+
+
+def _pieces_recur(cells: Sequence[str], mark: str) -> bool:
+    pieces = Counter(piece for cell in cells for piece in set(_split(cell, mark)))
+    return max(pieces.values(), default=0) > 1
+
+
 def _split(cell: str, separator: str) -> list[str]:
     return list(filter(None, map(str.strip, cell.split(None if separator == WHITESPACE else separator))))
 
@@ -54,9 +66,8 @@ def _find_separator(cells: Sequence[str], plural: bool, one_row_each: bool, note
     if present[:2] == ["|", ";"]:
         raise InputError("The lists in the cells hold both '|' and ';'; choose with --list-separator.")
     if present:
-        pieces = Counter(piece for cell in cells for piece in set(_split(cell, present[0])))
         # Without a plural name, only labels that recur in different cells tell a list from "Paris, Texas".
-        if plural or present[0] != "," or max(pieces.values(), default=0) > 1:
+        if plural or present[0] != "," or _pieces_recur(cells, ","):
             if not plural or len(present) > 1:
                 notes.append(f"Split the cells into lists at {present[0]!r}; see --list-separator.")
             return present[0]

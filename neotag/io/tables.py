@@ -128,13 +128,17 @@ class Table:
         above = [record for record in head if record.number < first.number]
         if not above:
             return None
-        cells = [above[-1].cells[0].lstrip("#%"), *above[-1].cells[1:]]
-        if above[-1].mark:
-            named = expected.recognises(cells) or (
-                expected.is_known(cells[0]) and columns.names_ids(cells[0])
-            )
-            return cells if named and len(cells) == len(first.cells) else None
-        return cells if len(cells) == len(first.cells) - 1 and _counts_rows(records[start.index :]) else None
+        number, cells, mark = above[-1]
+        body = records[start.index :]
+        if not mark:
+            return cells if len(cells) == len(first.cells) - 1 and _counts_rows(body) else None
+        if len(cells) != len(first.cells):
+            return None
+        if mark == "maybe" and any(is_number(cell.lstrip("#%")) for cell in cells):
+            self.notes.append(f"Skipped row {number} as a comment.")
+            return None
+        names_ids = expected.is_known(cells[0]) and columns.names_ids(cells[0])
+        return cells if mark == "maybe" or names_ids or expected.recognises(cells) else None
 
     def _choose_columns(self, names: list[str] | None, rows: list[list[str]]) -> None:
         width = usual_width([Record(0, row) for row in rows])
@@ -154,7 +158,7 @@ class Table:
         ):
             self.notes.append(f"Skipped {counted(len(gaps), 'empty column')}: {preview(gaps)}.")
         self.names = [names[at] if names is not None else str(n) for n, at in enumerate(self.used, 1)]
-        if names is not None and self.names[0][:1] in ("#", "%") and columns.names_ids(self.names[0][1:]):
+        if names is not None and self.names[0][:1] in ("#", "%") and _names_a_role(self.names[0][1:]):
             self.names[0] = self.names[0][1:]
 
     def _note_start(self, records: list[Record], start: Start) -> None:
@@ -248,6 +252,10 @@ class Table:
         taken = set(used)
         if ignored := [name for at, name in enumerate(self.names) if at not in taken and name]:
             self.notes.append(f"Ignored {counted(len(ignored), 'column')}: {preview(ignored)}.")
+
+
+def _names_a_role(name: str) -> bool:
+    return columns.names_ids(name) or any(columns.plain(name) in ends for ends in columns.ENDS)
 
 
 def _starts_with_row_names(rows: Sequence[list[str]], width: int) -> bool:

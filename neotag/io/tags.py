@@ -13,7 +13,7 @@ from neotag.io import matrices
 from neotag.io.headers import Expected
 from neotag.io.json_records import field_values
 from neotag.io.layout import Layout
-from neotag.io.list_cells import split_cells
+from neotag.io.list_cells import holds_lists, split_cells
 from neotag.io.long_tables import read_coded
 from neotag.io.numerals import TRUTH_VALUES, stands_for_number
 from neotag.io.oddities import lookalike_notes, odd_id_notes
@@ -198,8 +198,9 @@ def _read_long(table: Table, roles: _Roles, tag: int | None, separator: str | No
         table.notes += odd_id_notes(items)
     per_row = {role: column.decoded() for role, column in zip(roles.per_row, coded, strict=False)}
 
-    plural = table.header and columns.plain(table.names[tag]) in columns.TAG_LIST
-    one_row_each = len(items) == len(item_of_row)
+    name = columns.plain(table.names[tag]) if table.header else ""
+    plural = name in columns.TAG_LIST
+    one_row_each = len(items) == len(item_of_row) and (name not in columns.TAG or holds_lists(cells.labels))
     lists = split_cells(cells.labels, separator, plural=plural, one_row_each=one_row_each, notes=table.notes)
     tags, tag_codes = encode([label for each in lists for label in each], "tag")
     sizes = np.array(list(map(len, lists)))
@@ -274,8 +275,8 @@ def _check_key(
 def _read_lines(table: Table, roles: _Roles) -> TagTable:
     if roles.item is None:
         raise InputError("Lines of tags need a column of ids.")
-    places = [table.used[at] for at in range(len(table.names))]
-    other = {places[at] for at in range(len(places)) if at not in roles.rest}
+    places = table.used
+    other = set(places) - {places[at] for at in roles.rest}
     ids, held = [], []
     per_row: dict[str, list[str]] = {role: [] for role in roles.per_row}
     for number, cells, _ in table.records():

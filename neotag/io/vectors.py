@@ -112,6 +112,7 @@ def _read_table(
         free.remove(truth)
         table.notes.append(f"The column {table.label(truth)} serves as the truth; see --truth-column.")
     numbered = len(free) > 1 and table.header and columns.plain(table.names[free[0]]) in columns.ROW_NUMBER
+    numbered = numbered and all(map(is_whole, table.column(free[0])))
     if numbered and (
         id_column == NO_COLUMN or item is not None or _named_id(table, free[1:], words) is not None
     ):

@@ -10,10 +10,10 @@ def _names(words: str, *suffixes: str) -> tuple[str, ...]:
 
 # Each list runs from the surest name to the least sure.
 ROW_NUMBER = ("", "unnamed0", "index", "row", "rownames", "no")
-ITEM = _names("item id node vertex name user member sample document doc subject entity", "id", "name")
+ITEM = _names("item id node vertex name user member sample document doc subject entity person", "id", "name")
 TAG = _names("tag hashtag keyword feature term word label attribute topic genre category", "id", "name")
 TAG_LIST = _names("tags hashtags keywords features terms words labels attributes topics genres categories")
-CLUSTER = _names("cluster community circle group class label partition module category", "id", "name")
+CLUSTER = _names("cluster community circle group class label partition module category team", "id", "name")
 CLUSTER_LIST = _names("clusters communities circles groups classes labels")
 MEMBER_LIST = _names("members items nodes ids")
 TRUTH = _names("class label cluster truth species target")

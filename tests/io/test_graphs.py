@@ -44,6 +44,7 @@ NAMES = {("ann", "bob"): 1, ("bob", "cat"): 1}
         ("0,1,1\n1,2,1\n2,0,1\n", {("0", "1"): 1, ("1", "2"): 1, ("0", "2"): 1}),
         ("ann,bob\nbob,cat\n", NAMES),
         ("u,v\nann,bob\nbob,cat\n", NAMES),
+        ("Gene A,Gene B\nann,bob\nbob,cat\n", NAMES),
         ("u,v\nv,w\n", {("u", "v"): 1, ("v", "w"): 1}),
         ("node1,node2\nnode3,node4\n", {("node1", "node2"): 1, ("node3", "node4"): 1}),
         (
@@ -79,7 +80,7 @@ def test_each_guess_is_noted(tmp_path):
 
 
 def test_options_settle_what_a_file_leaves_open(tmp_path):
-    path = write(tmp_path, "edges.csv", "person,friend\nann,bob\nbob,cat\n")
+    path = write(tmp_path, "edges.csv", "who,friend\nann,bob\nbob,cat\n")
     assert "--header or --no-header" in refusal(read_graph, path)
     assert edges_of(read_graph(path, header=True)) == NAMES
     assert len(read_graph(path, header=False).ids) == 5

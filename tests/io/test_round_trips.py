@@ -125,7 +125,7 @@ def test_tables_of_tags_and_clusters(folder, name, groups):
     ]
     lists = [[item, "|".join(sorted(held))] for item, held in groups.items()]
     for rows, options in (
-        ([["item", "tag"], *pairs], {}),
+        ([["item", "tag"], *pairs], {"list_separator": "none"}),
         (wide, {"id_column": "the id", "form": "table"}),
         ([["item", "tags"], *lists], {"list_separator": "|"}),
     ):

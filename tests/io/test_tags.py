@@ -57,6 +57,9 @@ def test_when_a_cell_is_a_list(tmp_path):
 
     assert read('item,tag\na,"Paris, Texas"\nb,Rome\n') == ("Paris, Texas", "Rome")
     assert read("item,tag\na,R&B;soul\na,pop\n") == ("R&B;soul", "pop")
+    assert read("item,tag\na,x;y\nb,p|q\n") == ("p|q", "x;y")
+    assert read("item,tag\na,x;y\nb,y;z\n") == ("x", "y", "z")
+    assert read("#x,#y,id\n1,0,a\n0,1,b\n") == ("#x", "#y")
     assert read("item,tags\na,#x #y\nb,#x\n") == ("#x", "#y")
     text = "item,tags\na,new york\nb,york\n"
     assert "--list-separator" in refusal(read_tags, write(tmp_path, "a.csv", text))
