@@ -39,8 +39,13 @@ _EXPORTS = {
     ],
     "neotag.models.description.formulation": ["Formulation"],
     "neotag.problems": ["ClusteringProblem", "DescriptionProblem"],
+    "neotag.report.page": ["write_report"],
     "neotag.results": ["Cover", "Description", "Explanation", "Relaxation", "Result", "Status", "StopReason"],
     "neotag.solvers.milp.base": ["MilpSolver", "Outcome"],
+    "neotag.studies.comparison": ["compare"],
+    "neotag.studies.sweeps.runner": ["sweep"],
+    "neotag.studies.sweeps.stability": ["stability"],
+    "neotag.studies.tables": ["format_table"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)
@@ -49,8 +54,8 @@ __all__ = sorted(_MODULE_OF)
 def __getattr__(name: str) -> Any:
     if name == "__version__":
         return importlib.import_module("importlib.metadata").version("neotag")
-    if name == "metrics":
-        return importlib.import_module("neotag.metrics")
+    if name in ("metrics", "plot"):
+        return importlib.import_module(f"neotag.{name}")
     if name not in _MODULE_OF:
         raise AttributeError(f"module 'neotag' has no attribute {name!r}")
     globals()[name] = value = getattr(importlib.import_module(_MODULE_OF[name]), name)

@@ -8,15 +8,19 @@ from typing import Annotated
 import typer
 
 from neotag.cli.cluster import cluster, relax
+from neotag.cli.compare import compare
 from neotag.cli.demo import demo
 from neotag.cli.describe import describe
 from neotag.cli.explain import explain
 from neotag.cli.export import export
 from neotag.cli.formulation_options import PairFlags
 from neotag.cli.output import ExitCode, say
-from neotag.cli.solvers import solvers
-from neotag.cli.verify import verify
+from neotag.cli.report import report
+from neotag.cli.reproduce import reproduce
 from neotag.cli.series import alternatives, tradeoff
+from neotag.cli.solvers import solvers
+from neotag.cli.sweep import sweep
+from neotag.cli.verify import verify
 from neotag.errors import InputError, NeotagError, NeotagWarning
 
 app = typer.Typer(
@@ -33,8 +37,12 @@ app.command()(describe)
 app.command()(explain)
 app.command()(tradeoff)
 app.command()(alternatives)
+app.command()(compare)
+app.command()(sweep)
+app.command()(reproduce)
 app.command()(export)
 app.command()(verify)
+app.command()(report)
 app.command()(solvers)
 
 

@@ -1,0 +1,123 @@
+"""``neotag sweep``."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from neotag.cli.options import option, with_option_groups
+from neotag.cli.output import ExitCode, progress_display, say
+from neotag.cli.table_output import TableOutput
+from neotag.labels import counted
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MAX_ROWS_SHOWN = 60
+_MAX_ERRORS_SHOWN = 10
+_ONLY_IN_FILES = ("error", "file", "solved_by", "f1_truth", "f1_control", "overlapping_nmi", "omega")
+
+
+@with_option_groups
+def sweep(
+    study: Annotated[Path, typer.Argument(help="A TOML file: the data, and the grids of settings.")],
+    table_output: TableOutput,
+    folder: Annotated[
+        Path | None, option("Run", "Where to keep the runs; by default STUDY-runs.", metavar="FOLDER")
+    ] = None,
+    workers: Annotated[
+        int | None, option("Run", "Local processes; by default one a core.", metavar="N")
+    ] = None,
+    scheduler: Annotated[str | None, option("Run", "Run on this Dask scheduler.", metavar="ADDRESS")] = None,
+    seed: Annotated[int | None, option("Run", "In place of the seed at the top of the study.")] = None,
+    time_limit: Annotated[
+        float | None, option("Run", "For each run, in place of that at the top.", metavar="SECONDS")
+    ] = None,
+    dry_run: Annotated[
+        bool, option("Run", "List the runs, saved or pending, and solve none.", "--dry-run")
+    ] = False,
+    stability: Annotated[
+        bool, option("Output", "Print and save the summary over seeds in place of the runs.", "--stability")
+    ] = False,
+) -> None:
+    r"""Run a grid of data, settings and seeds. Run it again to resume.
+
+    A study names its data, then lists settings for cluster, relax, describe or explain:
+
+    \[data.friends]
+    graph = "edges.csv"
+
+    \[\[cluster]]
+    k = [2, 3, 4]
+    overlap = [0, 0.1]
+    seed = [0, 1, 2]
+    """
+    import pandas as pd
+
+    import neotag
+    from neotag.studies.tables import records, write_table
+
+    with progress_display() as progress:
+        runs = neotag.sweep(
+            study,
+            folder=folder,
+            workers=workers,
+            scheduler=scheduler,
+            seed=seed,
+            time_limit=time_limit,
+            dry_run=dry_run,
+            progress=progress,
+        )
+        progress("stability", "")
+        summary = pd.DataFrame() if runs.attrs["interrupted"] else neotag.stability(runs)
+    if not dry_run and not runs.attrs["interrupted"]:
+        write_table(summary, Path(runs.attrs["folder"], "stability.csv"))
+    if stability:
+        summary.attrs = runs.attrs | {"kind": "stability"}
+        table_output.deliver(summary, _readable(summary))
+    else:
+        runs.attrs["stability"] = records(summary)
+        over_seeds = len(summary) and summary["seeds"].max() > 1
+        table_output.deliver(runs, _readable(runs) + (f"\n\n{_readable(summary)}" if over_seeds else ""))
+    raise typer.Exit(_conclude(runs))
+
+
+def _readable(table: "pd.DataFrame") -> str:
+    """A table for each task, with the settings that never vary on a line above it."""
+    from neotag.studies.tables import format_table
+
+    if table.empty:
+        return "No clustering run has finished."
+    of_runs, parts = "seed" in table, []
+    settings = table.columns[1 : table.columns.get_loc("status" if of_runs else "seeds")]
+    for task, rows in table.groupby("task", sort=False):
+        rows = rows.drop(columns=["task", *_ONLY_IN_FILES], errors="ignore").dropna(axis=1, how="all")
+        if of_runs and rows["stop_reason"].isin(["finished", ""]).all():
+            rows = rows.drop(columns="stop_reason")
+        fixed = [name for name in settings if name in rows and rows[name].nunique(dropna=False) == 1]
+        heading = ", ".join(f"{name} {str(rows[name].iloc[0])!r:.60}".replace("'", "") for name in fixed)
+        text = f"{task}{'' if of_runs else ', over the seeds'}: {heading}".removesuffix(": ")
+        text += "\n" + format_table(rows.drop(columns=fixed).head(_MAX_ROWS_SHOWN))
+        hidden = len(rows) - _MAX_ROWS_SHOWN
+        parts.append(text + (f"\n... and {hidden:,} more; --format csv prints all." if hidden > 0 else ""))
+    return "\n\n".join(parts)
+
+
+def _conclude(runs: "pd.DataFrame") -> ExitCode:
+    failed, pending = runs[runs["status"] == "error"], int((runs["status"] == "pending").sum())
+    for (data, message), count in failed.value_counts(["data", "error"]).head(_MAX_ERRORS_SHOWN).items():
+        say(f"Error in {counted(count, 'run')} on {data}: {message}")
+    counts = {
+        "solved": runs.attrs["solved"],
+        "already saved": runs.attrs["reused"],
+        "failed": len(failed),
+        "pending": pending,
+    }
+    tally = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+    say(f"{counted(len(runs), 'run')}: {tally}. Folder: {runs.attrs['folder']}")
+    if runs.attrs["interrupted"]:
+        say("Interrupted; the same command resumes.")
+        return ExitCode.INTERRUPTED
+    if len(failed) == len(runs) and runs.attrs["bad_input"]:
+        return ExitCode.BAD_INPUT
+    return ExitCode.FAILURE if len(failed) else ExitCode.ANSWER

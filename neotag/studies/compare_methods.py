@@ -1,0 +1,183 @@
+"""Clustering methods side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from neotag.api.clustering import cluster, cover_from, estimate_parameters, relax
+from neotag.control import Progress
+from neotag.errors import InputError
+from neotag.evaluation import metrics
+from neotag.labels import spell
+from neotag.models.clustering.model import check_model_name
+from neotag.problems import ClusteringProblem
+from neotag.results import Status
+from neotag.solvers.clustering.methods import METHODS, RelaxingMethod
+from neotag.studies.figures import TRUTH_SCORES
+from neotag.studies.rows import Row, agreements, record, several, solve_rows
+from neotag.studies.tables import frame_of
+from neotag.studies.timing import preload, timed
+
+DEFAULT_METHODS = ("sdp", "alm", "lowrank", "iterative")
+# Above these numbers of items a method takes minutes to hours, and runs only when it is named.
+SLOW_ABOVE = {"sdp": 200, "alm": 2_000}
+_WITHOUT_MODEL = ("iterative", "louvain", "spectral")
+_RELAXING_SHARE = 0.7
+_COLUMNS = (
+    "method",
+    "model",
+    "status",
+    "relaxed",
+    "violation",
+    "gap_to_sdp",
+    "rounded",
+    "refined",
+    "agreement",
+)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    problem: ClusteringProblem
+    seed: int
+    allow_duplicates: bool
+    time_limit: float | None
+
+    def solve(self, row: Row, progress: Progress) -> None:
+        method, model, limit = row.cells["method"], row.cells["model"] or "tight", self.time_limit
+        settings: dict[str, Any] = {"seed": self.seed, "allow_duplicates": self.allow_duplicates}
+        chosen: dict[str, Any] = {"method": method, "model": model, "progress": progress}
+        preload("cluster", *(["sdp"] if method == "sdp" else []))
+        if not isinstance(METHODS[method], RelaxingMethod):
+            finish = partial(cluster, self.problem, refine=True, bound=False, **chosen)
+        else:
+            share = limit and _RELAXING_SHARE * limit
+            relaxation = timed(partial(relax, self.problem, seed=self.seed, time_limit=share, **chosen))
+            row.results.append(relaxation)
+            spent = relaxation.seconds["total"]
+            row.cells |= {
+                "status": relaxation.status.value,
+                "relaxed": relaxation.objective,
+                "violation": relaxation.max_violation,
+                "relax_seconds": spent,
+                "seconds": spent,
+            }
+            if relaxation.objective is None or row.interrupted:
+                return
+            progress("round", "")
+            finish = partial(cover_from, self.problem, relaxation)
+            limit = limit and max(limit - spent, (1 - _RELAXING_SHARE) * limit)
+        cover = timed(partial(finish, time_limit=limit, **settings))
+        row.results.append(cover)
+        row.cells.setdefault("status", cover.status.value)
+        row.cells |= {
+            "rounded": cover.stages["rounded"],
+            "refined": cover.objective,
+            "seconds": row.cells.get("seconds", 0.0) + cover.seconds["total"],
+        }
+
+
+def compare_methods(
+    problem: ClusteringProblem,
+    methods: Any,
+    model: Any,
+    allow_duplicates: bool,
+    truth: Any,
+    *,
+    seed: int,
+    time_limit: float | None,
+    progress: Progress | None,
+) -> pd.DataFrame:
+    names = several(DEFAULT_METHODS if methods is None else methods, "method")
+    if unknown := [name for name in names if not isinstance(name, str) or name not in METHODS]:
+        raise InputError(f"The methods to compare are {', '.join(METHODS)}; not {unknown[0]!r}.")
+    default_model = "published" if problem.n <= SLOW_ABOVE["sdp"] else "tight"
+    models = several(default_model if model is None else model, "model")
+    for each in models:
+        check_model_name(each)
+    true_clusters = None if truth is None else _known_part(problem, truth)
+    problem = estimate_parameters(problem, seed)
+
+    rows = _rows(_Contest(problem, seed, allow_duplicates, time_limit), names, models)
+    for row in rows if methods is None else ():
+        if problem.n > (limit := SLOW_ABOVE.get(row.cells["method"], problem.n)):
+            row.skip(f"Slow above {limit:,} items; name the method to run it.")
+    interrupted = solve_rows(rows, progress)
+
+    covered = [row for row in rows if "refined" in row.cells]
+    best = min(covered, key=lambda row: row.cells["refined"], default=None)
+    pairs = agreements(covered, best, metrics.omega)
+    notes = _fill_gaps(rows)
+    if best is not None and len(covered) > 1:
+        notes.append(f"agreement is the Omega index with the best cover, that of {best.label}.")
+    if not allow_duplicates and any(
+        row.cells["refined"] > row.cells["rounded"] + 1e-9 * abs(row.cells["rounded"]) for row in covered
+    ):
+        notes.append("refined is above rounded where near-duplicate clusters had to be separated.")
+    for row in covered if true_clusters else ():
+        row.cells |= metrics.compare_with_truth(row.results[-1], true_clusters, problem.input_ids)
+
+    columns = (*_COLUMNS, *(TRUTH_SCORES if true_clusters else ()), "relax_seconds", "seconds", "note")
+    table = frame_of((row.cells for row in rows), columns, text=("model", "note"))
+    amounts = {"k": problem.k, "overlap": problem.overlap, "outliers": problem.outliers}
+    table.attrs = record(rows, problem.notes, notes) | {
+        "interrupted": interrupted,
+        "agreement": pairs,
+        "parameters": {
+            **amounts,
+            **problem.preparation,
+            "allow_duplicates": allow_duplicates,
+            "time_limit": time_limit,
+        },
+        "seed": seed,
+        "input_hash": problem.input_hash,
+    }
+    return table
+
+
+def _rows(contest: _Contest, methods: Sequence[str], models: Sequence[str]) -> list[Row]:
+    ways = [(method, model) for model in models for method in methods if method not in _WITHOUT_MODEL]
+    ways += [(method, "") for method in methods if method in _WITHOUT_MODEL]
+    if len(models) == 1:
+        ways.sort(key=lambda way: methods.index(way[0]))
+    return [
+        Row(
+            f"{method} ({model})" if model and models[1:] else method,
+            {"method": method, "model": model},
+            contest.solve,
+        )
+        for method, model in ways
+    ]
+
+
+def _fill_gaps(rows: Sequence[Row]) -> list[str]:
+    """Set each relaxed value against the SDP of the same model, and say how to read the result."""
+    notes, relaxed = [], [row for row in rows if row.cells.get("relaxed") is not None]
+    for sdp in (row for row in relaxed if row.cells["method"] == "sdp"):
+        if sdp.cells["status"] != Status.OPTIMAL:
+            notes.append(f"{sdp.label}: not solved to optimality, so there is no gap_to_sdp.")
+            continue
+        for row in (row for row in relaxed if row.cells["model"] == sdp.cells["model"]):
+            row.cells["gap_to_sdp"] = row.cells["relaxed"] - sdp.cells["relaxed"]
+    gaps = [row.cells for row in relaxed if row.cells.get("gap_to_sdp")]
+    if any(cells["gap_to_sdp"] < 0 for cells in gaps):
+        notes.append("A value below the SDP's comes from violated constraints; it is not a better one.")
+    if any(cells["model"] == "tight" for cells in gaps):
+        notes.append(
+            "At rank k the tight low-rank model allows only covers, so its gap to the SDP is no measure "
+            "of a solver's accuracy. The published model gives that."
+        )
+    if any(row.cells["status"] == Status.OPTIMAL for row in relaxed):
+        notes.append("The status of a relaxing method is that of its relaxation, not of its cover.")
+    return notes
+
+
+def _known_part(problem: ClusteringProblem, truth: Any) -> list[list[str]]:
+    known = set(spell(problem.input_ids))
+    kept = [[item for item in ids if item in known] for ids in metrics.groups(truth, problem.input_ids)]
+    if not any(kept):
+        raise InputError("The truth and the data have no id in common.")
+    return kept

@@ -1,0 +1,60 @@
+"""Every experiment by name."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from neotag.control import Progress, check_seed, check_time_limit
+from neotag.errors import InputError
+from neotag.studies.experiments.base import PAPER, SLIDES, Bench, Report
+from neotag.studies.experiments.descriptions import figure_1, scaling
+from neotag.studies.experiments.mulan import mulan
+from neotag.studies.experiments.sdp_table import sdp_table
+from neotag.studies.experiments.synthetic import three_clusters, watts_strogatz
+from neotag.studies.rows import prefixed
+
+
+class Experiment(NamedTuple):
+    run: Callable[[Bench], None]
+    title: str
+    source: str
+    needs: str
+
+
+EXPERIMENTS = {
+    "sdp-table": Experiment(
+        sdp_table, "The SDP beside its low-rank model", f"{SLIDES}, slide 15", "dolphins/"
+    ),
+    "mulan": Experiment(mulan, "Objective and F1 on three Mulan sets", f"{SLIDES}, slides 18-19", "mulan/"),
+    "watts-strogatz": Experiment(watts_strogatz, "Communities of a noisy cycle", f"{SLIDES}, slide 17", ""),
+    "three-clusters": Experiment(three_clusters, "Where a k-means start fails", f"{SLIDES}, slide 7", ""),
+    "figure-1": Experiment(figure_1, "Two communities and their hashtags", f"{PAPER}, Figure 1", ""),
+    "scaling": Experiment(scaling, "Descriptions as items and tags grow", f"{PAPER}, Figure 3", "twitch/"),
+}
+
+
+def reproduce(
+    names: Sequence[str],
+    *,
+    data: Path | None = None,
+    quick: bool = False,
+    seed: int = 0,
+    time_limit: float | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Report]:
+    """A report for each experiment as it ends; without names, for all. An interrupted one is the last."""
+    if unknown := [name for name in names if name not in EXPERIMENTS]:
+        raise InputError(f"There is no experiment {unknown[0]!r}; choose from {', '.join(EXPERIMENTS)}.")
+    if data is not None and not data.is_dir():
+        raise InputError(f"The data folder {data} does not exist.")
+    check_time_limit(time_limit)
+    for name in dict.fromkeys(names or EXPERIMENTS):
+        experiment = EXPERIMENTS[name]
+        report = Report(name, experiment.title, experiment.source)
+        try:
+            experiment.run(Bench(report, data, quick, check_seed(seed), time_limit, prefixed(progress, name)))
+        except KeyboardInterrupt:
+            report.interrupted = True
+        yield report
+        if report.interrupted:
+            return

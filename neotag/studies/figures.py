@@ -1,0 +1,43 @@
+"""The figures that a table shows for one result."""
+
+from typing import Any
+
+from neotag.results import Cover, Description, Explanation, Relaxation, Result
+
+TRUTH_SCORES = ("f1", "f1_truth", "f1_control", "overlapping_nmi", "omega")
+
+
+def description_figures(result: Description) -> dict[str, Any]:
+    if not result.descriptors:
+        return {}
+    forgotten = sum(map(len, result.forgotten.values()))
+    return {
+        "tags": sum(map(len, result.descriptors.values())),
+        "forgotten": forgotten,
+        "coverage": 1 - forgotten / sum(result.sizes.values()),
+    }
+
+
+def cover_figures(result: Cover) -> dict[str, Any]:
+    scores = {
+        name: result.metrics[name] for name in ("normalized_cut", *TRUTH_SCORES) if name in result.metrics
+    }
+    return scores | {"unassigned": len(result.unassigned)}
+
+
+def figures(result: Result) -> dict[str, Any]:
+    own: dict[str, Any] = {}
+    for part in (result.clustering, result.description) if isinstance(result, Explanation) else (result,):
+        if isinstance(part, Cover):
+            own |= cover_figures(part) | {"cover_objective": part.objective}
+        elif isinstance(part, Description):
+            own |= description_figures(part)
+        elif isinstance(part, Relaxation):
+            own |= {"violation": part.max_violation}
+    return own | {
+        "status": result.status.value,
+        "stop_reason": result.stop_reason.value,
+        "objective": result.objective,
+        "bound": result.bound,
+        "seconds": result.seconds["total"],
+    }

@@ -1,0 +1,152 @@
+"""A study file, and the grid of runs that it stands for."""
+
+import inspect
+import math
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neotag.errors import InputError, TooLargeError
+from neotag.io.source import FilePath, reading
+from neotag.models.description.catalog import find_formulation, make_formulation
+from neotag.models.description.formulation import Formulation
+from neotag.studies.sweeps.datasets import can_serve, check_source
+from neotag.studies.sweeps.jobs import Job
+from neotag.studies.sweeps.keys import DEFAULTS, SHARED, TASKS, check_keys, typed
+
+MAX_RUNS = 100_000
+# A list here is one value. Anywhere else it is an axis of the grid.
+_LIST_VALUED = ("together", "apart", "implies", "banned")
+_NEEDS = {
+    "cluster": "a graph, vectors or a kernel_matrix",
+    "relax": "a graph, vectors or a kernel_matrix",
+    "describe": "tags and clusters",
+    "explain": "tags, and a graph, vectors or a kernel_matrix",
+}
+
+
+@dataclass(frozen=True)
+class Study:
+    """`sources` are the ``[data.NAME]`` tables, with paths relative to `base`."""
+
+    sources: Mapping[str, Mapping[str, Any]]
+    base: Path
+    jobs: list[Job]
+
+
+def load_study(study: FilePath | Mapping[str, Any], defaults: Mapping[str, Any]) -> Study:
+    """`defaults` take the place of the study's top-level seed and time limit."""
+    if isinstance(study, Mapping):
+        return _expand({**study, **defaults}, Path(), in_memory=True)
+    with reading(study) as source:
+        try:
+            content = tomllib.loads(source.text())
+        except tomllib.TOMLDecodeError as error:
+            hint = " Put a path with backslashes in 'single quotes'." * any(
+                word in str(error) for word in ("Unescaped", "hex value")
+            )
+            raise InputError(f"This is not valid TOML: {error}.{hint}") from None
+        return _expand(content | dict(defaults), source.path.parent, in_memory=False)
+
+
+def _expand(study: Mapping[str, Any], base: Path, in_memory: bool) -> Study:
+    check_keys(study, ["data", *TASKS, *SHARED], "the study")
+    sources = study.get("data")
+    if not isinstance(sources, Mapping) or not sources:
+        raise InputError('The study needs data, such as [data.NAME] with graph = "edges.csv" below it.')
+    for name, source in sources.items():
+        check_source(name, source, in_memory)
+    shared = {name: study[name] for name in SHARED if name in study}
+    jobs: list[Job] = []
+    for task in (task for task in study if task in TASKS):
+        for block in _axis(task, study[task], "the study"):
+            if not isinstance(block, Mapping):
+                raise InputError(f"{task} must be a table of settings: [[{task}]].")
+            jobs += _grid(task, shared | dict(block), sources, MAX_RUNS - len(jobs))
+    if not jobs:
+        raise InputError(
+            f"The study has no runs; add a {' or '.join(f'[[{task}]]' for task in TASKS)} table."
+        )
+    return Study(sources, base, jobs)
+
+
+def _axis(name: str, given: Any, where: str) -> list[Any]:
+    if isinstance(given, range):
+        _check_size(len(given), MAX_RUNS)
+    values = list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
+    if not values:
+        raise InputError(f"In {where}, {name} is an empty list, which would leave no runs.")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
+
+
+def _check_size(runs: int, room: int) -> None:
+    if runs > room:
+        raise TooLargeError(f"The study has more than {MAX_RUNS:,} runs; split it.")
+
+
+def _combinations(axes: Mapping[str, list[Any]], room: int) -> Iterator[dict[str, Any]]:
+    _check_size(math.prod(map(len, axes.values())), room)
+    return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+
+
+def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: int) -> list[Job]:
+    where, kinds = f"[[{task}]]", TASKS[task]
+    data = _data_names(task, block.pop("data", None), sources)
+    formulations: list[Any] = [None]
+    if task in ("describe", "explain"):
+        options = {name: block.pop(name) for name in list(block) if name not in kinds}
+        formulations = _formulations(options, list(kinds), where)
+    check_keys(block, ["data", *kinds], where)
+    if "k" in kinds and "k" not in block:
+        raise InputError(f"{where} needs k, the number of clusters.")
+    axes = {
+        name: [typed(name, value, kind, where) for value in _axis(name, block[name], where)]
+        for name, kind in kinds.items()
+        if name in block
+    }
+    always = {
+        name: DEFAULTS[name] for name in ("overlap", "outliers", "method", "solver", "seed") if name in kinds
+    }
+    return [
+        Job(task, point.pop("data"), point.pop("formulation"), always | point)
+        for point in _combinations({"data": data, "formulation": formulations, **axes}, room)
+    ]
+
+
+def _data_names(task: str, given: Any, sources: Mapping[str, Any]) -> list[str]:
+    if given is None:
+        if names := [name for name, source in sources.items() if can_serve(source, task)]:
+            return names
+        raise InputError(f"[[{task}]] needs a data set with {_NEEDS[task]}.")
+    for name in (names := _axis("data", given, f"[[{task}]]")):
+        if not isinstance(name, str) or name not in sources:
+            raise InputError(f"[[{task}]] names the data {name!r}, but the study has {', '.join(sources)}.")
+        if not can_serve(sources[name], task):
+            raise InputError(f"For [[{task}]], [data.{name}] needs {_NEEDS[task]}.")
+    return names
+
+
+def _formulations(options: dict[str, Any], settings: list[str], where: str) -> list[Formulation]:
+    """Each formulation with each combination of the options that it takes."""
+    made: list[Formulation] = []
+    taken: list[str] = []
+    for entry in _axis("formulation", options.pop("formulation", "min-forget"), where):
+        if isinstance(entry, Formulation):
+            made.append(entry)
+            continue
+        own = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+        if not isinstance(name := own.pop("name", None), str):
+            raise InputError(f'In {where}, a formulation is a name, or {{ name = "...", forget = 5 }}.')
+        taken += (accepted := inspect.signature(find_formulation(name)).parameters)
+        own = {key: value for key, value in options.items() if key in accepted} | own
+        axes = {key: [v] if key in _LIST_VALUED else _axis(key, v, where) for key, v in own.items()}
+        made += [make_formulation(name, point) for point in _combinations(axes, MAX_RUNS - len(made))]
+    check_keys(options, ["data", "formulation", *taken, *settings], where)
+    if local := [each for each in made if each.reference.startswith("__main__:") or "<" in each.reference]:
+        raise InputError(f"Other processes cannot import {type(local[0]).__name__}; define it in a module.")
+    return made

@@ -1,0 +1,177 @@
+"""Tables as text, CSV, Markdown or LaTeX. Whatever a cell says, it stays text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+
+from neotag.errors import InputError
+from neotag.io.atomic import check_writable, replacing
+from neotag.io.source import FilePath
+from neotag.io.spreadsheet_text import protect
+from neotag.results.base import FORMAT_VERSION
+
+FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
+
+_SIX_DECIMALS = re.compile(
+    r"relaxed|rounded|refined|(cover_)?objective.*|bound|normalized_cut.*|(published_)?(sdp|lowrank)"
+)
+_EXPONENT = re.compile(r".*violation|gap_to_sdp|.*difference")
+_SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|overlapping_nmi")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+# An underscore inside a word is not emphasis, so column names stay readable.
+_MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
+_LATEX = str.maketrans(
+    {
+        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+        **{sign: f"{{{sign}}}" for sign in "[]*"},  # at the start of a row, \\ would take them as its own
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def frame_of(
+    rows: Iterable[Mapping[str, Any]], columns: Iterable[str], text: Iterable[str] = ()
+) -> pd.DataFrame:
+    """A frame in which whole numbers stay whole beside gaps, and a column of gaps counts as numbers."""
+    rows, text, built = list(rows), set(text), {}
+    for name in columns:
+        values = [row.get(name) for row in rows]
+        kinds = {type(value) for value in values if value is not None}
+        if name in text:
+            built[name] = pd.Series([value or "" for value in values])
+        elif None in values and kinds <= {int}:
+            built[name] = pd.Series(values, dtype="Int64" if kinds else float)
+        else:
+            built[name] = pd.Series(values)
+    return pd.DataFrame(built)
+
+
+def number_text(value: float, column: str = "objective", whole: bool = False) -> str:
+    if _EXPONENT.fullmatch(column):
+        return f"{value:.1e}" if value else "0"
+    if _SCORE.fullmatch(column):
+        return f"{value:.3f}"
+    if _SIX_DECIMALS.fullmatch(column) and not whole:
+        return f"{value:.6f}" if 1e-3 <= abs(value) < 1e9 or value == 0 else f"{value:.3e}"
+    return f"{value:.10g}"
+
+
+def _cells(frame: pd.DataFrame, exact: bool) -> list[list[tuple[str, bool]]]:
+    """The header and the rows, each cell with whether it is words."""
+
+    def column(name: str, values: list[Any]) -> list[tuple[str, bool]]:
+        whole = all(value.is_integer() for value in values if isinstance(value, float) and value == value)
+        cells = [(name, True)]
+        for value in values:
+            if pd.api.types.is_scalar(value) and pd.isna(value):
+                cells.append(("", False))
+            elif isinstance(value, float) and not exact:
+                cells.append((number_text(value, name, whole), False))
+            else:
+                cells.append((str(value), not isinstance(value, int | float)))
+        return cells
+
+    return list(map(list, zip(*(column(str(n), c.tolist()) for n, c in frame.items()), strict=True)))
+
+
+def format_table(table: pd.DataFrame, format: str = "text") -> str:
+    """A table as "text", "csv", "markdown" or "latex" (for the booktabs package).
+
+    CSV keeps every digit; the others round each column to suit it. Names and tags are escaped.
+
+    Examples
+    --------
+    >>> print(format_table(pd.DataFrame({"tag": ["=1+1"], "relaxed": [-1.5]}), "csv"))
+    tag,relaxed
+    '=1+1,-1.5
+    """
+    if format not in FORMATS.values():
+        raise InputError(f"The format must be one of {', '.join(FORMATS.values())}; not {format!r}.")
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(f"Expected a DataFrame, not a {type(table).__name__}; a result has .summary().")
+    if any(table.index.names):
+        table = table.reset_index()
+    if table.columns.empty:
+        return ""
+    cells = _cells(table, exact=format == "csv")
+    if format == "csv":
+        return _as_csv([[protect(text) if words and text else text for text, words in row] for row in cells])
+    header, *rows = ([_escaped(text, format) if words else text for text, words in row] for row in cells)
+    sides = ["right" if pd.api.types.is_numeric_dtype(column) else "left" for _, column in table.items()]
+    if format == "latex":
+        head, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
+        begin = rf"\begin{{tabular}}{{{''.join(side[0] for side in sides)}}}"
+        return "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
+    if format == "markdown":
+        from tabulate import tabulate
+
+        return tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides if rows else None)
+    return _as_text(header, rows, sides)
+
+
+def _as_text(header: list[str], rows: list[list[str]], sides: list[str]) -> str:
+    """Never folded to the terminal's width, which would cut numbers in two."""
+    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+
+    def padded(text: str, width: int, side: str) -> str:
+        space = " " * (width - cell_len(text))
+        return text + space if side == "left" else space + text
+
+    lines = (header, ["-" * width for width in widths], *rows)
+    return "\n".join("  ".join(map(padded, line, widths, sides)).rstrip() for line in lines)
+
+
+def _as_csv(rows: list[list[str]]) -> str:
+    stream = io.StringIO()
+    minimal, quoting = (csv.writer(stream, lineterminator="\n", quoting=q) for q in (0, csv.QUOTE_ALL))
+    for row in rows:
+        # In some locales a spreadsheet splits a bare cell at these, and would run what follows.
+        (quoting if re.search("[;\t\r]", "".join(row)) else minimal).writerow(row)
+    return stream.getvalue().removesuffix("\n")
+
+
+def _escaped(text: str, format: str) -> str:
+    text = _CONTROL.sub(" ", text)
+    if format == "latex":
+        return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
+    return _MARKDOWN.sub(r"\\\g<0>", text) if format == "markdown" else text
+
+
+def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows for JSON, with null for each gap."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
+
+
+def as_document(table: pd.DataFrame) -> dict[str, Any]:
+    """What ``--json`` prints: the rows, and what `attrs` records about them."""
+    return {"format_version": FORMAT_VERSION, **table.attrs, "rows": records(table)}
+
+
+def check_table_path(path: FilePath) -> None:
+    if Path(path).suffix.lower() not in (".json", *FORMATS):
+        raise InputError(f"Cannot write {path}: the name must end in .csv, .md, .tex, .txt or .json.")
+    check_writable(path)
+
+
+def write_text(text: str, path: FilePath) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text + "\n", encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def write_table(table: pd.DataFrame, path: FilePath) -> None:
+    """Save in the format that the suffix names."""
+    suffix = Path(path).suffix.lower()
+    as_json = suffix == ".json"
+    write_text(json.dumps(as_document(table)) if as_json else format_table(table, FORMATS[suffix]), path)
