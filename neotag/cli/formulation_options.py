@@ -164,7 +164,9 @@ class FormulationOptions:
         from neotag.io.tables import read_numbers
         from neotag.models.description.formulation import DEFAULT_COOCCURRENCE
 
-        found = read_constraints(self.constraints, **files.layout()) if self.constraints else {}
+        found = (
+            read_constraints(self.constraints, **files.layout(self.constraints)) if self.constraints else {}
+        )
         for name in ("together", "apart", "implies"):
             for pair in _pairs(_flag(name), getattr(self, name)):
                 found.setdefault(name, []).append(pair)
@@ -173,11 +175,12 @@ class FormulationOptions:
         for tag in self.ban or []:
             found.setdefault("banned", {}).setdefault("*", []).append(tag)
         if self.costs:
-            found["costs"] = read_numbers(self.costs, ("tag", "cost"), **files.layout())
+            found["costs"] = read_numbers(self.costs, ("tag", "cost"), **files.layout(self.costs))
         uses = _one_or_each("--max-uses", self.max_uses)
         if self.use_limits:
             from_flags = {"*": uses} if isinstance(uses, str) else uses or {}
-            uses = read_numbers(self.use_limits, ("tag", "max_uses"), **files.layout()) | from_flags
+            layout = files.layout(self.use_limits)
+            uses = read_numbers(self.use_limits, ("tag", "max_uses"), **layout) | from_flags
         if self.cooccurrence or self.together_top or self.apart_bottom:
             default = DEFAULT_COOCCURRENCE if self.cooccurrence else "0%"
             found["cooccurrence"] = (self.together_top or default, self.apart_bottom or default)

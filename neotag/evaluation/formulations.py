@@ -9,7 +9,7 @@ from neotag.evaluation import description
 from neotag.models.description.blocks import Model
 from neotag.models.description.constraints import side_rules
 from neotag.models.description.formulation import Formulation
-from neotag.models.description.instances import goal_expressions
+from neotag.models.description.instances import goal_expressions, write_selection
 from neotag.models.description.rules import Rules
 from neotag.problems import DescriptionProblem
 
@@ -19,7 +19,7 @@ INTEGER_TOLERANCE = 1e-5
 
 
 def snap_values(instance: Model) -> list[str]:
-    """Round the integer variables and give unused ones a value. Returns a sentence for each fractional one."""
+    """Round the integer variables and give unused ones a value. Returns a fault for each fractional one."""
     faults = []
     for variable in instance.component_data_objects(pyo.Var):
         if (value := variable.value) is None:
@@ -76,4 +76,20 @@ def verified_objectives(
         *broken_rows(instance),
     ]
     description.reject([*faults, *(formulation.check(problem, descriptors) or ())])
+    if hasattr(instance, "checkpoint"):
+        _take_up_slack(instance, rules, selection)
     return {name: float(pyo.value(goal)) + 0.0 for name, goal in goal_expressions(instance, rules).items()}
+
+
+def _take_up_slack(instance: Model, rules: Rules, selection: np.ndarray) -> None:
+    """A solver may forget a member that is covered. Undo that, unless the user's own rows or goal need it."""
+
+    def goals() -> list[float]:
+        return [pyo.value(goal) for goal in goal_expressions(instance, rules).values()]
+
+    variables = list(instance.component_data_objects(pyo.Var))
+    solved, solved_goals = [variable.value for variable in variables], goals()
+    write_selection(instance, selection)
+    if goals() >= solved_goals or next(broken_rows(instance), None) is not None:
+        for variable, value in zip(variables, solved, strict=True):
+            variable.set_value(value, skip_validation=True)

@@ -63,8 +63,6 @@ def parse_glpk(text: str, columns: Sequence[str]) -> Claim:
 
 def parse_glpk_report(text: str) -> Claim:
     """The file of ``glpsol -o FILE``."""
-    if "End of output" not in text:
-        raise ValueError("it is cut short")
     statuses = {
         "INTEGER OPTIMAL": Status.OPTIMAL,
         "OPTIMAL": Status.OPTIMAL,
@@ -72,11 +70,14 @@ def parse_glpk_report(text: str) -> Claim:
         "INTEGER EMPTY": Status.INFEASIBLE,
     }
     heading = re.search(r"^Status: +(.*\S)", text, re.MULTILINE)
+    status = statuses.get(heading[1] if heading else "", Status.UNKNOWN)
+    if status in (Status.OPTIMAL, Status.FEASIBLE) and "End of output" not in text:
+        raise ValueError("it is cut short")
     # A long name has a line to itself; a star or a basis status may precede the value.
     row = rf"^ *\d+ (\S+)\s+(?:\* +|[BN][LUFS]? +)?({_NUMBER})"
     values = re.findall(row, text.partition("Column name")[2], re.MULTILINE)
     objective = re.search(rf"^Objective:.*?({_NUMBER}) \(M", text, re.MULTILINE)
-    return _claim("glpk", statuses.get(heading[1] if heading else "", Status.UNKNOWN), objective, values)
+    return _claim("glpk", status, objective, values)
 
 
 def _highs_status(text: str, has_answer: bool) -> Status:

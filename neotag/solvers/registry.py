@@ -90,7 +90,9 @@ def listing() -> list[dict[str, Any]]:
             facts = (solver.kind.value, solver.available(), solver.takes, solver.install_hint)
         except InputError as error:
             facts = ("unknown", False, "", str(error))
-        rows.append({"name": name, **dict(zip(("kind", "available", "takes", "install_hint"), facts, strict=True))})
+        rows.append(
+            {"name": name, **dict(zip(("kind", "available", "takes", "install_hint"), facts, strict=True))}
+        )
     return rows
 
 
@@ -104,7 +106,9 @@ def _bands() -> Iterator[tuple[float, tuple[str, ...], str]]:
 
 
 def milp_policy() -> str:
-    return ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands()) + " (non-zeros in the cover rows)"
+    return (
+        ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands()) + " (non-zeros in the cover rows)"
+    )
 
 
 def choose_milp(nonzeros: int) -> tuple[Any, str]:

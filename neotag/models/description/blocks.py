@@ -19,7 +19,7 @@ def compose(*blocks: Block, goals: Sequence[str] = ()) -> Model:
     model = pyo.AbstractModel(name="neotag")
     for block in dict.fromkeys((choice, *blocks, use_limit, apart, implies, required_and_banned)):
         block(model)
-    if not any(model.component_objects(pyo.Objective)):
+    if not list(model.component_objects(pyo.Objective)):
         _minimize(model, goals)
     return model
 
@@ -49,7 +49,7 @@ def choice(model: Model) -> None:
     model.pairs = pyo.Set(dimen=2, initialize=lambda m: [(c, j) for c in m.clusters for j in m.candidates[c]])
 
     model.chosen = pyo.Var(model.pairs, within=pyo.Binary)
-    model.zero = pyo.Var(bounds=(0, 0), doc="stands in for an empty sum")
+    model.zero = pyo.Var(bounds=(0, 0), initialize=0, doc="stands in for an empty sum")
     model.total_tags = pyo.Expression(
         rule=lambda m: total(m, (m.cost[j] * m.chosen[c, j] for c, j in m.pairs))
     )

@@ -207,6 +207,12 @@ def goal_expressions(instance: Model, rules: Rules) -> dict[str, Any]:
     return {objective.name: objective.expr}
 
 
+def objective_weights(instance: Model, rules: Rules) -> dict[str, float]:
+    """The weight of each goal in the instance's one objective."""
+    goals = list(goal_expressions(instance, rules))
+    return {goal: float(pyo.value(instance.tie_weight)) if at else 1.0 for at, goal in enumerate(goals)}
+
+
 def read_selection(formulation: Formulation, problem: DescriptionProblem, instance: Model) -> np.ndarray:
     """The boolean clusters x tags matrix of a solved instance."""
     selection = np.zeros((len(problem.cluster_names), len(problem.tags)), dtype=bool)
@@ -227,7 +233,6 @@ def write_selection(instance: Model, selection: np.ndarray) -> None:
         variable.set_value(int(selection[pair]), skip_validation=True)
     if not hasattr(instance, "checkpoint"):
         return
-    instance.zero.set_value(0)
     if instance.component("total_forgotten") is not None:
         for row, variable in instance.forgotten.items():
             variable.set_value(int(not any(x.value for x in covering(instance, row))), skip_validation=True)

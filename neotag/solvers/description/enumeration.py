@@ -5,6 +5,7 @@ with a tag to spare, stop a branch that cannot cover its cluster or beat the bes
 optimum.
 """
 
+import contextlib
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from neotag.solvers.description.base import Answer, DescriptionSolver
 
 # Sums of the same costs in another order differ by less than this share.
 _ROUNDING = 1e-12
+_STEPS_FOR_A_FIRST_ANSWER = 20_000
 
 
 class Enumerate(DescriptionSolver):
@@ -50,6 +52,10 @@ class Enumerate(DescriptionSolver):
 
 
 class _OutOfTime(Exception):
+    pass
+
+
+class _OutOfSteps(Exception):
     pass
 
 
@@ -142,12 +148,14 @@ class _Search:
             self.successors.setdefault(a, []).append(b)
         self.best: dict[int, int] | None = None
         self.best_cost, self.bound = math.inf, 0.0
-        self._steps = 0
+        self._steps, self._last_step = 0, math.inf
 
     def tick(self) -> None:
         self._steps += 1
         if self.run.should_stop:
             raise _OutOfTime
+        if self._steps > self._last_step:
+            raise _OutOfSteps
         if self._steps % 20_000 == 0:
             self.run.report(f"enumerate, {self._steps:,} steps, best {self.best_cost:g}")
 
@@ -164,16 +172,28 @@ class _Search:
 
     def run_to_the_end(self) -> None:
         clusters = [_Cluster(self.problem, self.rules, c, self) for c in range(len(self.problem.members))]
+        if any(next(self.descriptors(cluster, [], [math.inf]), None) is None for cluster in clusters):
+            return
+        # A short try for any answer, so that a run which is cut short has one.
+        self._combine(clusters, [0.0] * len(clusters), self._steps + _STEPS_FOR_A_FIRST_ANSWER)
         # What each cluster costs alone bounds what it costs beside the others.
         alone = []
         for cluster in clusters:
             ceiling = [math.inf]
             for _, cost in self.descriptors(cluster, [], ceiling):
                 ceiling[0] = cost
-            if math.isinf(ceiling[0]):
-                return
             alone.append(ceiling[0])
             self.bound = sum(alone)
+        self._combine(clusters, alone, math.inf)
+
+    def _combine(self, clusters: list[_Cluster], alone: list[float], last_step: float) -> None:
+        self._last_step = last_step
+        with contextlib.suppress(_OutOfSteps):
+            self._nest(clusters, alone)
+        self._last_step = math.inf
+
+    def _nest(self, clusters: list[_Cluster], alone: list[float]) -> None:
+        """The paper's nested loops, the dearest cluster outermost."""
         order = sorted(range(len(clusters)), key=lambda c: -alone[c])
         still_to_pay = [sum(alone[c] for c in order[at + 1 :]) for at in range(len(order))]
         # One entry for each cluster being tried: its descriptors, the cost so far, and its ceiling.
@@ -198,7 +218,7 @@ class _Search:
     def descriptors(
         self, cluster: _Cluster, others: list[int], ceiling: list[float]
     ) -> Iterator[tuple[int, float]]:
-        """Descriptors that fit beside `others`, with costs below ``ceiling[0]``, which the caller may lower."""
+        """Those that fit beside `others` and cost less than ``ceiling[0]``, which the caller may lower."""
         uses: dict[int, int] = {}
         for tag in (tag for tags in others for tag in _bits(tags)):
             uses[tag] = uses.get(tag, 0) + 1

@@ -11,7 +11,7 @@ from neotag.errors import InputError
 from neotag.evaluation.solver_output import Claim, parse_cbc
 from neotag.results import Status
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import MilpSolver, Outcome, refuse_options
+from neotag.solvers.milp.base import MilpSolver, Outcome, refuse_options, unbounded
 from neotag.solvers.milp.lp_file import LpFile
 from neotag.solvers.milp.process import ask, run_process, scratch_folder
 
@@ -75,6 +75,8 @@ class Cbc(MilpSolver):
 
 
 def interpret(claim: Claim, log: str, cut_short: bool) -> Outcome:
+    if claim.status is Status.UNKNOWN and "unbounded" in log and not cut_short:
+        raise unbounded()
     if cut_short and claim.status is Status.INFEASIBLE:
         return Outcome(Status.UNKNOWN)
     if cut_short and claim.status is Status.OPTIMAL:
@@ -83,9 +85,14 @@ def interpret(claim: Claim, log: str, cut_short: bool) -> Outcome:
     if claim.status is Status.OPTIMAL and "within gap tolerance" not in log:
         return Outcome(Status.OPTIMAL, claim.objective)
     status = Status.FEASIBLE if claim.status is Status.OPTIMAL else claim.status
-    # The bound is printed to three decimals.
-    bound = re.search(r"^Lower bound: +(-?\d{1,15}\.\d+)$", log, re.MULTILINE)
-    return Outcome(status, float(bound[1]) - 1e-3 if bound else None)
+    # For the same reason the tree's bound counts only if the clock did not end the search.
+    line = "Continuous objective value is" if cut_short else "Lower bound:"
+    if (
+        printed := re.search(rf"^{line} +(-?\d{{1,15}}(?:\.\d+)?(?:e[-+]0\d)?)(?: - |$)", log, re.MULTILINE)
+    ) is None:
+        return Outcome(status)
+    # It is printed to six digits, or to three decimals.
+    return Outcome(status, float(printed[1]) - max(1e-3, 1e-5 * abs(float(printed[1]))))
 
 
 def _arguments(options: Mapping[str, Any]) -> list[str]:

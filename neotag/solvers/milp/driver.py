@@ -31,6 +31,7 @@ from neotag.solvers.milp.base import MilpSolver, Outcome
 
 _LARGEST_WHOLE_COEFFICIENT = 1e6
 _TOLERANCE = 1e-6
+_NO_GOAL = ""
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,7 @@ class _Stages:
 
     def solve(self, settings: Settings, caps: Mapping[str, float]) -> Answer:
         instance = self.instance
-        named = instances.goal_expressions(instance, self.rules) or {"none": instance.zero}
+        named = instances.goal_expressions(instance, self.rules) or {_NO_GOAL: instance.zero}
         own_objective = next(instance.component_data_objects(pyo.Objective, active=True))
         own_objective.deactivate()
         stage = instance.neotag_stage = pyo.Block()
@@ -168,7 +169,7 @@ class _Stages:
             selection = self._selection()
             proven, bound = goal.judge(outcome, value := pyo.value(goal.expression))
             bounds.append(bound)
-            if not proven and self.rules.goals:
+            if not proven and name != _NO_GOAL:
                 if len(bounds) > 1:
                     settings.run.note(
                         f"The first objective is proven optimal; the tie-break on {name} is not."

@@ -1,0 +1,157 @@
+"""`build` and `export`: a model for use outside neotag."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neotag.errors import InputError
+from neotag.io.atomic import check_writable, replacing
+from neotag.problems import ClusteringProblem, DescriptionProblem
+
+if TYPE_CHECKING:
+    from neotag.models.description.formulation import Formulation
+    from neotag.models.description.rules import Rules
+    from neotag.models.description.scope import Scope
+
+DESCRIPTION_SUFFIXES = (".lp", ".mps", ".cnf", ".dat")
+CLUSTERING_SUFFIXES = (".dat-s", ".sdpa")
+
+
+def build(
+    problem: DescriptionProblem | ClusteringProblem, formulation: "Formulation | str | None" = None
+) -> Any:
+    """The Pyomo instance of a description problem, or the CVXPY problem of a clustering problem.
+
+    In the instance, ``chosen[c, j]`` is 1 when ``problem.tags[j]`` describes ``problem.cluster_names[c]``.
+    For a clustering problem, `formulation` is "tight" (the default) or "published".
+
+    Examples
+    --------
+    >>> import neotag
+    >>> problem = neotag.DescriptionProblem.from_tags({"ann": ["cats"], "cy": ["dogs"]}, {0: ["ann"], 1: ["cy"]})
+    >>> len(neotag.build(problem, neotag.Basic()).chosen)
+    4
+    """
+    if isinstance(problem, ClusteringProblem):
+        from neotag.models.clustering.sdp import build_sdp
+
+        return build_sdp(*_clustering_model(problem, formulation)).problem
+    from neotag.models.description import instances
+
+    formulation = _description_model(problem, formulation)
+    return instances.build(formulation, problem, formulation.rules(problem))
+
+
+def export(
+    problem: DescriptionProblem | ClusteringProblem,
+    formulation: "Formulation | str | None",
+    path: str | os.PathLike[str],
+    *,
+    presolve: bool = False,
+) -> tuple[Path, ...]:
+    """Write a model for an outside solver, and return the files written. The suffix gives the format.
+
+    A description problem goes to ``.lp``, ``.mps``, ``.cnf`` (feasibility only) or ``.dat`` (Pyomo data, with a
+    script that holds the AbstractModel). ``PATH.names.json`` beside it maps the variables back to tags, which
+    `verify` uses. A clustering problem goes to ``.dat-s`` (SDPA), with `formulation` "tight" or "published".
+
+    Parameters
+    ----------
+    presolve : write the reduced model, which has the same optimum. For built-in formulations only.
+    """
+    path = Path(path)
+    clustering = isinstance(problem, ClusteringProblem)
+    check_suffix(path, clustering)
+    check_writable(path)
+    if not isinstance(problem, ClusteringProblem):
+        return _export_description(problem, _description_model(problem, formulation), path, presolve)
+    if presolve:
+        raise InputError("Presolve is for description problems.")
+    from neotag.io.sdpa import write_sdpa
+
+    with replacing(path) as scratch:
+        write_sdpa(*_clustering_model(problem, formulation), scratch)
+    return (path,)
+
+
+def check_suffix(path: Path, clustering: bool) -> None:
+    suffixes = CLUSTERING_SUFFIXES if clustering else DESCRIPTION_SUFFIXES
+    if path.suffix.lower() not in suffixes:
+        kind = "clustering" if clustering else "description"
+        raise InputError(
+            f"Cannot export a {kind} model to {path}: the name must end in {', '.join(suffixes)}."
+        )
+
+
+def _clustering_model(problem: ClusteringProblem, model: Any) -> tuple[ClusteringProblem, Any]:
+    from neotag.api.clustering import estimate_parameters
+
+    if model not in (None, "tight", "published"):
+        raise InputError(f"The model of a clustering problem is 'tight' or 'published', not {model!r}.")
+    return estimate_parameters(problem), model or "tight"
+
+
+def _description_model(problem: Any, formulation: Any) -> "Formulation":
+    from neotag.models.description.catalog import as_formulation
+
+    if not isinstance(problem, DescriptionProblem):
+        raise InputError(
+            f"Expected a DescriptionProblem or a ClusteringProblem, not a {type(problem).__name__}."
+        )
+    return as_formulation(formulation)
+
+
+def _export_description(
+    problem: DescriptionProblem, formulation: "Formulation", path: Path, presolve: bool
+) -> tuple[Path, ...]:
+    from neotag.io import cnf, milp_files, model_names, pyomo_data
+    from neotag.models.description import instances
+    from neotag.models.description.catalog import recorded
+
+    suffix, written = path.suffix.lower(), [path, model_names.map_path(path)]
+    if suffix == ".cnf" and formulation.built_in and formulation.goals:
+        raise InputError(
+            f"A CNF file has no objective, so it is for the formulation feasibility, not {formulation.name}."
+        )
+    rules = formulation.rules(problem)
+    solved, rules, scope = _presolved(problem, formulation, rules) if presolve else (problem, rules, None)
+    scope = scope or instances.Scope.full(problem)
+    instance = instances.build(formulation, solved, rules, scope)
+    named = model_names.name_components(instance)
+    # No file replaces an earlier one until all are complete, so that a model and its map always match.
+    with ExitStack() as files:
+        scratch = files.enter_context(replacing(path))
+        if suffix == ".dat":
+            written.append(pyomo_data.script_path(path))
+            pyomo_data.write_script(formulation, files.enter_context(replacing(written[-1])))
+            model = instances.abstract_model(formulation)
+            pyomo_data.write_data(
+                model, instances.model_data(model, formulation, solved, rules, scope), scratch
+            )
+            columns = [name for name, each in named.items() if each.is_variable_type()]
+        else:
+            writers = {".lp": milp_files.write_lp, ".mps": milp_files.write_mps, ".cnf": cnf.write_cnf}
+            columns = writers[suffix](instance, named, scratch)
+        contents = {
+            **recorded(formulation),
+            "input_hash": problem.input_hash,
+            "presolve": presolve,
+            "objective": instances.objective_weights(instance, rules),
+            "notes": [*problem.notes, *rules.notes],
+            **model_names.name_map(solved, scope, columns, named),
+        }
+        model_names.write_name_map(contents, files.enter_context(replacing(written[1])))
+    return tuple(written)
+
+
+def _presolved(
+    problem: DescriptionProblem, formulation: "Formulation", rules: "Rules"
+) -> tuple[DescriptionProblem, "Rules", "Scope"]:
+    if not formulation.built_in:
+        raise InputError(
+            f"Presolve is only known to keep the optimum of a built-in formulation, not {formulation.reference}."
+        )
+    from neotag.solvers.description.pipeline import reduced_model
+
+    return reduced_model(problem, rules)

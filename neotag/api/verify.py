@@ -1,0 +1,116 @@
+"""`verify`: recheck a saved result, or the solution file of an outside solver, against the data."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neotag.errors import InputError, VerificationError
+from neotag.io.result_files import load
+from neotag.problems import ClusteringProblem, DescriptionProblem
+from neotag.results import Cover, Description, Explanation, Relaxation, Result
+
+if TYPE_CHECKING:
+    from neotag.models.description.formulation import Formulation
+
+
+def verify(
+    problem: DescriptionProblem | ClusteringProblem,
+    answer: Result | str | os.PathLike[str],
+    formulation: "Formulation | str | None" = None,
+    *,
+    model: str | os.PathLike[str] | None = None,
+    tags: Any = None,
+) -> Result:
+    """Check that an answer is valid and that its figures are right, or raise `VerificationError`.
+
+    The check knows no solver, so it confirms an answer but not a claim that it is optimal or that none exists.
+
+    Parameters
+    ----------
+    answer : a result, its saved file, or a solution that HiGHS, CBC, GLPK or a SAT solver wrote for an export.
+    formulation : by default the one recorded in the result or the name map. Needed for a ``module:Class``.
+    model : the exported file, if its name map is not the only one beside the solution.
+    tags : the tags, when the answer is an `Explanation` and `problem` its clustering problem.
+
+    Returns
+    -------
+    The result itself, or the outside solution as a `Description` with the status "feasible"
+    ("unknown" if the file holds no answer).
+    """
+    if not isinstance(answer, Result):
+        path = Path(answer).expanduser()
+        if not is_saved_result(path):
+            from neotag.api.verify_description import verify_solution
+
+            return verify_solution(_described(problem, "solution file"), path, formulation, model)
+        answer = load(path)
+    if isinstance(answer, Explanation):
+        if tags is None:
+            raise InputError(
+                "An explanation is checked against its clustering problem and its tags; give both."
+            )
+        verify(problem, answer.clustering)
+        verify(DescriptionProblem.from_tags(tags, answer.clustering), answer.description, formulation)
+        _check_headline(answer)
+    elif isinstance(answer, Description):
+        from neotag.api.verify_description import verify_saved
+
+        check_same_input(_described(problem, "description"), answer.input_hash, "result")
+        verify_saved(_described(problem, "description"), answer, formulation)
+    elif isinstance(answer, Cover | Relaxation):
+        _verify_clustering(problem, answer)
+    else:
+        raise InputError(f"A {answer.kind} cannot be verified; check the results in it one by one.")
+    return answer
+
+
+def is_saved_result(path: Path) -> bool:
+    """Whether a file is JSON, as neotag's results are and no solver's solutions."""
+    try:
+        with path.open("rb") as stream:
+            start = stream.read(64)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    return ".json" in path.suffixes or start.lstrip().startswith(b"{")
+
+
+def check_same_input(problem: DescriptionProblem | ClusteringProblem, input_hash: str, what: str) -> None:
+    if input_hash and input_hash != problem.input_hash:
+        raise InputError(
+            f"The {what} was made from other data (its input hash differs); "
+            "give the same files, read with the same options."
+        )
+
+
+def _described(problem: Any, what: str) -> DescriptionProblem:
+    if not isinstance(problem, DescriptionProblem):
+        raise InputError(f"A {what} is checked against a DescriptionProblem, not a {type(problem).__name__}.")
+    return problem
+
+
+def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
+    from neotag.evaluation.cover import verify_cover, verify_relaxation
+
+    if not isinstance(problem, ClusteringProblem):
+        raise InputError(
+            f"A {result.kind} is checked against a ClusteringProblem, not a {type(problem).__name__}."
+        )
+    check_same_input(problem, result.input_hash, "result")
+    if problem.needs_estimate:
+        problem = replace(problem, **{name: result.parameters[name] for name in ("overlap", "outliers")})
+    if isinstance(result, Cover):
+        verify_cover(problem, result)
+    elif result.objective is not None:
+        verify_relaxation(problem, result)
+
+
+def _check_headline(explanation: Explanation) -> None:
+    description = explanation.description
+    if (explanation.objective, explanation.bound) != (description.objective, description.bound):
+        raise VerificationError("The explanation's objective or bound is not that of its description.")
+    if (
+        explanation.status == "optimal"
+        and not explanation.clustering.status == description.status == "optimal"
+    ):
+        raise VerificationError("The explanation is called optimal, but its parts are not both optimal.")

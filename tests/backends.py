@@ -1,0 +1,44 @@
+"""Helpers for tests that run on each MILP backend."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+import neotag
+from neotag.api.description import checked_description
+from neotag.control import Run
+from neotag.results import SolverChoice
+from neotag.solvers import registry
+from neotag.solvers.base import Settings
+from neotag.solvers.milp.driver import solve_model
+
+
+def needs(program):
+    """Skip without the program, except in CI, where the test then fails."""
+    missing = shutil.which(program) is None and not os.environ.get("NEOTAG_REQUIRE_PROGRAMS")
+    return pytest.mark.skipif(missing, reason=f"{program} is not on PATH")
+
+
+on_each_backend = pytest.mark.parametrize(
+    "backend", ["highs", pytest.param("cbc", marks=needs("cbc")), pytest.param("glpk", marks=needs("glpsol"))]
+)
+
+
+def full_solve(problem, formulation, backend, run=None, **options):
+    """The whole model on one backend, with no presolve or search before it."""
+    settings, rules = Settings(run or Run(), options=options), formulation.rules(problem)
+    solver = registry.find(backend)
+    solver.check_options(options)
+    answer = solve_model(problem, formulation, rules, solver, settings)
+    return checked_description(
+        problem, formulation, rules, answer, SolverChoice(solver.name, ""), settings, {}
+    )
+
+
+def hard_problem(items=600, tags=150, seed=0):
+    """Random set cover: any solver finds a description at once, and none proves the best one."""
+    rng = np.random.default_rng(seed)
+    held = {item: rng.choice(tags, 8, replace=False).tolist() for item in range(items)}
+    return neotag.DescriptionProblem.from_tags(held, {"A": range(0, items, 2), "B": range(1, items, 2)})
