@@ -54,3 +54,11 @@ def cli(capsys):
         return Invocation(int(exit_info.value.code or 0), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def workers():
+    from neotag.solvers.threads import Workers
+
+    with Workers() as pool:
+        yield pool

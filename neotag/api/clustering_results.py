@@ -30,7 +30,7 @@ def checked_cover(problem: ClusteringProblem, plan: Plan, found: Found, **record
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
         _note_oddities(problem, len(members[0]), found.best.excess > 0, run)
         cover = Cover(
-            status=Status.OPTIMAL if is_proven(plan.model, objective, bound) else Status.FEASIBLE,
+            status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
             objective=objective,
             bound=None if bound is None else min(bound, objective),
             stop_reason=_stop_reason(run, StopReason.FINISHED),
@@ -95,7 +95,7 @@ def _is_optimal(plan: Plan, relaxed: Relaxed, violation: float) -> bool:
         return False
     gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), plan.model.kernel.scale)
     return (
-        relaxed.stop_reason == StopReason.FINISHED
+        relaxed.stop_reason in (StopReason.FINISHED, StopReason.STALLED)
         and gap <= checks.OPTIMAL_GAP
         and violation <= checks.OPTIMAL_VIOLATION
     )
@@ -113,8 +113,8 @@ def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
     """With a row of zeros for each isolated node."""
     if not problem.isolated:
         return rows
-    isolated, full = set(problem.isolated), np.zeros((len(problem.input_ids), rows.shape[1]))
-    full[[item not in isolated for item in problem.input_ids]] = rows
+    full = np.zeros((len(problem.input_ids), rows.shape[1]))
+    full[problem.is_clustered] = rows
     return full
 
 

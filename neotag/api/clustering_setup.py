@@ -182,8 +182,7 @@ def _starting_factor(problem: ClusteringProblem, model: CoverModel, given: Any) 
         for column, ids in enumerate(clusters):
             given[[row[item] for item in ids if item in row], column] = True
     elif given.ndim == 2 and problem.isolated and len(given) == len(problem.input_ids):
-        isolated = set(problem.isolated)
-        given = given[[item not in isolated for item in problem.input_ids]]
+        given = given[problem.is_clustered]
     if given.ndim != 2 or len(given) != problem.n or given.shape[1] < problem.k:
         raise InputError(
             f"A warm start needs {problem.n} rows and {problem.k} columns, not shape {given.shape}."

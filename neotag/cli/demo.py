@@ -20,10 +20,8 @@ def _southern_women(seed: int, progress: Progress) -> "Explanation":
 
     attendance = nx.davis_southern_women_graph()
     women = attendance.graph["top"]
-    # Nearly every two women met once, at one of the big events; a tie means meeting more often.
     ties = nx.bipartite.weighted_projected_graph(attendance, women)
-    ties.remove_edges_from([(one, other) for one, other, met in ties.edges(data="weight") if met < 2])
-    problem = neotag.ClusteringProblem.from_graph(ties, k=2, overlap=0.1, outliers=0.0)
+    problem = neotag.ClusteringProblem.from_graph(ties, k=2, overlap=0.15)
     events = {woman: list(attendance[woman]) for woman in women}
     return neotag.explain(problem, events, seed=seed, progress=progress)
 
@@ -53,8 +51,8 @@ def demo(seed: Annotated[int, option("Run", "The same seed gives the same result
     with progress_display() as progress:
         explanation = _southern_women(seed, progress)
     _stop_if_interrupted(explanation)
-    print_line("Southern Women (Davis, Gardner and Gardner, 1941): 18 women, tied if they met at two or more")
-    print_line("social events, and tagged with the events they went to. Two clusters, overlap 0.1.\n")
+    print_line("Southern Women (Davis, Gardner and Gardner, 1941): 18 women, tied by how many social events")
+    print_line("they shared, and tagged with the events they went to. Two clusters, overlap 0.15.\n")
     show_explanation(explanation)
     first, second = explanation.clustering.clusters
     print_line(f"In both circles: {', '.join(str(woman) for woman in first if woman in second)}.")

@@ -199,11 +199,16 @@ class ClusteringProblem:
         return max(self.n + round(self.overlap * self.n), self.min_covered)
 
     @cached_property
+    def is_clustered(self) -> np.ndarray:
+        """For each of `input_ids`, whether it is among `ids`."""
+        kept = set(self.ids)
+        return np.array([item in kept for item in self.input_ids])
+
+    @cached_property
     def isolated(self) -> tuple[Label, ...]:
         if self.n == len(self.input_ids):
             return ()
-        kept = set(self.ids)
-        return tuple(node for node in self.input_ids if node not in kept)
+        return tuple(self.input_ids[at] for at in np.flatnonzero(~self.is_clustered))
 
     @cached_property
     def input_hash(self) -> str:

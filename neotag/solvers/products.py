@@ -43,8 +43,10 @@ def sparse_product(
 
 def sparse_parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """CSR arrays in the one set of types that the kernels are compiled for."""
-    columns = np.require(matrix.indices, np.int32, "CW").view(np.uint32)  # unsigned: no wrap-around check
-    return matrix.indptr.astype(np.int64), columns, np.require(matrix.data, np.float64, "CW")
+    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(
+        np.uint32
+    )  # unsigned: no wrap-around check
+    return matrix.indptr.astype(np.int64), columns, np.require(matrix.data, np.float64, ["C", "W"])
 
 
 def _dense_product(matrix: np.ndarray, block: np.ndarray, out: np.ndarray, first: int, stride: int) -> None:

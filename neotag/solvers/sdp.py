@@ -18,7 +18,8 @@ from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
 if TYPE_CHECKING:
     from neotag.models.clustering.sdp import Sdp
 
-TOLERANCE = 1e-6
+# The tight model is degenerate: SCS takes up to 100 times the iterations for the same accuracy.
+_PUBLISHED_TOLERANCE, _TIGHT_TOLERANCE = 1e-8, 1e-6
 _SCS_INTERRUPTED = -5
 
 
@@ -54,7 +55,7 @@ class Scs(SdpSolver):
         return importlib.util.find_spec("scs") is not None
 
     def options(self, plan: Plan) -> dict[str, Any]:
-        tolerance = plan.tolerance or TOLERANCE
+        tolerance = plan.tolerance or (_TIGHT_TOLERANCE if plan.tight else _PUBLISHED_TOLERANCE)
         return {"eps_abs": tolerance, "eps_rel": tolerance, "max_iters": plan.max_iterations or 100_000}
 
 
@@ -148,7 +149,9 @@ def solve(plan: Plan) -> Relaxed:
     plan.run.report(f"{solver.name} on {model.n} x {model.n} entries")
     _run(sdp, solver, plan)
     converged, matrix = sdp.problem.status == "optimal", sdp.cooccurrence.value
-    reason = StopReason.FINISHED if converged else reason_to_stop(plan.run) or StopReason.ITERATION_LIMIT
+    # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
+    gave_up = StopReason.STALLED if solver.interior_point else StopReason.ITERATION_LIMIT
+    reason = StopReason.FINISHED if converged else reason_to_stop(plan.run) or gave_up
     if matrix is None or not np.isfinite(matrix).all():
         return Relaxed(np.zeros((model.n, model.k)), None, 0, reason)
     # Even an optimal X is slightly indefinite.

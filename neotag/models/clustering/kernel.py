@@ -38,7 +38,7 @@ class Kernel:
             return cls(_scaled(data, 1 / roots, 1 / roots), False, roots, is_graph=True)
         if problem.kind == "kernel":
             return cls(_scaled(data, roots, roots), False, roots).centred()
-        if sparse.issparse(data):
+        if not isinstance(data, np.ndarray):
             used = np.unique(data.indices)  # hashed features can be mostly empty columns
             return cls(_scaled(data[:, used], roots, np.ones(len(used))), True, roots).centred()
         rows = data - data[0]  # exactly zero for identical points, which their mean is not

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
 from neotag.solvers.clustering.plan import Plan
@@ -19,7 +18,7 @@ def _spectrum(plan: Plan) -> np.ndarray | None:
     rows, unit = kernel.rows, kernel.root_weights / np.linalg.norm(kernel.root_weights)
     if kernel.factored and rows.shape[1] < min(kernel.n, _DENSE_LIMIT):
         gram, mean = rows.T @ rows, rows.T @ unit
-        gram = gram.toarray() if sparse.issparse(gram) else gram
+        gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
         return np.linalg.eigvalsh(gram - np.outer(mean, mean))[::-1]
     if kernel.n > _DENSE_LIMIT:
         return None
@@ -75,13 +74,12 @@ def eigenvalue_bound(plan: Plan, covers: bool = True) -> float:
     # A cluster's v'Nv is at most `largest`, except for its part along s, whose square is its share of weight.
     bounds = [totals.cheapest(kernel.diagonal + (largest - along_s) * share, most) - k * largest]
 
-    # For graphs and vectors no cluster can cost less than -1 and 0.
-    if kernel.is_graph or kernel.factored:
-        bounds.append(-k * along_s)
     # Disjoint clusters are orthonormal (Ky Fan). For vectors, dropping the overlap only lowers the cost.
     if covers and spectrum is not None and (kernel.factored or model.assignments == model.min_covered):
         free = k - (kernel.is_graph or model.min_covered == model.n)
         own = np.partition(kernel.diagonal, model.min_covered - 1)[: model.min_covered].sum()
         bounds.append(own - along_s - np.maximum(spectrum[:free], 0).sum())
     margin = _ROUNDING * (k * kernel.scale + np.abs(kernel.bare_diagonal).sum())
-    return float(max(bounds) - margin)
+    # No cluster of a graph costs less than -1, and none of vectors less than 0.
+    floor = -k if kernel.is_graph else 0 if kernel.factored else -np.inf
+    return float(max(max(bounds) - margin, floor))

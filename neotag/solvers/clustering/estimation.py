@@ -6,34 +6,46 @@ from neotag.solvers.clustering.iterative import distances, iterate
 from neotag.solvers.clustering.plan import Plan
 from neotag.solvers.clustering.starts import first_guess
 
-_OUTLIER_DEVIATIONS = 3
-_OVERLAP_DEVIATIONS = 1
+_DEVIATIONS = 3
 _TRIES, _TRY_BUDGET = 5, 2e7
 
 
 def _from_distances(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rules of Whang, Dhillon and Gleich (2015), on distances to the cluster means."""
+    """Outliers are far from their mean, as in Whang, Dhillon and Gleich (2015).
+
+    Their rules for overlap compare whole distances, and in many dimensions those are all alike. So an item
+    is close to another cluster if it is no outlier there and lies a third of the way to that mean, or more.
+    """
     kernel = plan.model.kernel
     squared = distances(plan.model, plan.product, own)[0]
     squared[squared < 1e-12 * kernel.scale] = 0
-    table = np.sqrt(squared / kernel.weights[:, None])
+    mean_squared = own.T @ squared / (kernel.weights @ own)[:, None]
+    between_means = (mean_squared - mean_squared.diagonal()[:, None])[own.argmax(axis=1)]
+    squared /= kernel.weights[:, None]
+    table = np.sqrt(squared)
     to_own = table[own]
-    outlying = to_own > to_own.mean() + _OUTLIER_DEVIATIONS * to_own.std() + 1e-9 * to_own.max()
-    reach = table.mean(axis=0, where=own) + _OVERLAP_DEVIATIONS * table.std(axis=0, where=own)
-    # In many dimensions all distances are alike, and being within reach means little alone:
-    # the item must also be nearer to that cluster than to the others on average.
-    nearer = table * (plan.model.k + 1) < table.sum(axis=1, keepdims=True)
-    return outlying, (table < reach) & (nearer | (plan.model.k == 2))
+    outlying = to_own > to_own.mean() + _DEVIATIONS * to_own.std() + 1e-9 * to_own.max()
+    reach = table.mean(axis=0, where=own) + _DEVIATIONS * table.std(axis=0, where=own)
+    return outlying, (table < reach) & (squared - squared[own][:, None] < between_means / 3)
 
 
 def _from_links(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For graphs, the share of a node's edge weight that goes to each cluster stands in for distance."""
+    """For graphs, a node's edge weight towards each cluster stands in for distance.
+
+    A node is close to a cluster if that weight is at least half of what it has towards its own cluster.
+    A hub can miss that everywhere, so half of a typical member's weight also counts, if it is above chance.
+    """
     kernel = plan.model.kernel
-    roots = kernel.root_weights[:, None]
-    shares = plan.product(own * roots) / roots
-    to_own = shares[own]
-    outlying = to_own < min(to_own.mean() - _OUTLIER_DEVIATIONS * to_own.std(), 0.5)
-    return outlying, shares >= 0.5 * to_own[:, None] + 1e-12
+    roots, degrees = kernel.root_weights[:, None], kernel.weights
+    links = plan.product(own * roots) * roots
+    share = links[own] / degrees
+    outlying = share < min(share.mean() - _DEVIATIONS * share.std(), 0.5)
+    typical = np.array([np.median(column[members]) for column, members in zip(links.T, own.T, strict=True)])
+    chance = np.outer(degrees, degrees @ own / degrees.sum())
+    nudged = links * (1 + 1e-9)  # whole-number weights often tie
+    return outlying, (2 * nudged >= links[own][:, None]) | (
+        (2 * nudged >= typical) & (links > 1.001 * chance)
+    )
 
 
 def estimate_amounts(plan: Plan) -> tuple[float, float]:

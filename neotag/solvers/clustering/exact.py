@@ -12,7 +12,8 @@ from neotag.solvers.clustering import moves
 from neotag.solvers.products import Product
 
 MAX_PASSES = 300
-_ALL_PAIRS_LIMIT = 60_000
+# Every (add, drop) pair is tried while there are at most this many: always, or on a thorough search.
+_FEW_PAIRS, _AFFORDABLE_PAIRS = 1000, 1_000_000
 
 
 def pair_excess(shared: np.ndarray) -> np.ndarray:
@@ -25,7 +26,7 @@ def pair_excess(shared: np.ndarray) -> np.ndarray:
 
 def intersections(membership: np.ndarray) -> np.ndarray:
     # Through BLAS, where float32 counts exactly up to 2^24.
-    counted = membership.astype(np.float32 if len(membership) < 2**24 else np.float64)
+    counted: np.ndarray = membership.astype(np.float32 if len(membership) < 2**24 else np.float64)
     return (counted.T @ counted).astype(np.int64)
 
 
@@ -40,7 +41,11 @@ class ExactSearch:
         sums = product.sums(scaled)
         links = np.einsum("ic,ic->c", sums if kernel.factored else scaled, sums)
         counts = self.membership.sum(axis=1)
-        flat = product.parts or (np.arange(model.n + 1) * rows.shape[1], np.zeros(0, np.uint32), rows.ravel())
+        pointers, columns, values = product.parts or (
+            np.arange(model.n + 1) * rows.shape[1],
+            np.zeros(0, np.uint32),
+            rows.ravel(),
+        )
         self.ledger = moves.Ledger(
             self.membership,
             counts,
@@ -49,7 +54,9 @@ class ExactSearch:
             links,
             sums,
             np.array([np.count_nonzero(counts)]),
-            *flat,
+            pointers,
+            columns,
+            values,
             kernel.root_weights,
             kernel.bare_diagonal,
             kernel.factored,
@@ -75,7 +82,7 @@ class ExactSearch:
         ledger = self.ledger
         if ledger.factored:
             self.product.from_sums(ledger.sums, self._affinity)
-        similar = (pair_excess(ledger.shared) > -moves.EXCESS_STEP).any(axis=1) & ledger.distinct
+        similar = (pair_excess(ledger.shared).max(axis=1) > -moves.EXCESS_STEP) & ledger.distinct
         moves.screen(ledger, self._affinity, similar, 10 * self.model.kernel.scale, self._prices, self._best)
         self.passes += 1
 
@@ -128,10 +135,11 @@ class ExactSearch:
                 made += moves.trade(ledger, joiners, self._sorted(1, leaving(), drop_below), prices, best)
         return made
 
-    def improve(self, run: Run, passes: int | None = None) -> None:
+    def improve(self, run: Run, passes: int | None = None, thorough: bool = True) -> None:
         """Make improving moves until there is none. Passes that separate clusters are not counted."""
         model, left = self.model, MAX_PASSES if passes is None else passes
-        small = model.assignments * (model.n * model.k - model.assignments) <= _ALL_PAIRS_LIMIT
+        pairs = model.assignments * (model.n * model.k - model.assignments)
+        small = pairs <= (_AFFORDABLE_PAIRS if thorough else _FEW_PAIRS)
         while ((separating := self.excess > 0) or left > 0) and not run.should_stop:
             if not (self._improve_once() or (small and moves.try_all_pairs(self.ledger))):
                 return

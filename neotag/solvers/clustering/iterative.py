@@ -23,12 +23,18 @@ def _to_distances(
             affinity[i, c] = diagonal[i] + roots[i] * (roots[i] * spread[c] - to_mean[c] * affinity[i, c])
 
 
-def distances(model: CoverModel, product: Product, membership: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each item's weighted squared distance to each cluster's mean, and the cover's objective."""
-    kernel, factor = model.kernel, model.factor(membership)
-    table, mass = product(factor), kernel.root_weights @ factor
+def distances_to_means(product: Product, factor: np.ndarray) -> np.ndarray:
+    """Each item's weighted squared distance to the mean of each column of V, soft or not."""
+    kernel = product.kernel
+    table, mass = product(factor), np.maximum(kernel.root_weights @ factor, 1e-100)
     cohesion = np.einsum("ic,ic->c", factor, table)
     _to_distances(table, kernel.root_weights, kernel.diagonal, mass, cohesion)
+    return table
+
+
+def distances(model: CoverModel, product: Product, membership: np.ndarray) -> tuple[np.ndarray, float]:
+    """The distances to the means of a cover's clusters, and its objective."""
+    table = distances_to_means(product, model.factor(membership))
     return table, float(np.vdot(membership, table))
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neotag.models.clustering.model import CoverModel
 from neotag.results import StopReason
 from neotag.solvers import sdp, thresholds
 from neotag.solvers.clustering.bounds import eigenvalue_bound
@@ -29,9 +28,8 @@ class Found:
     bound: float | None
 
 
-def is_proven(model: CoverModel, objective: float, bound: float | None) -> bool:
-    slack = PROOF_TOLERANCE * abs(objective) + 1e-10 * model.kernel.scale
-    return bound is not None and objective - bound <= slack
+def is_proven(objective: float, bound: float | None) -> bool:
+    return bound is not None and objective - bound <= PROOF_TOLERANCE * abs(objective)
 
 
 def k_columns(plan: Plan, relaxed: Relaxed) -> np.ndarray:
@@ -71,13 +69,13 @@ def _cover_bound(plan: Plan, objective: float, known: float | None) -> float:
     """A lower bound on every cover. `known` is one from the tight SDP, if that has been solved."""
     model = plan.model
     bound = max(eigenvalue_bound(plan), -np.inf if known is None else known)
-    if model.n > thresholds.SDP_ITEMS or is_proven(model, objective, bound):
+    if model.n > thresholds.SDP_ITEMS or is_proven(objective, bound):
         return bound
     tight = replace(plan, tight=True, totals=model.totals)
     if known is None:
         bound = max(bound, _sdp_bound(tight))
-    if objective - bound < 1e-3 * model.kernel.scale and not is_proven(model, objective, bound):
-        bound = max(bound, _sdp_bound(tight, 1e-9))  # so close that the rest may be only SCS's tolerance
+    if objective - bound < 1e-3 * model.kernel.scale and not is_proven(objective, bound):
+        bound = max(bound, _sdp_bound(tight, 1e-11))  # so close that the rest may be only SCS's tolerance
     return bound
 
 

@@ -24,16 +24,25 @@ class Scored(NamedTuple):
         return (self.excess, self.objective + margin) < (other.excess, other.objective)
 
 
-def polish(plan: Plan, membership: np.ndarray, distinct: bool, passes: int | None = None) -> Scored:
-    """Exact moves alone. With no `passes` they only separate clusters that are too similar."""
+def polish(
+    plan: Plan, membership: np.ndarray, distinct: bool, passes: int | None = None, thorough: bool = True
+) -> Scored:
+    """Exact moves alone. With `passes` zero they only separate clusters that are too similar."""
     search = ExactSearch(plan.model, plan.product, membership, distinct)
     search.meet_totals()
-    search.improve(plan.run, passes)
+    search.improve(plan.run, passes, thorough)
     return Scored(search.excess, search.objective, search.membership)
 
 
-def _settle(plan: Plan, membership: np.ndarray, distinct: bool) -> Scored:
-    return polish(plan, iterate(plan.model, plan.product, membership, plan.run)[0], distinct)
+def _settle(plan: Plan, membership: np.ndarray, distinct: bool, best: Scored) -> Scored:
+    """The iterative algorithm, then exact moves if they stand a chance of beating `best`."""
+    model = plan.model
+    membership, objective = iterate(model, plan.product, membership, plan.run)
+    # Between points, exact prices differ from distances by about one part in a cluster's size.
+    reach = 2 * model.k / model.assignments * abs(best.objective)
+    if not model.kernel.is_graph and best.excess == 0 and objective > best.objective + reach:
+        return best
+    return polish(plan, membership, distinct, thorough=False)
 
 
 def _near_copies(membership: np.ndarray) -> np.ndarray:
@@ -69,17 +78,19 @@ def refine(plan: Plan, membership: np.ndarray, distinct: bool) -> Scored:
     """A cover no worse than the valid cover `membership`, unless its clusters had to be separated."""
     model, run = plan.model, plan.run
     margin = 1e-10 * model.kernel.scale
-    best = polish(plan, membership, distinct)
-    if (settled := _settle(plan, best.membership, distinct)).beats(best, margin):
+    first = best = polish(plan, membership, distinct)
+    if (settled := _settle(plan, best.membership, distinct, best)).beats(best, margin):
         best = settled
-    if model.k == 1 and model.assignments == model.n:
-        return best
-    for trial in range(plan.affordable(_RELOCATION_BUDGET, min(_MAX_RELOCATIONS, 10 * model.k))):
+    trials = plan.affordable(_RELOCATION_BUDGET, min(_MAX_RELOCATIONS, 10 * model.k))
+    for trial in range(trials if model.assignments < model.n * model.k else 0):
         if run.should_stop:
             break
         run.report(f"relocation {trial + 1}, objective {best.objective:.6g}")
         moved = _relocated(plan, best.membership, distinct)
-        by_price = model.kernel.is_graph and trial % 2
-        if (tried := (polish if by_price else _settle)(plan, moved, distinct)).beats(best, margin):
+        if model.kernel.is_graph and trial % 2:
+            tried = polish(plan, moved, distinct, thorough=False)
+        else:
+            tried = _settle(plan, moved, distinct, best)
+        if tried.beats(best, margin):
             best = tried
-    return best
+    return best if best is first else polish(plan, best.membership, distinct)

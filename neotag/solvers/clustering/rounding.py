@@ -7,6 +7,7 @@ import numpy as np
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.assignment import assign
 from neotag.solvers.clustering.exact import ExactSearch
+from neotag.solvers.clustering.iterative import distances_to_means
 from neotag.solvers.clustering.plan import Plan
 from neotag.solvers.clustering.starts import kmeans_partition
 
@@ -28,17 +29,19 @@ def clear_members(soft: np.ndarray) -> np.ndarray:
 
 
 def round_factor(plan: Plan, factor: np.ndarray) -> np.ndarray:
-    """The better of two roundings of an n x k factor.
+    """The best of several roundings of an n x k factor.
 
     Taking the largest soft memberships is right near a cover. Far from one it spends the last
     assignments on faint tails that ruin small clusters, so the clear members are also tried alone,
-    completed at exact prices.
+    completed at exact prices. Points are also simply assigned to the soft clusters' means.
     """
     model = plan.model
     soft = model.soft_membership(factor)
     by_price = completed(plan, clear_members(soft))
-    by_rank = assign(model, np.negative(soft, out=soft))
-    return min(by_rank, by_price, key=model.objective)
+    covers = [assign(model, np.negative(soft, out=soft)), by_price]
+    if not model.kernel.is_graph:
+        covers.append(assign(model, distances_to_means(plan.product, factor)))
+    return min(covers, key=model.objective)
 
 
 def non_negative_factor(plan: Plan, root: np.ndarray) -> np.ndarray:

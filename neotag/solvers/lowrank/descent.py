@@ -26,11 +26,14 @@ def evaluate(work: Workspace, product: Product) -> None:
 
 @compiled
 def _descend_small_graph(
-    work: Workspace, parts: tuple[np.ndarray, np.ndarray, np.ndarray], steps: int, tolerance: float
+    work: Workspace,
+    parts: tuple[np.ndarray, np.ndarray, np.ndarray],
+    steps: int,
+    tolerance: float,
+    first: int,
+    stride: int,
 ) -> None:
     """`evaluate` in a compiled loop: here a step is quicker than one call from Python."""
-    # Plain integers, because a literal would have each pass compiled a second time.
-    first, stride = np.int64(0), np.int64(1)
     while passes.descending(work, steps, tolerance):
         trial = 1 - work.scalars[0].current
         passes.propose(work, first, stride)
@@ -51,7 +54,7 @@ def descend(work: Workspace, product: Product, steps: int, tolerance: float, run
     state = work.scalars[0]
     state["in_place"], state["accepted"], state["rejected"], state["stationarity"] = True, 0, 0, np.inf
     if product.kernel.is_graph and product.kernel.n <= BLOCK_ROWS and product.parts is not None:
-        _descend_small_graph(work, product.parts, steps, tolerance)
+        _descend_small_graph(work, product.parts, steps, tolerance, 0, 1)
     else:
         evaluate(work, product)
         while passes.descending(work, steps, tolerance) and not run.should_stop:

@@ -70,7 +70,7 @@ def project_counts(
     # Suppose that coverage binds. Then the parts of f below and above 1 each have their own sum.
     lower = shifts[0] = _find_shift(point, mobility, 0.0, 1.0, coverage, shifts[0])
     upper = shifts[1] = _find_shift(point, mobility, 1.0, k, total - coverage + n, shifts[1])
-    if lower < upper and k > 1:
+    if lower < upper:
         lower = upper = shifts[2] = _find_shift(point, mobility, 0.0, k, total, shifts[2])
     for i in range(n):
         first = min(max(point[i] + lower * mobility[i], 0.0), 1.0)

@@ -4,6 +4,7 @@ import numpy as np
 
 from neotag.results import StopReason
 from neotag.results.clustering import Checkpoint
+from neotag.solvers.clustering.iterative import distances_to_means
 from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
 from neotag.solvers.clustering.rounding import round_factor
 from neotag.solvers.clustering.starts import starting_factor
@@ -19,6 +20,7 @@ STEPS_A_ROUND = 25
 # clusters take shape while they can still move, and harden afterwards.
 _COUNT_PENALTY, _COUNT_GROWTH = 0.2, 1.2
 _CAP_PENALTY, _CAP_GROWTH = 0.1, 1.4
+_POINTS_CAP_PENALTY = 0.03
 _MAX_PENALTY = 1e4
 _HARDENING_ROUNDS = 24
 # Restarts are compared at this accuracy, and only the best goes on.
@@ -35,6 +37,12 @@ class Attempt:
         self.state = self.work.scalars[0]
         self.work.factors[0], self.work.mass[:], self.state["step"] = start, self.work.roots @ start, 0.5
         self.count_penalty, self.cap_penalty = _COUNT_PENALTY, _CAP_PENALTY
+        if not plan.model.kernel.is_graph:
+            # Every assignment costs a distance. Unless the multipliers offset that from the first step,
+            # f collapses, and the overshoot that follows hardens into a poor cover.
+            nearest = distances_to_means(plan.product, start).min(axis=1)
+            self.work.count_multipliers[:] = -nearest / plan.model.kernel.scale
+            self.cap_penalty = _POINTS_CAP_PENALTY
         self.violation, self.stop_reason = np.inf, StopReason.FINISHED
 
     @property
@@ -89,12 +97,14 @@ def solve(plan: Plan) -> Relaxed:
     ends_in_cover = plan.tight and (plan.rank or plan.model.k) == plan.model.k
     best, lowest, iterations = None, np.inf, 0
     for number in range(plan.restarts or max(1, plan.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
-        attempt = Attempt(plan, starting_factor(plan, number))
+        start = starting_factor(plan, number)
+        attempt = Attempt(plan, start)
         attempt.stop_reason = attempt.advance(tolerance if ends_in_cover else max(tolerance, _RACE_TOLERANCE))
         iterations, value = iterations + attempt.iterations, attempt.state["value"]
         if ends_in_cover:
-            # At rank k only covers are feasible, so the last step is to the nearest one.
-            attempt.factor[:] = plan.model.factor(round_factor(plan, attempt.factor))
+            # At rank k only covers are feasible, so step to one, and to none worse than the start.
+            covers = round_factor(plan, attempt.factor), round_factor(plan, start)
+            attempt.factor[:] = plan.model.factor(min(covers, key=plan.model.objective))
             value = plan.model.relaxed_objective(attempt.factor)
         if best is None or value < lowest:
             best, lowest = attempt, value

@@ -71,16 +71,19 @@ def allocate(model: CoverModel, totals: Totals, tight: bool, rank: int) -> Works
     scalars["unit_columns"] = tight and rank == model.k
     weights = kernel.weights / kernel.weights.mean()
     return Workspace(
-        scalars,
-        np.zeros((2, n, rank)),
-        np.zeros((2, n, rank)),
-        np.zeros((n if tight else 0, rank)),
-        np.sqrt(weights),
-        kernel.diagonal / kernel.scale,
-        1 / weights,
-        *np.zeros((3, n)),
-        *np.zeros((6, rank)),
-        np.zeros((block_count(n), 4, rank)),
-        np.zeros(3),
-        np.zeros(RECENT_VALUES),
+        scalars=scalars,
+        factors=np.zeros((2, n, rank)),
+        gradients=np.zeros((2, n, rank)),
+        cap_multipliers=np.zeros((n if tight else 0, rank)),
+        roots=np.sqrt(weights),
+        diagonal=kernel.diagonal / kernel.scale,
+        mobility=1 / weights,
+        **{name: np.zeros(n) for name in ("count_multipliers", "shifted_counts", "pull")},
+        **{
+            name: np.zeros(rank)
+            for name in ("mass", "rescale", "cap_penalty", "step_scale", "through_mass", "radial")
+        },
+        partial=np.zeros((block_count(n), 4, rank)),
+        shifts=np.zeros(3),
+        recent=np.zeros(RECENT_VALUES),
     )

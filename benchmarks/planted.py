@@ -1,0 +1,40 @@
+"""Seeded data with planted overlapping clusters."""
+
+import numpy as np
+from scipy import sparse
+
+
+def planted_memberships(n, k, overlap, outliers, rng):
+    """Each item has one cluster, a share `overlap` a second one, and a share `outliers` none."""
+    first = rng.integers(k, size=n)
+    second = (first + rng.integers(1, k, size=n)) % k
+    role = rng.random(n)
+    membership = np.zeros((n, k), dtype=bool)
+    membership[np.arange(n), first] = role >= outliers
+    membership[np.arange(n), second] = role > 1 - overlap
+    return membership
+
+
+def planted_graph(n, edges, k, overlap=0.2, outliers=0.05, noise=0.1, seed=0):
+    """An adjacency matrix with its truth. A share `noise` of the edges joins any two nodes."""
+    rng = np.random.default_rng(seed)
+    membership = planted_memberships(n, k, overlap, outliers, rng)
+    inside = round(edges * (1 - noise) / k)
+    ends = [rng.choice(np.flatnonzero(column), (2, inside)) for column in membership.T]
+    ends = np.hstack([*ends, rng.integers(n, size=(2, edges - k * inside))]).astype(np.int32)
+    ends = ends[:, ends[0] != ends[1]]
+    adjacency = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n, n))
+    adjacency += adjacency.T
+    adjacency.data[:] = 1
+    return adjacency, membership
+
+
+def planted_vectors(n, features, k, overlap=0.2, outliers=0.05, seed=0):
+    """Points around the mean of their clusters' centres, with their truth. Outliers scatter widely."""
+    rng = np.random.default_rng(seed)
+    membership = planted_memberships(n, k, overlap, outliers, rng)
+    counts = membership.sum(axis=1, keepdims=True)
+    points = rng.standard_normal((n, features))
+    points *= np.where(counts, 1.0, 3.0)
+    points += (membership / np.maximum(counts, 1)) @ rng.standard_normal((k, features))
+    return points, membership

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+
+import neotag
+from neotag.solvers import sdp
+from neotag.solvers.clustering import bounds
+from tests.covers import KINDS, optimum, plan_for, random_problem
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_the_dual_bound_holds_however_early_scs_stops(seed, workers):
+    problem = random_problem(seed)
+    found = [sdp.solve(plan_for(problem, workers, max_iterations=limit)) for limit in (3, 30, 20_000)]
+    assert all(each.bound is None or each.bound <= optimum(problem) for each in found)
+    assert found[-1].bound == pytest.approx(found[-1].objective, rel=1e-3, abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_eigenvalue_bound_holds(seed, workers, monkeypatch):
+    problem = random_problem(seed)
+    best, plan = optimum(problem), plan_for(problem, workers)
+    assert bounds.eigenvalue_bound(plan) <= best
+    if seed < 10:
+        monkeypatch.setattr(bounds, "_DENSE_LIMIT", 0)
+        assert bounds.eigenvalue_bound(plan) <= best
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_eigenvalue_bound_holds_for_the_published_sdp(seed, workers):
+    plan = plan_for(random_problem(seed), workers, "published")
+    assert bounds.eigenvalue_bound(plan, covers=False) <= sdp.solve(plan).objective + 1e-4
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_chebyshev_ceiling_is_just_above_the_eigenvalue(kind, workers):
+    plan = plan_for(random_problem(0, kind, n=80), workers)
+    values = np.linalg.eigvalsh(plan.model.kernel.dense())
+    largest = values[-2] if kind == "graph" else values[-1]
+    assert largest <= bounds._ceiling(plan) <= 1.01 * largest
+
+
+def test_a_bound_on_request_at_any_size():
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(600, 10)) + np.repeat(4 * rng.normal(size=(3, 10)), 200, axis=0)
+    problem = neotag.ClusteringProblem.from_vectors(points, 3)
+    assert neotag.cluster(problem, method="iterative").bound is None
+    cover = neotag.cluster(problem, method="iterative", bound=True)
+    assert 0.7 * cover.objective < cover.bound < cover.objective
+    assert cover.status == "feasible"
