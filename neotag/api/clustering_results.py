@@ -94,11 +94,9 @@ def _is_optimal(plan: Plan, relaxed: Relaxed, violation: float) -> bool:
     if relaxed.matrix is None or relaxed.bound is None or relaxed.objective is None:
         return False
     gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), plan.model.kernel.scale)
-    return (
-        relaxed.stop_reason in (StopReason.FINISHED, StopReason.STALLED)
-        and gap <= checks.OPTIMAL_GAP
-        and violation <= checks.OPTIMAL_VIOLATION
-    )
+    # Where the solver did not converge, the point has to be all the more nearly feasible.
+    allowed = checks.OPTIMAL_VIOLATION * (1 if relaxed.stop_reason == StopReason.FINISHED else 0.01)
+    return gap <= checks.OPTIMAL_GAP and violation <= allowed
 
 
 def _largest_first(members: np.ndarray) -> tuple[int, list[int]]:

@@ -124,3 +124,14 @@ def test_an_sdp_too_large_is_refused_with_its_size():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(neotag.InputError, match=message):
         neotag.relax(les_miserables(), **arguments)
+
+
+def test_without_room_for_overlap_the_published_low_rank_model_holds_only_covers():
+    points = np.random.default_rng(0).normal(size=(20, 2))
+    whole, fractional = (
+        neotag.relax(ClusteringProblem.from_vectors(points, 3, -b, b), model="published", restarts=1)
+        for b in (0.3, 0.33)
+    )
+    assert whole.max_violation < 1e-12
+    assert (fractional.status, fractional.stop_reason) == ("unknown", "stalled")
+    assert "13.4 assignments" in fractional.notes[0]

@@ -1,5 +1,8 @@
 """The outer loop of the fast low-rank solver: multipliers, penalties, restarts and stopping."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from neotag.results import StopReason
@@ -23,6 +26,7 @@ _CAP_PENALTY, _CAP_GROWTH = 0.1, 1.4
 _POINTS_CAP_PENALTY = 0.03
 _MAX_PENALTY = 1e4
 _HARDENING_ROUNDS = 24
+_PATIENCE = 30
 # Restarts are compared at this accuracy, and only the best goes on.
 _RACE_TOLERANCE = 1e-3
 _RESTART_BUDGET, _MAX_RESTARTS = 2e6, 8
@@ -71,6 +75,11 @@ class Attempt:
         plan.run.report(f"step {self.iterations}, objective {objective:.6g}, violation {self.violation:.0e}")
         return moved
 
+    def _is_stuck(self) -> bool:
+        """Whether even the heaviest penalty no longer lowers the violation."""
+        recent = [point.violation for point in self.history[-_PATIENCE:]]
+        return self.count_penalty == _MAX_PENALTY and min(recent[1:]) > 0.9 * recent[0]
+
     def advance(self, tolerance: float) -> StopReason:
         """Run rounds until the point is feasible and stationary within `tolerance`."""
         plan, state, stalls = self.plan, self.state, 0
@@ -83,7 +92,7 @@ class Attempt:
                 return reason
             if state["unit_columns"] and len(self.history) >= _HARDENING_ROUNDS:
                 return StopReason.FINISHED
-            if stalls == 3:
+            if stalls == 3 or self._is_stuck():
                 return StopReason.STALLED
             if state["unit_columns"] or self.violation > max(0.7 * before, state["stationarity"], tolerance):
                 self.count_penalty = min(self.count_penalty * _COUNT_GROWTH, _MAX_PENALTY)
@@ -94,7 +103,17 @@ class Attempt:
 def solve(plan: Plan) -> Relaxed:
     """The best local solution of the low-rank model over the restarts."""
     tolerance = plan.tolerance or TOLERANCE
-    ends_in_cover = plan.tight and (plan.rank or plan.model.k) == plan.model.k
+    at_rank_k, totals = (plan.rank or plan.model.k) == plan.model.k, plan.totals
+    if at_rank_k and not plan.tight and math.isclose(totals.assignments, totals.covered):
+        # No room for overlap means f <= 1, and so S <= 1: the published model is then the tight one.
+        if math.isclose(totals.assignments, plan.model.assignments):
+            plan = replace(plan, tight=True)
+        else:
+            plan.run.note(
+                f"Without overlap only covers are feasible at rank k, and none has {totals.assignments:g} "
+                "assignments; use the tight model or a higher rank."
+            )
+    ends_in_cover = plan.tight and at_rank_k
     best, lowest, iterations = None, np.inf, 0
     for number in range(plan.restarts or max(1, plan.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
         start = starting_factor(plan, number)
