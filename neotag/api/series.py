@@ -139,28 +139,21 @@ def alternatives(
     with Run(time_limit, progress) as run:
         settings = Settings(run, check_seed(seed), dict(solver_options or {}))
         rules = formulation.rules(checked_problem(problem))
-        points: list[Description] = []
-        plan, proven = Plan(presolve, excluded=[]), True
-        while len(points) < count:
-            with run.share(1 / (count - len(points)) if points else max(0.5, 1 / count)):
+        with run.share(max(0.5, 1 / count)):
+            answer, best = solved(problem, formulation, rules, solver, settings, Plan(presolve, excluded=[]))
+        points = [with_reasons(best, problem, formulation, rules, settings)]
+        known, notes, proven = [], list(run.notes), answer.status is not Status.FEASIBLE
+        while answer.selection is not None and len(points) < count and not run.should_stop:
+            known.append(answer.selection)
+            plan = Plan(presolve, _EFFORT_FOR_EACH, answer.selection, known)
+            with run.share(1 / (count - len(points))):
                 answer, point = solved(problem, formulation, rules, solver, settings, plan)
-            if answer.selection is None and not points:
-                points.append(with_reasons(point, problem, formulation, rules, settings))
-                break
-            if answer.selection is None or run.should_stop:
-                points += [point] * (answer.selection is not None)
-                exhausted = answer.status is Status.INFEASIBLE
-                if len(points) < count:
-                    found = counted(len(points), "description")
-                    run.note(
-                        f"There is no other than the {found} shown." if exhausted else f"Found only {found}."
-                    )
-                proven &= exhausted or answer.status is Status.OPTIMAL
-                break
-            points.append(point)
-            proven &= answer.status is Status.OPTIMAL
-            excluded = [*(plan.excluded or ()), answer.selection]
-            plan = Plan(presolve, _EFFORT_FOR_EACH, answer.selection, excluded)
+            points += [] if answer.selection is None else [replace(point, notes=best.notes)]
+            proven &= answer.status in (Status.OPTIMAL, Status.INFEASIBLE)
+        run.notes[:] = notes  # the later ones are about what the earlier answers left of the problem
+        if len(points) < count and best.objective is not None:
+            found, exhausted = counted(len(points), "description"), answer.status is Status.INFEASIBLE
+            run.note(f"There is no other than the {found} shown." if exhausted else f"Found only {found}.")
         if not proven:
             run.note("The order is not proven: a description that is not shown may beat one that is.")
         points = _ranked(points)

@@ -24,7 +24,8 @@ class SolverOptions:
         str,
         option(
             "Solver",
-            "auto, highs, cbc, glpk, enumerate, twosat, search, another from `neotag solvers`, or module:Class.",
+            "auto, highs, cbc, glpk, enumerate, twosat, search, another from `neotag solvers`, "
+            "or module:Class.",
             metavar="NAME",
         ),
     ] = "auto"
@@ -80,7 +81,7 @@ def show_description(result: "Description") -> None:
     rows = []
     for name, size in result.sizes.items():
         head = [name, f"{size:,}", f"{len(result.forgotten[name]):,}"]
-        scores = [
+        scores: list[list[Any]] = [
             [score.tag, f"{score.coverage:.1%}", f"{score.precision:.1%}", f"{score.lift:.2f}"]
             for score in result.scores
             if score.cluster == name
@@ -91,10 +92,8 @@ def show_description(result: "Description") -> None:
     columns = ["cluster", "size", "forgotten", "tag", "coverage", "precision", "lift"]
     print_table(columns, rows, left=["cluster", "tag"])
     members, forgotten = sum(result.sizes.values()), sum(map(len, result.forgotten.values()))
-    print_line()
-    print_line(
-        f"Covered {members - forgotten:,} of {counted(members, 'member')} with {counted(len(result.scores), 'tag')}."
-    )
+    used = counted(len(result.scores), "tag")
+    print_line(f"\nCovered {members - forgotten:,} of {counted(members, 'member')} with {used}.")
 
 
 def show_reasons(result: "Description") -> None:

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 # The linear relaxation's effort, in steps and in matrix entries read.
 _BOUND_STEPS = (150, 1_500)
 _BOUND_WORK = 3_000_000_000
-_UNTIMED_BOUND_WORK = 20_000_000  # a few hundredths of a second, spent even when the time is up
+# A small problem gets this much, a tenth of a second or so, even when the time is up.
+_SMALL_NONZEROS, _UNTIMED_BOUND_WORK = 150_000, 30_000_000
+_ONLY_FIRST_PROVEN = "The first objective is proven optimal"
 
 
 class Attempt:
@@ -45,9 +47,7 @@ class Attempt:
         self.best: np.ndarray | None = None
         self.values: tuple[float, ...] | None = None
         self.bounds = [0.0] * len(covering.rules.goals)
-        self.infeasible = not within_limits(
-            covering.rules, closure(covering.rules.required, covering.rules.implies)
-        )
+        self.infeasible = not within_limits(covering.rules, covering.rules.required)
         self._start = covering.rules.required
         self._search: Search | None = None
         self._relaxations: dict[int, LinearRelaxation] = {}
@@ -61,6 +61,10 @@ class Attempt:
         return next((at for at, value in enumerate(self.values) if exceeds(value, self.bounds[at])), None)
 
     @property
+    def searched(self) -> bool:
+        return self._search is not None
+
+    @property
     def closed(self) -> bool:
         return self.infeasible or self.open_goal is None
 
@@ -68,9 +72,11 @@ class Attempt:
         if self.infeasible:
             return Answer(Status.INFEASIBLE)
         status = Status.UNKNOWN if self.best is None else Status.OPTIMAL if self.closed else Status.FEASIBLE
+        # The MILP driver says the same of each model it solves, which may have been a relaxation.
+        self.run.notes[:] = [note for note in self.run.notes if not note.startswith(_ONLY_FIRST_PROVEN)]
         if self.open_goal:
             second = self.covering.rules.goals[1]
-            self.run.note(f"The first objective is proven optimal; the tie-break on {second} is not.")
+            self.run.note(f"{_ONLY_FIRST_PROVEN}; the tie-break on {second} is not.")
         return Answer(status, self.best, self.bounds[0] if self.bounds else 0.0)
 
     def offer(self, selection: np.ndarray | None) -> bool:
@@ -82,6 +88,12 @@ class Attempt:
             self.best, self.values = selection, values
         return improves
 
+    def adopt(self, other: "Attempt") -> None:
+        """Take over what another attempt at the same problem has found."""
+        self.offer(other.best)
+        self.infeasible |= other.infeasible
+        self.bounds = list(map(max, self.bounds, other.bounds))
+
     def start(self, hint: np.ndarray | None = None) -> None:
         """A greedy answer, and one made from `hint`; and the counting bound."""
         if self.infeasible:
@@ -92,28 +104,30 @@ class Attempt:
                 self.offer(self._start)
                 if hint is not None:
                     self.offer(greedy(covering, self.run, fitted(covering, hint)))
+            self._poll()
             self.count()
 
     def count(self) -> None:
         """Raise the first bound by counting, which is quick at any size."""
-        self._raise_bound(0, counting_bound(self.covering))
+        self._raise_bound(0, counting_bound(self.covering, self._poll))
 
     def bound(self, effort: float = 1.0) -> None:
         """Raise the bounds by the linear relaxation."""
-        size = self.covering.rows.nnz + 10 * len(self.covering.count) + len(self.covering.columns[0]) + 1
-        steps = int(effort * np.clip(_BOUND_WORK // size, *_BOUND_STEPS))
-        untimed = size * _BOUND_STEPS[0] <= _UNTIMED_BOUND_WORK
-        goal = None
-        while not self.closed and goal != self.open_goal and (untimed or not self.run.should_stop):
+        small, goal = self.covering.rows.nnz <= _SMALL_NONZEROS, None
+        while not self.closed and goal != self.open_goal and (small or not self.run.should_stop):
             goal = self.open_goal or 0
             with self.run.stage("bound"):
                 if goal not in self._relaxations:
                     covering = tie_break(self.covering, self.bounds[0]) if goal else self.covering
-                    self._raise_bound(goal, counting_bound(covering))
+                    if goal:
+                        self._raise_bound(goal, counting_bound(covering, self._poll))
                     self._relaxations[goal] = LinearRelaxation(covering)
                 relaxation, enough = self._relaxations[goal], self.values[goal] if self.values else math.inf
-                if untimed:
-                    relaxation.improve(min(steps, _UNTIMED_BOUND_WORK // size), lambda: False, enough)
+                steps = np.clip(effort * _BOUND_WORK / relaxation.size, *_BOUND_STEPS).astype(int)
+                if small:
+                    relaxation.improve(
+                        min(steps, _UNTIMED_BOUND_WORK // relaxation.size), lambda: False, enough
+                    )
                 self._raise_bound(goal, relaxation.improve(steps, self._poll, enough))
 
     def search(self, effort: float = 1.0) -> None:
@@ -149,7 +163,7 @@ class Attempt:
         if (self.closed and not always) or self.run.should_stop:
             return False
         goals, goal = self.covering.rules.goals, 0 if always else self.open_goal or 0
-        caps = dict(zip(goals[:goal], self.bounds, strict=False))
+        caps: dict[str, float] = dict(zip(goals[:goal], self.bounds, strict=False))
         solver = excluding(solver, self.excluded)
 
         def solve(part: Covering) -> Answer:
@@ -192,7 +206,7 @@ def _avoiding(covering: Covering, excluded: Sequence[np.ndarray]) -> Covering | 
     rules = covering.rules
     if not excluded:
         return covering
-    banned, kept = ~rules.allowed, closure(rules.required, rules.implies)
+    banned, kept = ~rules.allowed, rules.required
     for selection in excluded:
         if (selection & banned).any():
             continue

@@ -1,13 +1,17 @@
 """Lower bounds that hold whatever a solver does: by counting, and from the linear relaxation."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import repeat
 
 import numpy as np
 from scipy import sparse
 
 from neotag.solvers.description.covering import Covering, exceeds
+from neotag.solvers.description.presolve import without_idle_columns
 
+MAX_NONZEROS = 1_500_000  # past this, more steps on some rows give a better bound than few on all
+_MOST_TAGS_SET_ASIDE = 64
 _ROUNDING = 1e-10  # of the size of the summed terms; far above what floating point can lose
 
 
@@ -43,39 +47,81 @@ def _least_cost(reach: np.ndarray, costs: np.ndarray, needed: float) -> float:
     return max(np.sort(costs)[:fewest].sum(), fractional)
 
 
-def counting_bound(covering: Covering) -> float:
-    """A bound on the first goal, as if no two tags covered the same member; infinite if infeasible."""
+def _least_forgotten(covering: Covering, uses_left: np.ndarray) -> float:
+    rules = covering.rules
+    ranked = -np.sort(-covering.reach, axis=0)
+    reaches = np.sort(ranked[np.arange(len(ranked))[:, None] < uses_left])[::-1]
+    if rules.budget is not None:
+        reaches = reaches[: int(min(rules.budget / rules.costs.min(initial=math.inf) + 1e-6, len(reaches)))]
+    return max(covering.untagged.sum(), covering.sizes.sum() - reaches.sum())
+
+
+def _parts(covering: Covering) -> Iterator[Covering]:
+    """All rows, those with one tag, and those that lack their cluster's 1, 2, 4, ... commonest tags."""
+    yield covering
+    yield covering.only(covering.lengths <= 1)
+    rank, top = np.argsort(np.argsort(-covering.reach, axis=1, kind="stable"), axis=1), 1
+    while covering.rows.nnz and top <= _MOST_TAGS_SET_ASIDE:
+        covering, top = covering.only(covering.uncovered(rank < top)), 2 * top
+        yield covering
+
+
+def counting_bound(covering: Covering, should_stop: Callable[[], bool] = lambda: False) -> float:
+    """A bound on the first goal, as if no two tags covered the same member; infinite if infeasible.
+
+    It holds for any part of the rows, and is nearest the truth for a part in which tags seldom meet.
+    """
     rules = covering.rules
     uses = rules.required.sum(axis=0)
     rest = covering.only(covering.uncovered(rules.required)) if uses.any() else covering
-    needed = rest.sizes - rules.max_forgotten
-    cost = uses @ rules.costs + sum(map(_least_cost, rest.reach, [rules.costs] * len(needed), needed))
-    over_budget = rules.budget is not None and exceeds(cost, rules.budget)
-    if math.isinf(cost) or over_budget or (rest.untagged > rules.max_forgotten).any():
+    if (rest.untagged > rules.max_forgotten).any():
         return math.inf
-    ranked = -np.sort(-rest.reach, axis=0)
-    reaches = np.sort(ranked[np.arange(len(ranked))[:, None] < rules.max_uses - uses])[::-1]
-    if rules.budget is not None:
-        reaches = reaches[: int(min(rules.budget / rules.costs.min(initial=math.inf) + 1e-6, len(reaches)))]
-    forgotten = max(rest.untagged.sum(), rest.sizes.sum() - reaches.sum())
+    costs, forgotten = np.zeros(len(rules.allowed)), 0.0
+    for part in _parts(rest):
+        needed = part.sizes - rules.max_forgotten
+        costs = np.maximum(costs, list(map(_least_cost, part.reach, repeat(rules.costs), needed)))
+        if "forgotten" in rules.goals:
+            forgotten = max(forgotten, _least_forgotten(part, rules.max_uses - uses))
+        if should_stop():
+            break
+    cost = uses @ rules.costs + costs.sum()
+    if math.isinf(cost) or (rules.budget is not None and cost * (1 - _ROUNDING) > rules.budget):
+        return math.inf
     return rounded_up(covering, np.dot(_prices(covering), [cost, forgotten, np.maximum(uses - 1, 0).sum()]))
+
+
+def _hardest_rows(covering: Covering) -> Covering:
+    """Of a very large problem, the rows likeliest to bind: the shortest, and those with the rarest tags."""
+    if covering.rows.nnz <= MAX_NONZEROS:
+        return covering
+    kept = np.zeros(len(covering.count), bool)
+    order = np.argsort(covering.lengths, kind="stable")
+    kept[order[np.cumsum(covering.lengths[order]) <= MAX_NONZEROS // 4]] = True
+    # A forget budget lets the hardest rows go, so several times as many are needed.
+    budgets = np.where(covering.rules.max_forgotten < covering.sizes, covering.rules.max_forgotten, 0)
+    order = np.lexsort((covering.by_row @ covering.reach[covering.columns], covering.cluster))
+    place = np.arange(len(order)) - np.searchsorted(covering.cluster, covering.cluster)
+    kept[order[place < 3 * budgets[covering.cluster]]] = True
+    return without_idle_columns(covering.only(kept))
 
 
 class LinearRelaxation:
     """The linear relaxation ``min c'v, Av >= b, low <= v <= high``, by preconditioned primal-dual steps.
 
     Any multipliers y >= 0 give the true bound ``b'y + min (c - A'y)'v`` over the box, so the
-    iteration may stop anywhere. v is the columns, the forgotten rows, and each tag's reuses.
+    iteration may stop anywhere. A step reads about `size` entries.
+    v is the columns, the forgotten rows, and each tag's reuses.
     `max_shared` is left out, which only weakens the bound.
     """
 
     def __init__(self, covering: Covering) -> None:
-        self._covering = covering
+        self._covering = _hardest_rows(covering)
         self.bound, self._steps, self._converged = 0.0, 0, False
         self._build()
         self._magnitudes = magnitudes = abs(self._matrix)
         self._primal_step = 1 / np.maximum(magnitudes.sum(axis=0), 1e-12)
         self._dual_step = 1 / np.maximum(magnitudes.sum(axis=1), 1e-12)
+        self.size = self._matrix.nnz + 5 * sum(self._matrix.shape) + 1
         self._point, self._multipliers = self._low.copy(), np.zeros(len(self._right))
         self._balance = float(np.median(self._costs[self._costs > 0])) if self._costs.any() else 1.0
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.models.description.constraints import BUDGET_TOLERANCE
+from neotag.models.description.constraints import BUDGET_TOLERANCE, closure
 from neotag.models.description.rules import Goal, Rules
 from neotag.models.description.scope import Scope
 from neotag.problems import DescriptionProblem
@@ -38,7 +38,9 @@ class Covering:
         item = np.concatenate(problem.members)
         cluster = np.repeat(np.arange(len(problem.members)), [len(members) for members in problem.members])
         whole = cls(rules, problem.incidence[item], cluster, item, np.ones(len(item), np.int64))
-        return whole.under(allowed=rules.allowed)
+        # A tag that implies a banned one is banned too, and one that a required tag implies is required.
+        allowed = ~closure(~rules.allowed, rules.implies[:, ::-1])
+        return whole.under(allowed=allowed, required=closure(rules.required, rules.implies))
 
     def under(self, **changes: Any) -> Self:
         """The same rows under changed rules, which may allow fewer tags but not more."""
@@ -58,7 +60,7 @@ class Covering:
 
     def scope(self) -> Scope:
         """What a Pyomo instance needs to hold."""
-        return Scope(self.rules.allowed, self.cluster, self.item, self.count)
+        return Scope(self.rules.allowed | self.rules.required, self.cluster, self.item, self.count)
 
     @property
     def lengths(self) -> np.ndarray:

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from neotag.control import Run
 from neotag.evaluation import description as evaluation
 from neotag.labels import Label
 from neotag.models.description.built_in import Budgeted, MinForget
@@ -19,6 +18,7 @@ from neotag.results.conflict import Conflict, Constraint
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
 from neotag.solvers.description import pipeline
+from neotag.solvers.description.aside import Aside
 from neotag.solvers.description.attempt import Attempt
 from neotag.solvers.description.covering import Covering
 from neotag.solvers.description.presolve import presolve, without_idle_columns
@@ -30,22 +30,9 @@ _MAX_NONZEROS_FOR_MILP = 10_000
 Element = TypeVar("Element")
 
 
-class _Aside(Run):
-    """A short run within another, whose notes are not kept."""
-
-    def __init__(self, outer: Run, seconds: float) -> None:
-        self._outer = outer
-        super().__init__(max(seconds, 1e-9), lambda stage, _: outer.report(stage))
-
-    @property
-    def should_stop(self) -> bool:
-        self.interrupted = self._outer.interrupted
-        return super().should_stop
-
-
 def forget_budgets(problem: DescriptionProblem, rules: Rules, settings: Settings) -> dict[Label, int] | None:
     """How many members of each cluster a checked answer forgets, when it forgets as few as were found."""
-    aside = _Aside(settings.run, min(settings.run.remaining / 2, MAX_SECONDS))
+    aside = Aside(settings.run, min(settings.run.remaining / 2, MAX_SECONDS))
     rules = replace(rules, goals=("forgotten",), max_forgotten=np.array(list(map(len, problem.members))))
     model = MinForget() if rules.budget is None else Budgeted(rules.budget)
     # No model both forgets and limits a descriptor's length; and a large one would use up the time.
@@ -74,7 +61,7 @@ def _rules_about(rules: Rules, part: Covering) -> Iterator[_Rule]:
     near = rules.required.copy()
     near[np.repeat(part.cluster, part.lengths), part.rows.indices] = True
     near = closure(near, rules.implies)
-    tags = near.any(axis=0)
+    tags = near.sum(axis=0) > 0
     for kind in ("budget", "max_shared", "max_tags"):
         if (limit := getattr(rules, kind)) is not None:
             yield _Rule(kind, limit=limit)
@@ -87,7 +74,7 @@ def _rules_about(rules: Rules, part: Covering) -> Iterator[_Rule]:
 
 
 def _keeping(rules: Rules, kept: Sequence[_Rule]) -> Rules:
-    """The rules with every other one lifted. A limit that the model has stays, at a value that never binds."""
+    """Lift every other rule. A limit that the model has stays, at a value that never binds."""
     clusters, tags = rules.allowed.shape
     slack = {"budget": 2 * clusters * rules.costs.sum(), "max_shared": tags, "max_tags": tags}
     changes: dict = {kind: value for kind, value in slack.items() if getattr(rules, kind) is not None}
@@ -154,7 +141,7 @@ def conflict(
     problem: DescriptionProblem, formulation: Formulation, rules: Rules, settings: Settings
 ) -> Conflict:
     """Few members and constraints that are infeasible by themselves, given that the whole problem is."""
-    aside = _Aside(settings.run, min(settings.run.remaining, MAX_SECONDS))
+    aside = Aside(settings.run, min(settings.run.remaining, MAX_SECONDS))
     shrinker, rules = (
         _Shrinker(problem, formulation, Settings(aside, settings.seed)),
         replace(rules, goals=()),

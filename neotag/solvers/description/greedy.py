@@ -19,7 +19,7 @@ def _entries(matrix: sparse.csr_array, row: int) -> np.ndarray:
 class _Greedy:
     def __init__(self, covering: Covering, start: np.ndarray | None = None) -> None:
         self.covering, self.rules = covering, covering.rules
-        self.selection = closure(self.rules.required if start is None else start, self.rules.implies)
+        self.selection = (self.rules.required if start is None else start).copy()
         self.uses = self.selection.sum(axis=0)
         self.open = covering.uncovered(self.selection)
         self.forgotten = covering.members_in(self.open)

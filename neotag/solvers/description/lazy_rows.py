@@ -12,7 +12,7 @@ from neotag.solvers.description.presolve import without_idle_columns
 
 MAX_ROWS_AT_ONCE = 50_000
 FIRST_ROWS = 5_000
-MAX_NONZEROS = 3_000_000  # with Pyomo's copy and the solver's, about 2 GB
+MAX_NONZEROS = 2_000_000  # which keeps Pyomo's copy and the solver's within a few GB
 
 
 def _shortest(covering: Covering, rows: np.ndarray, limit: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from neotag.problems import DescriptionProblem
 from neotag.results import SolverChoice, Status
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Settings
+from neotag.solvers.description.aside import Aside
 from neotag.solvers.description.attempt import Attempt
 from neotag.solvers.description.base import Answer, DescriptionSolver
 from neotag.solvers.description.covering import Covering
@@ -25,6 +26,9 @@ from neotag.solvers.milp.driver import solve_model
 
 EASY_NONZEROS = 30_000
 """Up to this size after presolve, a MILP solver usually has its proof before the search has started."""
+
+FIRST_TRY_SECONDS = 10.0
+"""A small problem that the MILP solver has not proven by then is a hard one after all."""
 
 PROVABLE_GAP = 4
 """Without a time limit, a hard problem goes to the MILP solver only within this many units of its bound."""
@@ -69,7 +73,8 @@ def solve(
 
     with settings.run.stage("presolve"):
         whole = Covering.of(problem, rules)
-        reduced = presolve(whole, settings.run, keep_ties=bool(plan.excluded)) if plan.presolve else whole
+        with settings.run.share(0.3):
+            reduced = presolve(whole, settings.run, keep_ties=bool(plan.excluded)) if plan.presolve else whole
         attempt = Attempt(without_idle_columns(reduced or whole), settings, plan.excluded or ())
         del whole
     attempt.infeasible |= reduced is None
@@ -167,33 +172,47 @@ def _automatically(
         return SolverChoice("presolve", "it proved the problem infeasible, so no solver was needed")
     milp, why = registry.choose_milp(nonzeros)
     if nonzeros <= EASY_NONZEROS:
-        with run.share(0.5):
-            helped = attempt.solve_model(problem, formulation, milp, always=True)
+        helped = _first_try(attempt, problem, formulation, milp)
         if attempt.closed or run.should_stop:
             attempt.bound(plan.effort)
-            return SolverChoice(
-                milp.name if helped else "greedy", why if helped else f"{milp.name} had no time"
+            return (
+                SolverChoice(milp.name, why) if helped else SolverChoice("greedy", f"{milp.name} had no time")
             )
-        reason = f"{milp.name} had no proof in half of the time"
+        reason = f"{milp.name} had no quick proof"
     else:
         reason = f"{nonzeros:,} non-zeros are too many for a MILP solver alone"
 
     with run.share(0.75):
         _search_and_bound(attempt, plan)
     if attempt.closed:
-        return SolverChoice("search", f"{reason}; the lower bound is the proof")
-    if run.interrupted:
-        return SolverChoice("search", reason)
-    if run.time_limit is None and not _within_reach(attempt):
+        reason += "; the lower bound is the proof"
+    elif run.time_limit is None and not run.interrupted and not _within_reach(attempt):
         run.note(
-            f"A proof looks out of reach, so {milp.name} was not run. To let it try, give a time limit, "
+            f"A proof looks out of reach, so {milp.name} was not left to run. To let it try, give a time limit, "
             "or name it as the solver."
         )
-        return SolverChoice("search", reason)
-    if attempt.solve_model(problem, formulation, milp):
+    elif attempt.solve_model(problem, formulation, milp):
         return SolverChoice(milp.name, f"{reason}, so it started from the search's answer")
-    attempt.search(plan.effort)  # if the model was too large to build, there is time left
-    return SolverChoice("search", f"{reason}; {milp.name} did not improve on the search")
+    elif not run.interrupted:
+        attempt.search(plan.effort)  # time is left if the model was too large to build
+        reason += f"; {milp.name} found nothing better in the time left"
+    return SolverChoice("search" if attempt.searched else "greedy", reason)
+
+
+def _first_try(attempt: Attempt, problem: DescriptionProblem, formulation: Formulation, milp: Any) -> bool:
+    """Let the MILP solver try a small problem alone. True if that improved or proved the answer."""
+    run = attempt.run
+    aside = Aside(run, min(run.remaining / 2, FIRST_TRY_SECONDS))
+    trial = Attempt(attempt.covering, replace(attempt.settings, run=aside), attempt.excluded)
+    trial.adopt(attempt)
+    with run.stage("solve"):
+        helped = trial.solve_model(problem, formulation, milp, always=True)
+    # How far an unfinished try got depends on the machine, which a run without a limit must not.
+    if run.time_limit is None and not run.interrupted and not trial.closed and not trial.open_goal:
+        return False
+    run.timed_out |= not trial.closed and run.time_limit is not None
+    attempt.adopt(trial)
+    return helped
 
 
 def _within_reach(attempt: Attempt) -> bool:

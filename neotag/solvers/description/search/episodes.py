@@ -6,6 +6,7 @@ start hot, or with two clusters' descriptors exchanged, while others refine what
 
 import math
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -25,17 +26,20 @@ _MOST_PATIENCES = 3
 _STRETCH = 300_000
 _POOL_SIZE = 5
 _NEAR_MISS = 1.15  # an exploring episode reports answers up to this much worse than the best
+_WEIGHINGS = ((0.0, 0.0), (0.02, 0.0), (0.2, 0.8))  # the walk's bump and greed
+
+
+class _Kind(Enum):
+    QUENCH = auto()  # downhill from the best answer
+    REFINE = auto()  # cool, with rows weighted by how long they stay uncovered
+    REHEAT = auto()  # hot enough to move the large tags
+    EXCHANGE = auto()  # warm, after two clusters exchange their descriptors
+    ANNEAL = auto()  # warm, and longer each time
+
+
 _PLAN = (
-    "refine",
-    "reheat",
-    "exchange",
-    "reheat",
-    "exchange",
-    "refine",
-    "reheat",
-    "exchange",
-    "anneal",
-    "refine",
+    *(_Kind.REFINE, _Kind.REHEAT, _Kind.EXCHANGE, _Kind.REHEAT, _Kind.REFINE),
+    *(_Kind.EXCHANGE, _Kind.REHEAT, _Kind.REHEAT, _Kind.ANNEAL, _Kind.REFINE),
 )
 
 
@@ -69,52 +73,60 @@ class Search:
                     break
                 self._episode(run, bounds)
 
-    def _episode(self, run: Run, bounds: tuple[float, ...]) -> None:
-        covering, random = self._covering, self._random
-        work = max(EPISODE_PER_NONZERO * covering.rows.nnz, EPISODE_RANGE[0])
+    def _next_kind(self) -> tuple[_Kind, int]:
+        """What the next episode does, and with how much work."""
+        work = max(EPISODE_PER_NONZERO * self._covering.rows.nnz, EPISODE_RANGE[0])
+        if not self._episodes:
+            return _Kind.QUENCH, min(work, EPISODE_RANGE[1]) // 4
         # An episode that is short for the problem's size would not recover from a hot start.
-        kind = _PLAN[self._episodes % len(_PLAN)] if work < 2 * EPISODE_RANGE[1] else "refine"
-        if kind == "anneal":
-            work *= 4 * (1 + self._episodes // len(_PLAN))
-        work = min(work, EPISODE_RANGE[1])
-        rank = min(random.geometric(0.5), len(self._pool)) - 1
+        plan = _PLAN if work < 2 * EPISODE_RANGE[1] else (_Kind.REFINE, _Kind.QUENCH, _Kind.QUENCH)
+        cycles, at = divmod(self._episodes, len(plan))
+        if plan[at] is _Kind.ANNEAL:
+            work *= 4 * (1 + cycles)
+        return plan[at], min(work, EPISODE_RANGE[1])
+
+    def _episode(self, run: Run, bounds: tuple[float, ...]) -> None:
+        covering, random, state = self._covering, self._random, self._state
+        kind, work = self._next_kind()
+        exploring = kind not in (_Kind.QUENCH, _Kind.REFINE)
+        rank = min(1 if kind is _Kind.QUENCH else random.geometric(0.5), len(self._pool)) - 1
         start = self._pool[rank].selection if self._pool else self._latest
-        cold, hot = self._temperatures(start)
-        if kind == "refine":
-            hot = cold * random.uniform(3, 15)
-        elif kind == "anneal":
-            hot = math.sqrt(cold * hot) * 1.5
-        elif kind == "exchange":
-            start, hot = self._exchanged(start), math.sqrt(cold * hot)
-        load(self._state, covering, start)
-        self._aim(self._pool[rank if kind == "refine" else 0] if self._pool else None, kind, bounds)
-        bump, greed = (0.0, 0.0)
-        if self._episodes % 3 != 1 and (kind == "refine" or not self._pool):
-            bump, greed = ((0.02, 0.0), (0.2, 0.8))[random.integers(2)]
+        load(state, covering, start)
+        cold, hot = self._temperatures(kind)
+        if kind is _Kind.EXCHANGE:
+            load(state, covering, self._exchanged(start))
+        self._aim(self._pool[0 if exploring else rank] if self._pool else None, exploring, bounds)
+        weighing = kind is _Kind.REFINE or not self._pool
+        bump, greed = _WEIGHINGS[random.integers(len(_WEIGHINGS)) if weighing else 0]
 
         stretches = max(10, work // max(_STRETCH, 10 * len(covering.count)))
         for temperature in np.geomspace(hot, cold, stretches):
-            if run.should_stop or not walk(self._state, work // stretches, temperature, bump, greed):
+            if run.should_stop or not walk(state, work // stretches, temperature, bump, greed):
                 break
-            if not covering.rules.goals and self._state.tally["best_picks"][0] >= 0:
+            if not covering.rules.goals and state.tally["best_picks"][0] >= 0:
                 break
             run.report(standing(self._pool[0].values if self._pool else None, bounds))
         self._episodes += 1
         self._work += work
         self._latest = covering.rules.required.copy()
-        self._latest[covering.columns] = self._state.columns["chosen"]
-        selection = best_selection(self._state, covering)
+        self._latest[covering.columns] = state.columns["chosen"]
+        selection = best_selection(state, covering)
         if selection is not None and within_limits(covering.rules, selection):
-            self._keep(without_spare_tags(covering, selection), rank if kind == "refine" else None)
+            self._keep(without_spare_tags(covering, selection), None if exploring else rank)
 
-    def _temperatures(self, selection: np.ndarray) -> tuple[float, float]:
-        """From what the least and the average chosen tag cover."""
-        covering = self._covering
-        load(self._state, covering, selection)
+    def _temperatures(self, kind: _Kind) -> tuple[float, float]:
+        """The last and the first, from what the least and the average chosen tag cover."""
         losses = self._state.score[self._state.columns["chosen"]]
         cold = max(0.05 * np.quantile(losses, 0.1) if len(losses) else 0, 0.2)
-        average = covering.sizes.sum() / max(len(losses), 1)
-        return cold, max(average * 10 ** self._random.uniform(-1, 0), 5 * cold)
+        average = self._covering.sizes.sum() / max(len(losses), 1)
+        hot = max(average * 10 ** self._random.uniform(-1, 0), 5 * cold)
+        return {
+            _Kind.QUENCH: (cold / 2, cold),
+            _Kind.REFINE: (cold, cold * self._random.uniform(3, 15)),
+            _Kind.REHEAT: (cold, hot),
+            _Kind.EXCHANGE: (cold, math.sqrt(cold * hot)),
+            _Kind.ANNEAL: (cold, 1.5 * math.sqrt(cold * hot)),
+        }[kind]
 
     def _exchanged(self, selection: np.ndarray) -> np.ndarray:
         """The selection with the descriptors of two clusters exchanged, as far as the rules allow."""
@@ -123,7 +135,7 @@ class Search:
         wanted[pair] = selection[pair[::-1]]
         return fitted(self._covering, wanted)
 
-    def _aim(self, rival: _Found | None, kind: str, bounds: tuple[float, ...]) -> None:
+    def _aim(self, rival: _Found | None, exploring: bool, bounds: tuple[float, ...]) -> None:
         rules = self._covering.rules
         cost_only = rules.goals in ((), ("tags",))
         floor = 0.0 if cost_only else bounds[0]
@@ -131,13 +143,13 @@ class Search:
             aim(self._state, math.inf, math.inf, floor)
             return
         first, cost = 0.0 if cost_only else rival.values[0], rival.selection.sum(axis=0) @ rules.costs
-        if len(rules.goals) > 1 and kind == "refine" and self._random.random() < 0.3:
+        if len(rules.goals) > 1 and not exploring and self._random.random() < 0.3:
             floor = first  # work on the tie-break, though the first goal may not be at its best
         if not exceeds(first, floor):
-            margin = 0 if kind == "refine" else (_NEAR_MISS - 1) * cost + rules.costs.min()
+            margin = (_NEAR_MISS - 1) * cost + rules.costs.min() if exploring else 0
             aim(self._state, first, cost + margin, first)
         else:
-            aim(self._state, first if kind == "refine" else first * _NEAR_MISS + 1, cost, floor)
+            aim(self._state, first * _NEAR_MISS + 1 if exploring else first, cost, floor)
 
     def _keep(self, selection: np.ndarray, parent: int | None) -> None:
         found = _Found(self._covering.values(selection), selection)

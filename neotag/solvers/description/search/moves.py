@@ -3,7 +3,7 @@
 import numpy as np
 
 from neotag.solvers.description.search.compiling import inner
-from neotag.solvers.description.search.state import State
+from neotag.solvers.description.search.state import Index, State
 
 IMPLIES, IMPLIED_BY, APART = 0, 1, 2
 # NumPy integers, because Numba compiles a function once more for each plain constant passed to it.
@@ -13,7 +13,7 @@ _SAMPLE = 256  # of more picks than this, only a run of this many is looked at
 
 
 @inner
-def random_below(tally: np.void, limit: int) -> int:
+def random_below(tally: np.void, limit: Index) -> Index:
     """Xorshift, with its state in the tally."""
     bits = tally["random"]
     bits ^= bits << np.uint64(13)
@@ -30,7 +30,7 @@ def random_share(tally: np.void) -> float:
 
 
 @inner
-def flip(state: State, at: int) -> None:
+def flip(state: State, at: Index) -> None:
     """Add or drop one column, whatever the rules say."""
     tally, column, score = state.tally[0], state.columns[at], state.score
     starts, entries = state.columns_of
@@ -92,7 +92,7 @@ def flip(state: State, at: int) -> None:
 
 
 @inner
-def cascade(state: State, at: int) -> bool:
+def cascade(state: State, at: Index) -> bool:
     """Add a column with all it implies, or drop it with all that implies it.
 
     False if that would drop what the current move has added; the caller then undoes the move.
@@ -121,7 +121,7 @@ def cascade(state: State, at: int) -> bool:
 
 
 @inner
-def bundle_score(state: State, at: int) -> tuple[float, float]:
+def bundle_score(state: State, at: Index) -> tuple[float, float]:
     """About what flipping a column and its direct followers would gain or lose, and their cost."""
     column = state.columns[at]
     score, cost = state.score[at], column["cost"]
@@ -137,7 +137,7 @@ def bundle_score(state: State, at: int) -> tuple[float, float]:
 
 
 @inner
-def harm(state: State, cluster_index: int, lost: float) -> float:
+def harm(state: State, cluster_index: Index, lost: float) -> float:
     """What losing this much cover does to a cluster: all of it past the budget, `SLOPE` of it before."""
     cluster = state.clusters[cluster_index]
     past_budget = max(cluster["over"] + lost, 0.0) - max(cluster["over"], 0.0)
@@ -145,7 +145,7 @@ def harm(state: State, cluster_index: int, lost: float) -> float:
 
 
 @inner
-def cheapest(state: State, cluster: int, peer: int, tag: int) -> int:
+def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
     """The pick that does least harm for its cost when dropped, the oldest among equals.
 
     Only picks that the current move has not touched count. Unless they are NONE, the pick is of `tag`,
@@ -185,7 +185,7 @@ def cheapest(state: State, cluster: int, peer: int, tag: int) -> int:
 
 
 @inner
-def obstacle(state: State, at: int) -> int:
+def obstacle(state: State, at: Index) -> Index:
     """A column that must go now that `at` is chosen: NONE if no rule is broken, STUCK if none can."""
     tally, column = state.tally[0], state.columns[at]
     for entry in range(state.links.starts[3 * at + APART], state.links.starts[3 * at + APART + 1]):
@@ -197,9 +197,9 @@ def obstacle(state: State, at: int) -> int:
     if state.tags[column["tag"]]["uses"] > state.tags[column["tag"]]["max_uses"]:
         tag = column["tag"]
     else:
-        for other in range(len(state.shared)):
-            if other != column["cluster"] and state.shared[column["cluster"], other] > tally["max_shared"]:
-                peer = other
+        for rival in range(len(state.shared)):
+            if rival != column["cluster"] and state.shared[column["cluster"], rival] > tally["max_shared"]:
+                peer = np.int64(rival)
         if peer == NONE and state.clusters[column["cluster"]]["tags"] <= tally["max_tags"]:
             return NONE
         cluster = column["cluster"]
@@ -207,7 +207,7 @@ def obstacle(state: State, at: int) -> int:
 
 
 @inner
-def insert(state: State, at: int) -> bool:
+def insert(state: State, at: Index) -> bool:
     """Add a column and drop what stands in its way. If False, the caller undoes the move."""
     tally = state.tally[0]
     first = tally["flips"]

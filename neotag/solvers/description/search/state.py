@@ -1,6 +1,6 @@
 """The arrays that the search kernels work on. Record arrays keep their arguments few, and named."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -54,6 +54,7 @@ _TALLY = np.dtype(
     ]
 )
 UNLIMITED = 2**31
+Index: TypeAlias = int | np.int64
 
 
 class Lists(NamedTuple):

@@ -23,7 +23,7 @@ from neotag.solvers.description.search.moves import (
     random_share,
     undo,
 )
-from neotag.solvers.description.search.state import State
+from neotag.solvers.description.search.state import Index, State
 
 _DRIFT = 1e-10  # the share by which a running sum of costs may be off
 _WEIGHT_KEPT = 0.9  # of a row's extra weight, from one stretch to the next
@@ -39,7 +39,7 @@ def _first_goal(tally: np.void) -> float:
 
 
 @inner
-def _surplus(tally: np.void) -> int:
+def _surplus(tally: np.void) -> Index:
     """What must be dropped to beat the best answer: any pick (NONE), a REUSED one, or nothing (STUCK)."""
     settled = tally["best_first"] <= tally["first_floor"]
     if tally["overlap_counts"] and tally["best_first"] < np.inf:
@@ -79,7 +79,7 @@ def _begin_move(tally: np.void) -> None:
 
 
 @inner
-def _draw_row(state: State) -> int:
+def _draw_row(state: State) -> Index:
     """An uncovered row, if possible in a cluster that is past its budget."""
     tally = state.tally[0]
     index = NONE
@@ -93,7 +93,7 @@ def _draw_row(state: State) -> int:
 
 
 @inner
-def _appeal(state: State, at: int) -> tuple[float, float, float]:
+def _appeal(state: State, at: Index) -> tuple[float, float, float]:
     """About how much adding a column helps, how much it harms a cluster that loses the tag, and its cost."""
     column, tally = state.columns[at], state.tally[0]
     gain, cost = state.score[at], column["cost"]
@@ -106,7 +106,7 @@ def _appeal(state: State, at: int) -> tuple[float, float, float]:
 
 
 @inner
-def _draw_column(state: State, index: int, greed: float) -> int:
+def _draw_column(state: State, index: Index, greed: float) -> Index:
     """One of a row's columns: with chance `greed` the most appealing, otherwise any."""
     tally = state.tally[0]
     start, end = np.int64(state.columns_of.starts[index]), np.int64(state.columns_of.starts[index + 1])
@@ -122,7 +122,7 @@ def _draw_column(state: State, index: int, greed: float) -> int:
 
 
 @inner
-def _reweigh(state: State, index: int, change: float) -> None:
+def _reweigh(state: State, index: Index, change: float) -> None:
     row = state.rows[index]
     row["weight"] += change
     if row["covers"] == 1:
@@ -167,7 +167,7 @@ def _adapt(state: State, weighing: bool) -> None:
 
 
 @entry
-def walk(state: State, work: int, temperature: float, bump: float, greed: float) -> bool:
+def walk(state: State, work: Index, temperature: float, bump: float, greed: float) -> bool:
     """One stretch of moves, of about `work` entries read. False if no move is left.
 
     Each drawn row's weight rises by `bump`, so that rows which stay uncovered come to matter more.
