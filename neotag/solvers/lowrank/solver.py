@@ -28,7 +28,7 @@ _MAX_PENALTY = 1e4
 _HARDENING_ROUNDS = 24
 _PATIENCE = 30
 # Restarts are compared at this accuracy, and only the best goes on.
-_RACE_TOLERANCE = 1e-3
+_RACE_TOLERANCE = 1e-2
 _RESTART_BUDGET, _MAX_RESTARTS = 2e6, 8
 
 
