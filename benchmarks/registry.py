@@ -25,6 +25,7 @@ FORMULATIONS = {
     "cover-or-forget": neotag.CoverOrForget("5%"),
     "min-overlap": neotag.MinOverlap(),
     "budgeted": neotag.Budgeted(10),
+    "bounded": neotag.Bounded(15, 2),
 }
 # Items, tags and clusters.
 SHAPES = ((30, 20, 2), (100, 40, 3), (300, 60, 4), (600, 100, 4), (1500, 150, 5), (4000, 200, 6))
@@ -192,9 +193,8 @@ def sdp_threshold(quick):
         if full > SDP_SECONDS:
             break
         affordable = n
-    print(
-        f"\nIn use: SDP_ITEMS = {thresholds.SDP_ITEMS}. Measured, for {SDP_SECONDS:g} s:\n\n    SDP_ITEMS = {affordable}"
-    )
+    print(f"\nIn use: SDP_ITEMS = {thresholds.SDP_ITEMS}. Measured, for {SDP_SECONDS:g} s:\n")
+    print(f"    SDP_ITEMS = {affordable}")
 
 
 def main():

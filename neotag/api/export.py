@@ -29,7 +29,8 @@ def build(
     Examples
     --------
     >>> import neotag
-    >>> problem = neotag.DescriptionProblem.from_tags({"ann": ["cats"], "cy": ["dogs"]}, {0: ["ann"], 1: ["cy"]})
+    >>> tags = {"ann": ["cats"], "cy": ["dogs"]}
+    >>> problem = neotag.DescriptionProblem.from_tags(tags, {"A": ["ann"], "B": ["cy"]})
     >>> len(neotag.build(problem, neotag.Basic()).chosen)
     4
     """
@@ -52,9 +53,10 @@ def export(
 ) -> tuple[Path, ...]:
     """Write a model for an outside solver, and return the files written. The suffix gives the format.
 
-    A description problem goes to ``.lp``, ``.mps``, ``.cnf`` (feasibility only) or ``.dat`` (Pyomo data, with a
-    script that holds the AbstractModel). ``PATH.names.json`` beside it maps the variables back to tags, which
-    `verify` uses. A clustering problem goes to ``.dat-s`` (SDPA), with `formulation` "tight" or "published".
+    A description problem goes to ``.lp``, ``.mps``, ``.cnf`` (feasibility only) or ``.dat`` (Pyomo data,
+    with a script that holds the AbstractModel). ``PATH.names.json`` beside it maps the variables back to
+    tags, for `verify`. A clustering problem goes to ``.dat-s`` (SDPA); its `formulation` is "tight" or
+    "published".
 
     Parameters
     ----------
@@ -149,9 +151,7 @@ def _presolved(
     problem: DescriptionProblem, formulation: "Formulation", rules: "Rules"
 ) -> tuple[DescriptionProblem, "Rules", "Scope"]:
     if not formulation.built_in:
-        raise InputError(
-            f"Presolve is only known to keep the optimum of a built-in formulation, not {formulation.reference}."
-        )
+        raise InputError(f"Presolve is only for the built-in formulations, not {formulation.reference}.")
     from neotag.solvers.description.pipeline import reduced_model
 
     return reduced_model(problem, rules)

@@ -9,6 +9,7 @@ from neotag.errors import InputError, VerificationError
 from neotag.io.result_files import load
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
+from neotag.results.series import DescriptionSeries
 
 if TYPE_CHECKING:
     from neotag.models.description.formulation import Formulation
@@ -24,11 +25,11 @@ def verify(
 ) -> Result:
     """Check that an answer is valid and that its figures are right, or raise `VerificationError`.
 
-    The check knows no solver, so it confirms an answer but not a claim that it is optimal or that none exists.
+    The check knows no solver. It confirms an answer, but not that it is optimal or that none exists.
 
     Parameters
     ----------
-    answer : a result, its saved file, or a solution that HiGHS, CBC, GLPK or a SAT solver wrote for an export.
+    answer : a result, its saved file, or the solution file of HiGHS, CBC, GLPK or a SAT solver.
     formulation : by default the one recorded in the result or the name map. Needed for a ``module:Class``.
     model : the exported file, if its name map is not the only one beside the solution.
     tags : the tags, when the answer is an `Explanation` and `problem` its clustering problem.
@@ -58,10 +59,13 @@ def verify(
 
         check_same_input(_described(problem, "description"), answer.input_hash, "result")
         verify_saved(_described(problem, "description"), answer, formulation)
+    elif isinstance(answer, DescriptionSeries):
+        for point in answer:
+            verify(problem, point, formulation)
     elif isinstance(answer, Cover | Relaxation):
         _verify_clustering(problem, answer)
     else:
-        raise InputError(f"A {answer.kind} cannot be verified; check the results in it one by one.")
+        raise InputError(f"A {answer.kind} cannot be verified.")
     return answer
 
 

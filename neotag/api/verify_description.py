@@ -19,7 +19,7 @@ from neotag.evaluation.solver_output import Claim
 from neotag.io.model_names import CHOSEN, NameMap, name_components
 from neotag.io.solutions import read_solution
 from neotag.models.description import instances
-from neotag.models.description.catalog import as_formulation, make_formulation, recorded
+from neotag.models.description.catalog import as_formulation, make_formulation, references
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.rules import Rules
 from neotag.problems import DescriptionProblem
@@ -30,38 +30,53 @@ from neotag.solvers.milp.highs import Highs
 
 
 def verify_saved(problem: DescriptionProblem, saved: Description, given: Formulation | str | None) -> None:
+    """Check the result under its own formulation, and also under `given` if that is another."""
     if not saved.descriptors:
         if saved.status in (Status.OPTIMAL, Status.FEASIBLE) or saved.objective is not None:
             raise VerificationError(f"The result is called {saved.status}, but has no descriptors.")
         return
-    reference = str(saved.parameters.get("formulation", ""))
-    formulation = _formulation(given, reference, saved.parameters.get("formulation_options", {}))
-    rules = formulation.rules(problem)
     try:
         selection = evaluation.as_selection(problem, saved.descriptors)
     except InputError as error:
         raise VerificationError(str(error)) from error
-    instance = None if formulation.built_in else _completed(problem, formulation, rules, selection)
-    objectives = verified_objectives(problem, formulation, rules, selection, instance)
+    reference, options = saved.parameters.get("formulation"), saved.parameters.get("formulation_options", {})
+    own, other = _formulations(given, str(reference), options)
+    objectives = _recomputed(problem, own, selection)
     expected = replace(saved, **evaluation.report(problem, selection))
-    # Under another formulation a result is valid or not, but its objectives mean something else.
-    comparable = recorded(formulation).items() <= saved.parameters.items()
     # An unproven answer may have left a formulation's own variables higher than they need to be.
-    loose = not formulation.built_in and saved.status is Status.FEASIBLE
-    if comparable and not (loose and list(saved.objectives.values()) > list(objectives.values())):
+    loose = not own.built_in and saved.status is Status.FEASIBLE
+    if not (loose and list(saved.objectives.values()) > list(objectives.values())):
         expected = replace(expected, objectives=objectives, objective=next(iter(objectives.values()), 0.0))
     evaluation.reject(list(_wrong_figures(saved, expected)))
+    if other is not None:
+        _recomputed(problem, other, selection)
 
 
-def _formulation(given: Formulation | str | None, reference: str, options: Mapping[str, Any]) -> Formulation:
-    if given is not None and given != reference:
-        return as_formulation(given)
-    if given is None and ":" in reference:
+def _formulations(
+    given: Formulation | str | None, reference: str, options: Any
+) -> tuple[Formulation, Formulation | None]:
+    """The recorded formulation, and `given` if it is another. A bare name keeps the recorded options."""
+    if not isinstance(options, Mapping):
+        raise InputError(f"The recorded options of {reference} are damaged.")
+    installed = references()
+    if isinstance(given, str) and reference in (given, installed.get(given)):
+        return make_formulation(given, options), None
+    other = None if given is None else as_formulation(given)
+    if other is not None and other.reference == reference:
+        same = other.parameters() == options
+        return (other, None) if same else (make_formulation(type(other), options), other)
+    if ":" in reference and reference not in installed.values():
         # Importing a module runs it, and a file should not get to choose which.
-        raise InputError(
-            f"This answer is for the formulation {reference}; name it with --formulation to load it."
-        )
-    return make_formulation(reference, options)
+        raise InputError(f"This answer is for the formulation {reference}; name it with --formulation.")
+    return make_formulation(reference, options), other
+
+
+def _recomputed(
+    problem: DescriptionProblem, formulation: Formulation, selection: np.ndarray
+) -> dict[str, float]:
+    rules = formulation.rules(problem)
+    instance = None if formulation.built_in else _completed(problem, formulation, rules, selection)
+    return verified_objectives(problem, formulation, rules, selection, instance)
 
 
 def _completed(
@@ -130,11 +145,13 @@ def verify_solution(
     claim = read_solution(path, names.columns if names else None)
     if names is not None:
         check_same_input(problem, names.input_hash, f"name map {names.path}")
-        formulation = _formulation(given, names.formulation, names.options)
+        exported, other = _formulations(given, names.formulation, names.options)
     elif given is not None:
-        formulation = as_formulation(given)
+        exported, other = None, as_formulation(given)
     else:
         raise InputError(f"Cannot tell which model {path} solves; name the exported file with --model.")
+    formulation = other or exported
+    assert formulation is not None
     rules = formulation.rules(problem)
     if claim.status in (Status.OPTIMAL, Status.FEASIBLE):
         answer = _decoded(problem, formulation, rules, claim, path)
@@ -145,7 +162,7 @@ def verify_solution(
         settings.run.note(f"The solver calls {subject} {claim.status}, which a check cannot confirm.")
     choice = SolverChoice(claim.program, f"outside run, read from {path.name}")
     result = checked_description(problem, formulation, rules, answer, choice, settings, {})
-    if names is not None and [names.formulation, names.options] == list(recorded(formulation).values()):
+    if other is None:
         _check_claimed_objective(claim, result)
     return result
 
@@ -181,7 +198,7 @@ def _decoded(
 
 
 def _check_claimed_objective(claim: Claim, result: Description) -> None:
-    """A solver may overstate its objective, by a tie-break or by forgetting a covered member, but not understate it."""
+    """A tie-break, or a covered member marked as forgotten, can raise a solver's value; nothing lowers it."""
     if claim.objective is None or result.objective is None:
         return
     if claim.objective < result.objective - 1e-5 * max(1.0, abs(result.objective)):

@@ -18,7 +18,7 @@ def export(
         Path,
         option(
             "Export",
-            "model.lp, .mps, .cnf or .dat (Pyomo data) with --tags; model.dat-s (SDPA) with --graph or --vectors.",
+            "With --tags: .lp, .mps, .cnf or .dat (Pyomo). With --graph or --vectors: .dat-s (SDPA).",
             "-o",
             "--output",
             metavar="FILE",

@@ -75,7 +75,7 @@ def verify(
     result = api.verify(problem, answer if saved is None else saved, formulation, model=model, tags=table)
     if output is not None:
         save(result, output)
-    has_answer = result.objective is not None
+    has_answer = any(each.objective is not None for each in getattr(result, "points", [result]))
     for note in result.notes if saved is None else ():
         say(f"Note: {note}")
     if as_json:
@@ -100,7 +100,9 @@ def _clustering_problem(result: "Result", flags: ProblemOptions, read: InputData
     if not {"k", "overlap", "outliers"} <= saved.keys():
         raise InputError("The result does not record its problem; give -k, --overlap and --outliers.")
     preparation = {name: saved[name] for name in ("standardize", "kernel", "gamma") if saved.get(name)}
-    amounts = {name: repr(saved[name]) for name in ("overlap", "outliers") if getattr(flags, name) == "0"}
+    amounts: dict[str, Any] = {
+        name: repr(saved[name]) for name in ("overlap", "outliers") if getattr(flags, name) == "0"
+    }
     return replace(flags, k=saved["k"], **amounts, **(preparation if read.kind == "vectors" else {})).problem(
         read
     )
@@ -110,7 +112,10 @@ def _show(result: Any, path: Path, outside: bool) -> None:
     if outside:
         show_description(result)
         print_line()
-    print_line(f"Verified: {path} is a valid {result.kind}, with objective {result.objective:.10g}.")
+    if hasattr(result, "points"):
+        print_line(f"Verified: each description in {path} is valid.")
+    else:
+        print_line(f"Verified: {path} is a valid {result.kind}, with objective {result.objective:.10g}.")
     if not outside and (result.status == "optimal" or result.bound is not None):
         print_line(
             "Its lower bound, and so any claim of optimality, rests on the solver and was not proved again."

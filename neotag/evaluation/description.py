@@ -38,17 +38,18 @@ def objectives(problem: DescriptionProblem, rules: Rules, selection: np.ndarray)
 def violations(problem: DescriptionProblem, rules: Rules, selection: np.ndarray) -> Iterator[str]:
     """A sentence for each rule that the selection breaks."""
 
-    def tag(at: int) -> str:
+    def tag(at: Any) -> str:
         return repr(str(problem.tags[at]))
 
-    def cluster(at: int) -> str:
+    def cluster(at: Any) -> str:
         return f"cluster {str(problem.cluster_names[at])!r}"
 
     for c, rows in enumerate(uncovered(problem, selection)):
         if len(rows) > rules.max_forgotten[c]:
+            examples = preview([problem.items[row] for row in rows], 3)
             yield (
                 f"{cluster(c)} leaves {counted(len(rows), 'member')} uncovered "
-                f"({preview([problem.items[row] for row in rows], 3)}), and may leave {rules.max_forgotten[c]}"
+                f"({examples}), and may leave {rules.max_forgotten[c]}"
             )
     used = selection.sum(axis=0)
     for j in np.flatnonzero(used > rules.max_uses):
@@ -58,17 +59,19 @@ def violations(problem: DescriptionProblem, rules: Rules, selection: np.ndarray)
     for c, j in np.argwhere(rules.required & ~selection):
         yield f"{cluster(c)} lacks the required tag {tag(j)}"
     for c, row in np.argwhere(selection[:, rules.apart[:, 0]] & selection[:, rules.apart[:, 1]]):
-        yield f"{cluster(c)} has both {tag(rules.apart[row, 0])} and {tag(rules.apart[row, 1])}, which are Apart"
+        a, b = rules.apart[row]
+        yield f"{cluster(c)} has both {tag(a)} and {tag(b)}, which are Apart"
     for c, row in np.argwhere(selection[:, rules.implies[:, 0]] & ~selection[:, rules.implies[:, 1]]):
         yield f"{cluster(c)} has {tag(rules.implies[row, 0])} without {tag(rules.implies[row, 1])}"
     if rules.max_tags is not None:
-        for c in np.flatnonzero(selection.sum(axis=1) > rules.max_tags):
+        for c in np.flatnonzero(selection.sum(axis=1) > rules.max_tags).tolist():
             yield f"{cluster(c)} has {selection[c].sum()} tags, and may have {rules.max_tags}"
     if rules.max_shared is not None:
         contested = selection[:, used > 1].astype(np.int64)
         shared = np.triu(contested @ contested.T, 1)
         for c, d in np.argwhere(shared > rules.max_shared):
-            yield f"{cluster(c)} and {cluster(d)} share {counted(shared[c, d], 'tag')}, and may share {rules.max_shared}"
+            common = counted(shared[c, d], "tag")
+            yield f"{cluster(c)} and {cluster(d)} share {common}, and may share {rules.max_shared}"
     cost = math.fsum(used * rules.costs)
     if rules.budget is not None and cost > rules.budget * (1 + BUDGET_TOLERANCE):
         yield f"the tags cost {cost:.12g}, and the budget is {rules.budget:.12g}"

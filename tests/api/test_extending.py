@@ -1,6 +1,7 @@
 """The examples of docs/extending.md, as a user's module, and formulations that go wrong."""
 
 import importlib
+import json
 import re
 import sys
 from dataclasses import dataclass
@@ -89,10 +90,13 @@ def test_entry_points(mine, workspace, cli):
         "Metadata-Version: 2.1\nName: mine\nVersion: 1.0\n"
     )
     (workspace / "mine-1.0.dist-info/entry_points.txt").write_text(
-        "[neotag.formulations]\nbalanced = mine:Balanced\n[neotag.solvers]\nscipy = mine:SciPy\nbroken = gone:Solver\n"
+        "[neotag.formulations]\nbalanced = mine:Balanced\n"
+        "[neotag.solvers]\nscipy = mine:SciPy\nbroken = gone:Solver\n"
     )
     importlib.invalidate_caches()
     saved = cli("describe", *INPUT, "--formulation", "balanced", "--solver", "scipy", "--json").json
+    Path("r.json").write_text(json.dumps(saved))
+    assert cli("verify", "r.json", *INPUT).code == 0
     assert (saved["objective"], saved["solver"]["name"]) == (1, "scipy")
     listed = cli("solvers", "--json").json
     available = {row["name"]: row["available"] for row in listed["solvers"]}

@@ -120,6 +120,23 @@ def test_an_edited_result_fails(cli, change, message):
     assert (checked.code, message in checked.err) == (1, True)
 
 
+@pytest.mark.parametrize("command", ["tradeoff", "alternatives"])
+def test_each_description_of_a_series_is_verified(cli, command):
+    saved = cli(command, *INPUT, "--json", "-o", "r.json").json
+    assert cli("verify", "r.json", *INPUT).code == 0
+    saved["points"][-1]["descriptors"]["A"] = ["dogs"]
+    Path("r.json").write_text(json.dumps(saved))
+    assert cli("verify", "r.json", *INPUT).code == 1
+
+
+def test_other_flags_add_to_the_check_of_a_saved_result(cli):
+    saved = cli("describe", *INPUT, "--json", "-o", "r.json").json
+    assert cli("verify", "r.json", *INPUT, "--formulation", "basic").code == 0
+    assert cli("verify", "r.json", *INPUT, "--ban", "tea").code == 1
+    Path("r.json").write_text(json.dumps(saved | {"objective": 1.0}))
+    assert cli("verify", "r.json", *INPUT, "--formulation", "basic").code == 1
+
+
 def test_other_data_is_noticed(cli):
     cli("describe", *INPUT, "-o", "r.json")
     Path("clusters.csv").write_text("item,cluster\np,A\nr,B\n")

@@ -45,9 +45,10 @@ def side_rules(formulation: "Formulation", problem: DescriptionProblem, default_
 
     costs = np.array(tags.spread("costs", formulation.costs, 1.0), dtype=float)
     if len(costs) and costs.max() > MAX_COST_RATIO * costs.min():
+        dearest, cheapest = (str(problem.tags[at]) for at in (costs.argmax(), costs.argmin()))
         raise InputError(
-            f"The tag {str(problem.tags[costs.argmax()])!r} costs more than {MAX_COST_RATIO:,.0f} times as much "
-            f"as {str(problem.tags[costs.argmin()])!r}, which solvers cannot resolve; narrow the range, or ban it."
+            f"The tag {dearest!r} costs more than {MAX_COST_RATIO:,.0f} times as much "
+            f"as {cheapest!r}, which solvers cannot resolve; narrow the range, or ban it."
         )
     allowed = ~marked("banned")
     if formulation.min_lift:
@@ -120,10 +121,10 @@ def closure(selection: np.ndarray, implies: np.ndarray) -> np.ndarray:
 def refuse_contradictions(problem: DescriptionProblem, rules: Rules) -> None:
     """Raise for constraints that clash whatever the items' tags are."""
 
-    def tag(at: int) -> str:
+    def tag(at: Any) -> str:
         return repr(str(problem.tags[at]))
 
-    def cluster(at: int) -> str:
+    def cluster(at: Any) -> str:
         return repr(str(problem.cluster_names[at]))
 
     def clash(detail: str) -> InputError:

@@ -12,7 +12,6 @@ from pyomo.common.gc_manager import PauseGC
 
 from neotag.errors import InputError, TooLargeError
 from neotag.models.description.blocks import Model, covering, uses
-from neotag.models.description.constraints import closure
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.rules import Rules
 from neotag.models.description.scope import Scope
@@ -128,8 +127,7 @@ def _tie_weight(rules: Rules, scope: Scope, built_in: bool) -> float:
     ceiling = float(most_uses @ rules.costs)
     if built_in:
         # An answer with nothing to spare has one tag for each row, and those that the constraints force.
-        forced = closure(rules.required, rules.implies).any(axis=0)
-        forced[rules.implies[:, 1]] = True
+        forced = np.union1d(np.nonzero(rules.required)[1], rules.implies[:, 1])
         needed = len(scope.items) * rules.costs.max(initial=0) + most_uses[forced] @ rules.costs[forced]
         ceiling = min(ceiling, float(needed))
     elif rules.goals[1] != "tags":

@@ -47,7 +47,7 @@ class TwoSat(DescriptionSolver):
 
 
 def _clauses(usable: list[sparse.csr_array], rules: Rules) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Clauses as two arrays of literals. Literal 2v says that variable v is true, and 2v + 1 that it is false."""
+    """Clauses as two arrays of literals. Literal 2v is variable v, and 2v + 1 its negation."""
     has = 2 * np.arange(rules.allowed.size).reshape(2, -1)
     lacks = has + 1
     for c, rows in enumerate(usable):

@@ -117,16 +117,14 @@ def solve_model(
     nothing_new = Answer(Status.UNKNOWN if start is None else Status.FEASIBLE, start)
     try:
         # Handing the instance over takes about as long again, and cannot be interrupted.
-        with run.share(0.5), run.stage("build"):
+        with run.share(0.4), run.stage("build"):
             instance = instances.build(formulation, problem, rules, scope, lambda: run.should_stop)
     except instances.BuildStopped:
         return nothing_new
     warm = start is not None and formulation.built_in and (scope is None or not (start & ~scope.pairs).any())
     if start is not None and warm:
         instances.write_selection(instance, start)
-    stages = _Stages(
-        problem, formulation, rules, instance, solver, handover=0.5 * (time.perf_counter() - began)
-    )
+    stages = _Stages(problem, formulation, rules, instance, solver, handover=time.perf_counter() - began)
     with run.stage("solve"):
         answer = stages.solve(replace(settings, warm_start=warm), caps or {})
     if answer.selection is None and start is not None:
@@ -186,7 +184,9 @@ class _Stages:
         start_value = pyo.value(goal.expression) if settings.warm_start else math.inf
         if settings.run.should_stop or settings.run.remaining < self.handover:
             return Outcome(Status.UNKNOWN), settings.warm_start
-        outcome = self.solver.solve(self.instance, settings)
+        # Taking the answer back out of the instance needs some time too.
+        with settings.run.share(1 - min(0.3, 0.5 * self.handover / max(settings.run.remaining, 1e-9))):
+            outcome = self.solver.solve(self.instance, settings)
         if not isinstance(outcome, Outcome):
             raise SolverError(f"The solver {self.solver.name} must return a neotag.Outcome, not {outcome!r}.")
         outcome = replace(outcome, status=Status(outcome.status))

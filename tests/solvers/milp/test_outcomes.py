@@ -21,6 +21,7 @@ from neotag.solvers.milp import cbc, glpk, highs, process
 from tests.backends import full_solve, hard_problem, needs, on_each_backend
 from tests.brute_force import assert_agrees, random_case
 
+NO_INTEGER = "(no integer solution - continuous used)"
 POINT = "\n      0 x1      0.5      1\n"
 ROOT = "Continuous objective value is 16.85 - 0.1 seconds\nLower bound:      17.400\n"
 
@@ -32,8 +33,8 @@ ROOT = "Continuous objective value is 16.85 - 0.1 seconds\nLower bound:      17.
         ("Optimal - objective value 18.00000000", True, "feasible", None),
         ("Optimal (within gap tolerance) - objective value 19.0", False, "feasible", 17.399),
         ("Stopped on time - objective value 19.00000000", True, "feasible", 16.849),
-        ("Stopped on time (no integer solution - continuous used) - objective value 16.85", True, "unknown", 16.849),
-        ("Stopped on iterations - objective value 100000000000000007629769841091887003294964970946560.0", True, "unknown", 16.849),
+        (f"Stopped on time {NO_INTEGER} - objective value 16.85", True, "unknown", 16.849),
+        (f"Stopped on iterations - objective value {1e50:f}", True, "unknown", 16.849),
         ("Infeasible - objective value 3.0", False, "infeasible", None),
         ("Integer infeasible - objective value 3.0", False, "infeasible", None),
         ("Integer infeasible - objective value 3.0", True, "unknown", None),
