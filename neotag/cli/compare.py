@@ -48,14 +48,14 @@ class Methods:
 class Formulations(FormulationOptions):
     """The flags of ``describe``. Each goes to the formulations that take it."""
 
-    formulation: Annotated[  # type: ignore[assignment]
+    formulation: Annotated[
         list[str] | None,
         _list(
             "By default basic, min-overlap, cover-or-forget and min-forget.",
             "--formulation",
             "--formulations",
         ),
-    ] = None
+    ] = None  # type: ignore[assignment]
     solver: Annotated[
         list[str] | None,
         _list("By default auto; for one formulation, highs, cbc and glpk too.", "--solver", "--solvers"),
@@ -76,7 +76,7 @@ class Formulations(FormulationOptions):
         made = []
         for name, accepted in takes.items():
             unfit = taken - set(accepted)
-            own = flags | dict.fromkeys(unfit.intersection(_OWN_FLAGS)) | {"formulation": name}
+            own: dict[str, Any] = flags | dict.fromkeys(unfit.intersection(_OWN_FLAGS)) | {"formulation": name}
             own["parameter"] = [
                 w for w in self.parameter or () if unfit.isdisjoint(keywords("--parameter", [w]))
             ]

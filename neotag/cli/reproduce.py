@@ -105,7 +105,10 @@ def _as_prose(report: "Report", format: str) -> str:
         return textwrap.indent(text, comment)
 
     def bullets(title: str, lines: list[str]) -> list[str]:
-        wrapped = [textwrap.fill(line, 108, initial_indent="- ", subsequent_indent="  ") for line in lines]
+        wrapped = [
+            textwrap.fill(line, 108, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
+            for line in lines
+        ]
         return [words("\n".join([title, *wrapped]))] if lines else []
 
     absent = [f"Left out for want of {', '.join(report.missing)}."] if report.missing else []

@@ -86,11 +86,11 @@ def scaling(bench: Bench) -> None:
     report, limit = bench.report, bench.time_limit or (2.0 if bench.quick else SCALING_SECONDS)
     report.notes += [
         "bound is a certified lower bound on forgotten. untagged counts the members that have none of the "
-        "tags, and so must be forgotten.",
+        "tags, and so must be forgotten. The status is optimal only if the number of tags is proven least too.",
         f"Each description has {limit:g} s; the time to find the communities is not counted.",
     ]
     report.differences += [
-        "The paper's Twitter data is not public. This is the Twitch ENGB graph with its 136 most frequent "
+        "The paper's Twitter data is not at hand. This is the Twitch ENGB graph with its 136 most frequent "
         "tags, so neither the counts nor the times are comparable, only their trends.",
         "A row takes the nodes of highest degree, less any that are then isolated, and k Louvain "
         "communities, the small ones merged into one. The paper does not say how many nodes its second "

@@ -83,7 +83,7 @@ def mulan(bench: Bench) -> None:
 
 
 def _beside(published: tuple[float, ...], ours: tuple[float, ...], digits: int) -> dict[str, Any]:
-    cells = {}
+    cells: dict[str, Any] = {}
     for statistic, theirs, own in zip(_STATISTICS, published, ours, strict=True):
         cells |= {f"published_{statistic}": theirs, statistic: round(own, digits)}
     return cells

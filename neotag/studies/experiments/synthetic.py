@@ -11,7 +11,6 @@ from neotag.api.clustering import cluster
 from neotag.problems import ClusteringProblem
 from neotag.studies.experiments.base import Bench
 
-# The iterative algorithm alone, and the same algorithm started from the rounded low-rank solution.
 _METHODS = {"neo": "iterative", "lrsdp": "lowrank"}
 
 CYCLE_NODES, CYCLE_REACH, CYCLE_K, CYCLE_OVERLAP = 100, 5, 6, 0.5
@@ -68,6 +67,12 @@ def three_cluster_points(seed: int) -> tuple[np.ndarray, list[list[int]]]:
     return np.vstack([*points, far]), [[*range(90), *shared], [*range(90, 180), *shared], [*range(200, 208)]]
 
 
+def _random_kmeans(points: np.ndarray, seed: int) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
+    return np.eye(3, dtype=bool)[KMeans(3, init="random", n_init=1, random_state=seed).fit_predict(points)]
+
+
 def three_clusters(bench: Bench) -> None:
     report, trials = bench.report, 2 if bench.quick else 50
     points, truth = three_cluster_points(bench.seed)
@@ -81,14 +86,21 @@ def three_clusters(bench: Bench) -> None:
     report.differences += [
         f"The slide's points are not published. These {n} follow its picture: two clusters that share 20 "
         "points, a third of 8 points, and 2 outliers. Overlap and outliers are the planted amounts.",
-        "neo is the method iterative, from a k-means++ start. lrsdp is lowrank, with the tight model, its "
+        "The slide does not say how k-means was seeded, so the iterative algorithm is run from k-means with "
+        "random centres, and from k-means++, its default here. lrsdp is lowrank, with the tight model, its "
         "own restarts and neotag's refinement.",
     ]
-    for title, method in _METHODS.items():
+    ways = {"neo, random k-means": "iterative", "neo, k-means++": "iterative", "lrsdp": "lowrank"}
+    for title, method in ways.items():
         covers = []
         for seed in bench.seeds(trials):
-            bench.progress(method, f"seed {seed}")
-            covers.append(bench.solve(cluster, problem, method=method, seed=seed, bound=False, truth=truth))
+            bench.progress(title, f"seed {seed}")
+            start = _random_kmeans(points, seed) if "random" in title else None
+            covers.append(
+                bench.solve(
+                    cluster, problem, method=method, seed=seed, warm_start=start, bound=False, truth=truth
+                )
+            )
         values, scores = [cover.objective for cover in covers], [cover.metrics["f1"] for cover in covers]
         report.add(
             "Recovery",

@@ -43,7 +43,8 @@ class Job:
 
     def order(self, dataset: Dataset, code: "Code") -> "Order":
         settings = {name: value for name, value in self.settings.items() if value != DEFAULTS.get(name)}
-        formulation = self.formulation and (self.formulation.reference, self.formulation.parameters())
+        chosen = self.formulation
+        formulation = None if chosen is None else (chosen.reference, chosen.parameters())
         names = [formulation[0]] if formulation and formulation[0] not in BUILT_IN else []
         names += [settings[key] for key in ("solver", "sdp_solver") if key in settings]
         return Order(self.task, settings, formulation, dataset.digest(self.task), code.versions(names))

@@ -43,7 +43,7 @@ def check_keys(given: Iterable[str], known: Iterable[str], where: str) -> None:
             raise InputError(f"{where[0].upper()}{where[1:]} has the unknown key {key!r}; {hint}")
 
 
-def typed(name: str, value: Any, kind: type, where: str) -> Any:
+def typed(name: str, value: Any, kind: Any, where: str) -> Any:
     """The value as `kind`. Whether it suits the data is for its run to find."""
     amount = name in ("overlap", "outliers")
     if amount and value == "auto":

@@ -56,6 +56,7 @@ def run_on_dask(
     sweep, client = uuid.uuid4().hex, _connect(address)
     from distributed import as_completed
 
+    pending = as_completed(loop=client.loop)
     try:
         if not client.nthreads():
             run.report("waiting for the scheduler to get a worker")
@@ -67,12 +68,11 @@ def run_on_dask(
                 for at, (name, dataset) in enumerate(datasets.items())
             }
         keys = {f"neotag-run-{sweep}-{at}": pair for at, pair in enumerate(orders)}
-        pending = as_completed(
+        pending.update(
             [
                 client.submit(_solve, sweep, order, name, sent[name], key=key)
                 for key, (order, name) in keys.items()
-            ],
-            loop=client.loop,
+            ]
         )
         while not pending.is_empty() and (pending.has_ready() or not run.interrupted):
             if not pending.has_ready():
@@ -92,5 +92,6 @@ def run_on_dask(
     finally:
         with contextlib.suppress(Exception):  # the scheduler may be gone
             if client.status == "running":
+                client.cancel(list(pending.futures))
                 client.run(_release, sweep, on_error="ignore")
         client.close()

@@ -165,7 +165,8 @@ class _Store:
         self._notes[order.file_name] = result.notes
 
     def table(self, planned: list[tuple[Job, Order | Failure]]) -> pd.DataFrame:
-        rows, used, notes = [], {}, Counter[str]()
+        rows, notes = [], Counter[str]()
+        used: dict[str, None] = {}
         for job, order in planned:
             if isinstance(order, Failure):
                 outcome = _failed(order)

@@ -13,7 +13,7 @@ import numpy as np
 
 from neotag.errors import InputError, TooLargeError
 from neotag.io.source import FilePath, reading
-from neotag.models.description.catalog import find_formulation, make_formulation
+from neotag.models.description.catalog import BUILT_IN, find_formulation, make_formulation
 from neotag.models.description.formulation import Formulation
 from neotag.studies.sweeps.datasets import can_serve, check_source
 from neotag.studies.sweeps.jobs import Job
@@ -146,6 +146,13 @@ def _formulations(options: dict[str, Any], settings: list[str], where: str) -> l
         own = {key: value for key, value in options.items() if key in accepted} | own
         axes = {key: [v] if key in _LIST_VALUED else _axis(key, v, where) for key, v in own.items()}
         made += [make_formulation(name, point) for point in _combinations(axes, MAX_RUNS - len(made))]
+    for kind in BUILT_IN.values():
+        if unfit := [
+            key for key in options if key not in taken and key in inspect.signature(kind).parameters
+        ]:
+            raise InputError(
+                f"In {where}, {unfit[0]} does not fit any of the formulations; it is for {kind.name}."
+            )
     check_keys(options, ["data", "formulation", *taken, *settings], where)
     if local := [each for each in made if each.reference.startswith("__main__:") or "<" in each.reference]:
         raise InputError(f"Other processes cannot import {type(local[0]).__name__}; define it in a module.")
