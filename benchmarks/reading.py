@@ -78,7 +78,8 @@ def report_edge_lists(path: Path, edges: int) -> None:
     print("|---|---|---|---|---|")
     for name, row, share in EDGE_LISTS:
         write_edges(path, row, int(edges * share))
-        rounds = [(seconds(pd.read_csv, path), seconds(neotag.read_graph, path)) for _ in range(2)]
+        # The best of three: the first round also loads compiled code.
+        rounds = [(seconds(pd.read_csv, path), seconds(neotag.read_graph, path)) for _ in range(3)]
         baseline, ours = np.min(rounds, axis=0)
         print(f"| {name} | {int(edges * share):,} | {baseline:.2f} | {ours:.2f} | {ours / baseline:.2f} |")
 

@@ -55,6 +55,8 @@ def read_in_bulk(
     if codecs.lookup(table.source.encoding).name != "utf-8":
         return None
     try:
+        if (read := _numeric_edges(table, groups, number, numerals)) is not None:
+            return read
         survey = _survey(table)
         types = [object if survey.respells else _sample_type(table, group) for group in groups]
         try:
@@ -68,6 +70,30 @@ def read_in_bulk(
     except (ValueError, OverflowError):
         return None
     return coded, numbers
+
+
+def _numeric_edges(
+    table: Table, groups: Sequence[Sequence[int]], number: int | None, numerals: Numerals
+) -> tuple[list[Coded], np.ndarray | None] | None:
+    columns = [*groups[0], *([] if number is None else [number])]
+    if (
+        len(groups) > 1
+        or len(groups[0]) != 2
+        or columns != table.used
+        or _sample_type(table, groups[0]) is object
+    ):
+        return None
+    from neotag.io.numeric_rows import read_numeric_rows
+
+    decimal = None if number is None else numerals.mark or "."
+    if decimal == table.delimiter:
+        return None
+    row_bytes = sum(len(cell) + 1 for row in table.sample for cell in row) / len(table.sample)
+    with _body(table) as stream:
+        read = read_numeric_rows(
+            stream, table.delimiter or ",", decimal, int(1.2 * table.source.size / row_bytes)
+        )
+    return None if read is None else ([_code_integers(read[0])], None if number is None else read[1])
 
 
 def _sample_type(table: Table, group: Sequence[int]) -> Any:
@@ -176,23 +202,18 @@ def _parse(
 
 def _code_integers(cells: np.ndarray) -> Coded:
     """`cells` holds no negative number, and is overwritten."""
-    import pandas as pd
+    from neotag.io.numeric_rows import number_by_appearance
 
     flat = cells.ravel()
     if (top := int(flat.max())) > 4 * len(flat):
+        import pandas as pd
+
         codes, values = pd.factorize(flat)
         return Coded(list(map(str, values.tolist())), codes.reshape(cells.shape))
     # A table indexed by the number itself is several times faster than hashing.
-    pieces = [flat[start : start + _PIECE] for start in range(0, len(flat), _PIECE)]
-    first = np.full(top + 1, len(flat), dtype=np.uint32)
-    for at, piece in enumerate(pieces):
-        np.minimum.at(first, piece, np.arange(at * _PIECE, at * _PIECE + len(piece), dtype=np.uint32))
-    values = flat[np.sort(first[first < len(flat)])]
-    position = np.empty(top + 1, dtype=np.int32)
-    position[values] = np.arange(len(values))
-    for piece in pieces:
-        piece[:] = position.take(piece)
-    return Coded(list(map(str, values.tolist())), flat.reshape(cells.shape))
+    values = np.empty(top + 1, dtype=np.int64)
+    count = number_by_appearance(flat, np.full(top + 1, -1, dtype=np.int32), values)
+    return Coded(list(map(str, values[:count].tolist())), flat.reshape(cells.shape))
 
 
 def _code_text(table: Table, cells: np.ndarray, group: Sequence[int]) -> Coded:

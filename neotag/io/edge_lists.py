@@ -7,11 +7,12 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from neotag.errors import InputError
 from neotag.io.headers import Expected
 from neotag.io.long_tables import read_coded
-from neotag.io.numerals import is_number, is_whole
+from neotag.io.numerals import is_number, is_whole, stands_for_number
 from neotag.io.oddities import odd_id_notes
 from neotag.io.source import Source
 from neotag.io.tables import Table
@@ -23,7 +24,7 @@ from neotag.problems.graph import (
     graph_from_matrix,
     graph_from_values,
 )
-from neotag.problems.values import as_labels
+from neotag.problems.values import as_labels, to_float
 
 # Unix time has had nine digits or more since 1973.
 _TIMESTAMP_DIGITS = 9
@@ -96,7 +97,7 @@ def _weight_column(table: Table, ends: Sequence[int], weight: str | None) -> int
             )
         return named
     others = [at for at in range(len(table.names)) if at not in ends]
-    numeric = [at for at in others if table.names[at] and any(map(is_number, table.column(at)))]
+    numeric = [at for at in others if table.names[at] and any(map(stands_for_number, table.column(at)))]
     if table.header:
         found = table.known(columns.WEIGHT, ends)
         if found is not None and columns.plain(table.names[found]) != DEFAULT_WEIGHT:
@@ -128,17 +129,15 @@ def _is_matrix(table: Table) -> bool:
         return True
     if width < 3 or len(rows) > width or not all(is_number(cell) for cell in rows[0]):
         return False
-    if width == 3:  # also the shape of three weighted edges
-        pairs = [(a, b) for a in range(3) for b in range(3)]
-        return len(rows) == 3 and all(
-            rows[a][b] == rows[b][a] and not rows[a][a].strip("0.") for a, b in pairs
-        )
-    return sum(1 for _ in table.records()) == width
+    corner = range(min(len(rows), 20))
+    symmetric = all(rows[a][b] == rows[b][a] for a in corner for b in corner)
+    no_loops = all(to_float(rows[at][at].replace(",", ".")) == 0 for at in corner)
+    # Three or four rows of three or four cells are also the shape of a few weighted edges.
+    evident = (symmetric and no_loops) if width == 3 else (symmetric or no_loops or width > 4)
+    return evident and sum(1 for _ in table.records()) == width
 
 
 def _read_matrix(table: Table, weighted: bool) -> Graph:
-    from scipy import sparse
-
     labelled = table.header and table.column(0) == table.names[1 : len(table.sample) + 1]
     numeric = range(labelled, len(table.names))
     numerals, names = table.numerals(numeric), [table.label(at) for at in numeric]

@@ -11,6 +11,7 @@ from neotag.errors import InputError
 from neotag.io.layout import SharedName
 from neotag.io.numerals import MISSING, is_number, is_whole, stands_for_number
 from neotag.io.records import Record
+from neotag.labels import counted
 from neotag.problems import columns
 
 MAX_TITLE_ROWS = 20
@@ -72,57 +73,99 @@ def find_start(
     records: Sequence[Record],
     expected: Expected,
     header: bool | None,
+    spaced: bool,
     recurs_in_file: Callable[[Record], bool],
 ) -> Start:
-    """Skip the title, and decide on the row below it."""
+    """Skip the title, and decide on the row below it. In a `spaced` table each word is a cell."""
     rows = [record.cells for record in records]
     width = usual_width(records)
     titles = 0
     while titles < min(MAX_TITLE_ROWS, len(rows) - 1) and _could_be_title(rows[titles], width):
         titles += 1
-    after_gap = [
-        at
-        for at in range(titles + 1, min(MAX_TITLE_ROWS, len(rows) - 1))
-        if records[at].number > records[at - 1].number + 1 and not any(is_number(row[0]) for row in rows[:at])
-    ]
-    if header is not False:
-        for at in [*range(titles, -1, -1), *after_gap]:
-            if expected.recognises(rows[at]) and len(rows[at]) >= min(width, max(2, width - 1)):
-                return Start(at, True)
-        for at in after_gap:
-            if _decide(rows[at], rows[at + 1 :], expected) == (True, True):
-                return Start(at, True)
-        grouped = titles + 2 < len(rows) and not any(map(is_number, rows[titles]))
-        if (
-            grouped
-            and expected.recognises(rows[titles + 1])
-            and not _recurs(rows[titles], rows[titles + 2 :])
-        ):
-            return Start(titles + 1, True)  # below a row of group names
+    if header is not False and (found := _evident_header(records, expected, titles, width)) is not None:
+        return Start(found, True)
     if header:
         return Start(titles, True)
-
-    # Without a header, only numbers below it show that a short row is a title and not data.
-    looked_at = range(width if titles and not expected.ragged else 1)
-    numbers_follow = any(_shape_of_column(rows[titles:], at) == _NUMERIC for at in looked_at)
-    first_data = titles if numbers_follow or (titles and records[0].cells[0].startswith("sep=")) else 0
     if header is False and expected.ragged:
         return Start(0, False)
-    if header is False or expected.only_known:
-        return Start(first_data, False)
-    if expected.ragged and len({len(row) for row in rows[titles:]}) > 1:
-        return Start(first_data, False)
-    is_header, certain = _decide(rows[titles], rows[titles + 1 :], expected)
-    if is_header is None and not expected.numeric and recurs_in_file(records[titles]):
-        is_header = False
-    may_be_a_list = expected.ragged and (titles or width > 2)
-    if is_header is None and expected.when_unsure == "stop" and not may_be_a_list:
-        shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
+
+    is_header, certain = False, True
+    uneven = expected.ragged and len({len(row) for row in rows[titles:]}) > 1
+    if header is None and not expected.only_known and not uneven:
+        verdict, certain = _decide(rows[titles], rows[titles + 1 :], expected)
+        must_ask = expected.when_unsure == "stop" and not (expected.ragged and (titles or width > 2))
+        if verdict is None and must_ask and (expected.numeric or not recurs_in_file(records[titles])):
+            shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
+            raise InputError(
+                f"Row {records[titles].number} ({shown}) could be column names or data; "
+                "say which with --header or --no-header."
+            )
+        is_header = bool(verdict)
+    if is_header or not titles or _titles_stand_apart(records, titles, expected, spaced):
+        return Start(titles, is_header, certain)
+    if expected.numeric and not any(map(stands_for_number, rows[titles - 1])):
         raise InputError(
-            f"Row {records[titles].number} ({shown}) could be column names or data; "
-            "say which with --header or --no-header."
+            f"Row {records[titles - 1].number} names {counted(len(rows[titles - 1]), 'column')}, "
+            f"but the rows below have {width}; if commas mark decimals, pass --delimiter ';'."
         )
-    return Start(titles, True, certain) if is_header else Start(first_data, False, certain)
+    return Start(0, False, certain)
+
+
+def _evident_header(records: Sequence[Record], expected: Expected, titles: int, width: int) -> int | None:
+    """A row near the top that is a header by its names or, below an empty line, by the numbers under it."""
+    rows = [record.cells for record in records]
+
+    def is_named(at: int) -> bool:
+        return expected.recognises(rows[at]) and len(rows[at]) >= min(width, max(2, width - 1))
+
+    if (found := next(filter(is_named, range(titles, -1, -1)), None)) is not None:
+        return found
+    for at in range(titles + 1, min(MAX_TITLE_ROWS, len(rows) - 1)):
+        if is_number(rows[at - 1][0]) and sum(map(bool, rows[at - 1])) > 1:
+            break
+        after_gap = records[at].number > records[at - 1].number + 1
+        if after_gap and (is_named(at) or _decide(rows[at], rows[at + 1 :], expected) == (True, True)):
+            return at
+        # In a graph of words, the edge from "name" to "user" is data, and its neighbours recur.
+        words = (
+            [cell for row in rows[: at + 1] for cell in row if not is_number(cell)] if is_named(at) else []
+        )
+        if words and not _recurs(words, rows[at + 1 :]):
+            return at
+    return None
+
+
+def _titles_stand_apart(records: Sequence[Record], titles: int, expected: Expected, spaced: bool) -> bool:
+    """With no header below them, odd rows at the top must show that they are not data."""
+    rows = [record.cells for record in records]
+    last, body = [cell for cell in rows[titles - 1] if cell], rows[titles:]
+    words = [cell for row in rows[:titles] for cell in row if not is_number(cell)]
+    if _recurs(words, body) or all(map(stands_for_number, last)):
+        return False
+    if last[0].startswith("sep=") or (len(last) == 1 and " " in last[0] and not expected.ragged):
+        return True
+    shapes = [_shape_of_column(body, at) for at in range(1 if expected.ragged else len(body[0]))]
+    if _NUMERIC not in shapes:
+        return False
+    if (
+        spaced
+        or records[titles].number > records[titles - 1].number + 1
+        or lacks_row_name(last, body, expected)
+    ):
+        return True
+    # One word above "1,5" and "2,5" may as well name a single column with decimal commas.
+    return len(last) == 1 and not (expected.numeric and len(shapes) == 2 and all(map(is_whole, body[0])))
+
+
+def lacks_row_name(names: list[str], body: Sequence[list[str]], expected: Expected) -> bool:
+    """Whether a header is one short because it leaves out the column of row names, as R's does."""
+    if not all(len(row) == len(names) + 1 and row[-1] for row in body):
+        return False
+    labels = [row[0] for row in body]
+    if len(names) > 1 and len(labels) > 2 and labels == [str(at) for at in range(1, len(labels) + 1)]:
+        return True
+    words = len(set(labels)) == len(labels) and not any(map(is_number, labels))
+    return words and not columns.names_ids(names[0]) and (expected.numeric or len(names) > 3)
 
 
 def _could_be_title(row: list[str], width: int) -> bool:

@@ -9,7 +9,7 @@ from neotag.errors import InputError
 from neotag.io.bulk import Coded, read_in_bulk
 from neotag.io.tables import Table
 
-# Below this, importing pandas takes longer than reading row by row.
+# Below this, importing pandas or Numba takes longer than reading row by row.
 BULK_BYTES = 2_000_000
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from neotag.errors import InputError
-from neotag.io.headers import Expected, Start, find_start, usual_width
-from neotag.io.layout import SharedName, as_delimiter, check_layout
+from neotag.io.headers import Expected, Start, find_start, lacks_row_name, usual_width
+from neotag.io.layout import WHITESPACE, SharedName, as_delimiter, check_layout
 from neotag.io.numerals import Numerals, cells_of, is_number, is_whole, stands_for_number
 from neotag.io.records import Record, find_delimiter, split_records
 from neotag.io.source import FilePath, Source, reading
@@ -66,7 +66,7 @@ class Table:
         self.header, self.first_line = names is not None, body[0].number
         self._header_cells = names
         self._last_line_above = records[start.index].number - (not start.header)
-        self._choose_columns(names, [record.cells for record in body])
+        self._choose_columns(names, [record.cells for record in body], expected)
         self.sample = [self._fitted(record) for record in body]
         self._note_start(records, start)
 
@@ -108,17 +108,17 @@ class Table:
             later = (record for record in self._records() if record.number > first.number)
             return any(not cells.isdisjoint(record.cells) for record in later)
 
-        header = layout.get("header")
+        header, spaced = layout.get("header"), self.delimiter == WHITESPACE
         if header is not None and layout.get("shared"):
             try:
-                own = find_start(records, expected, None, recurs_in_file)
+                own = find_start(records, expected, None, spaced, recurs_in_file)
             except InputError:
                 own = None
             if own is not None and own.certain:
                 return Start(own.index, own.header, certain=own.header == header)
             if own is not None and own.header != header:  # the option may be meant for another file
-                return replace(find_start(records, expected, header, recurs_in_file), certain=False)
-        return find_start(records, expected, header, recurs_in_file)
+                return replace(find_start(records, expected, header, spaced, recurs_in_file), certain=False)
+        return find_start(records, expected, header, spaced, recurs_in_file)
 
     def _other_header(
         self, head: list[Record], records: list[Record], start: Start, expected: Expected
@@ -129,9 +129,9 @@ class Table:
         if not above:
             return None
         number, cells, mark = above[-1]
-        body = records[start.index :]
         if not mark:
-            return cells if len(cells) == len(first.cells) - 1 and _counts_rows(body) else None
+            body = [record.cells for record in records[start.index :]]
+            return cells if expected.numeric and lacks_row_name(cells, body, expected) else None
         if len(cells) != len(first.cells):
             return None
         if mark == "maybe" and any(is_number(cell.lstrip("#%")) for cell in cells):
@@ -140,10 +140,10 @@ class Table:
         names_ids = expected.is_known(cells[0]) and columns.names_ids(cells[0])
         return cells if mark == "maybe" or names_ids or expected.recognises(cells) else None
 
-    def _choose_columns(self, names: list[str] | None, rows: list[list[str]]) -> None:
+    def _choose_columns(self, names: list[str] | None, rows: list[list[str]], expected: Expected) -> None:
         width = usual_width([Record(0, row) for row in rows])
-        if names is not None and len(names) == width - 1 and _starts_with_row_names(rows, width):
-            names = ["", *names]  # R leaves the column of row names out of the header
+        if names is not None and lacks_row_name(names, rows, expected):
+            names = ["", *names]
         span = len(names) if names is not None else max(map(len, rows)) if self._ragged else width
         check_shape(0, span)
         self.used = [
@@ -256,16 +256,6 @@ class Table:
 
 def _names_a_role(name: str) -> bool:
     return columns.names_ids(name) or any(columns.plain(name) in ends for ends in columns.ENDS)
-
-
-def _starts_with_row_names(rows: Sequence[list[str]], width: int) -> bool:
-    if not all(len(row) == width and row[-1] for row in rows):
-        return False
-    return len({row[0] for row in rows}) == len(rows) and (not is_number(rows[0][0]) or rows[0][0] == "1")
-
-
-def _counts_rows(records: Sequence[Record]) -> bool:
-    return len(records) > 2 and all(record.cells[0] == str(at) for at, record in enumerate(records, 1))
 
 
 def _named_rows(table: Table, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:

@@ -163,7 +163,8 @@ def _find_form(table: Table, roles: _Roles) -> Any:
             "or pass --tags-form lines (an id, then its tags) or --tags-form table (0/1 columns)."
         )
     if len(rest) == 1:
-        return "table" if tag is None and _is_binary(table.column(rest[0])) else "long"
+        cells = table.column(rest[0])
+        return "table" if tag is None and _is_binary(cells) and "x" not in cells else "long"
     words = [at for at in rest if not _is_numeric(table.column(at))]
     if tag is not None and (tag in words or (len(rest) <= 3 and not _is_binary(table.column(tag)))):
         # A 0/1 table may have a column of classes that happens to be called "label" or "category".

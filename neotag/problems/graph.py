@@ -26,6 +26,8 @@ from neotag.problems.values import (
 )
 
 DEFAULT_WEIGHT = "weight"
+# From this many edges on, compiled loops repay their loading.
+COMPILED_EDGES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,21 +94,35 @@ def graph_from_edges(
         if zeros := int(np.count_nonzero(keep & (weights == 0))):
             notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
             keep &= weights > 0
+    adjacency, arcs, unequal = _merged(len(ids), ends, keep, weights)
+    if repeats := int(np.count_nonzero(keep)) - arcs:
+        rule = "each edge counts once" if weights is None else "their weights are added"
+        notes.append(f"Merged {counted(repeats, 'repeated edge')}; {rule}.")
+    if (both_ways := arcs - adjacency.nnz // 2) and (unequal or not mirrored):
+        rule = f"; where the two weights differ ({unequal:,}), the larger is used" if unequal else ""
+        notes.append(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}.")
+    return Graph(tuple(ids), adjacency, tuple(notes))
+
+
+def _merged(
+    nodes: int, ends: np.ndarray, keep: np.ndarray, weights: np.ndarray | None
+) -> tuple[sparse.csr_array, int, int]:
+    """The adjacency matrix, the number of distinct arcs, and that of edges whose two weights differ."""
+    if weights is None and COMPILED_EDGES <= len(ends) < 2**30:
+        from neotag.problems.large_graphs import unweighted_adjacency
+
+        return *unweighted_adjacency(ends, nodes), 0
     sources, targets = (ends[:, side][keep].astype(np.int32, copy=False) for side in (0, 1))
     # Booleans add up to True, so without weights a repeated edge counts once.
     entries = np.ones(len(sources), dtype=bool) if weights is None else weights[keep]
-    arcs = sparse.csr_array((entries, (sources, targets)), shape=(len(ids), len(ids)))
-    adjacency = sparse.csr_array(arcs.maximum(arcs.T))
-    if repeats := len(sources) - arcs.nnz:
-        rule = "each edge counts once" if weights is None else "their weights are added"
-        notes.append(f"Merged {counted(repeats, 'repeated edge')}; {rule}.")
-    if both_ways := arcs.nnz - adjacency.nnz // 2:
-        unequal = 0 if weights is None else (adjacency.multiply(arcs != 0) != arcs).nnz
-        if unequal or not mirrored:
-            rule = f"; where the two weights differ ({unequal:,}), the larger is used" if unequal else ""
-            notes.append(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}.")
+    arcs = sparse.csr_array((entries, (sources, targets)), shape=(nodes, nodes))
+    reverse = arcs.T.tocsr()
+    adjacency = sparse.csr_array(arcs.maximum(reverse))
     adjacency.data = adjacency.data.astype(float, copy=False)
-    return Graph(tuple(ids), adjacency, tuple(notes))
+    if weights is None or arcs.nnz == adjacency.nnz // 2:
+        return adjacency, arcs.nnz, 0
+    smaller = arcs.minimum(reverse).tocoo()
+    return adjacency, arcs.nnz, int(np.count_nonzero(adjacency[smaller.coords] != smaller.data)) // 2
 
 
 def _check_weights(ids: Sequence[Label], ends: np.ndarray, weights: np.ndarray) -> None:

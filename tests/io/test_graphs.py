@@ -1,14 +1,17 @@
 import io
+from unittest import mock
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 
 from neotag import ClusteringProblem, read_graph
-from neotag.io import bulk, long_tables
+from neotag.io import bulk, long_tables, numeric_rows
 from tests.io.files import edges_of, noted, refusal, write
 
 PATH = {("1", "2"): 1, ("2", "3"): 1}
@@ -26,6 +29,11 @@ NAMES = {("ann", "bob"): 1, ("bob", "cat"): 1}
         ("#source target\n1 2\n#4 5\n2 3 # why\n", PATH),
         ("% sym unweighted\n% 2 3 3\n1 2\n2 3\n", PATH),
         ("My graph of friends\n1 2\n2 3\n", PATH),
+        ("Network 2024\nsource target\n1 2\n2 3\n", PATH),
+        ("2024\nsource,target\n1,2\n2,3\n", PATH),
+        ("My friends\nann,bob\nbob,cat\n", NAMES),
+        ('"from" "to"\n"1" 1 2\n"2" 2 3\n"3" 1 2\n', PATH),
+        ("art,music\nname,user\nuser,art\n", {("art", "music"): 1, ("name", "user"): 1, ("art", "user"): 1}),
         ("node_1,node_2\n1,2\n2,3\n", PATH),
         (",source,target\n0,1,2\n1,2,3\n", PATH),
         (",0,1\n0,1,2\n1,2,3\n2,1,2\n", PATH),
@@ -121,6 +129,19 @@ def test_faults_name_their_row_and_column(tmp_path, row, cause):
     assert cause in refusal(read_graph, path)
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a b\nb c 0.5\nc d 1\n", "row 1, column 3 is missing"),
+        ("source,target,weight\na,b,1,5\nb,c,2,5\n", "Row 2 has more cells"),
+        ("1,2,3,4\n2,3,1,5\n3,4,1,6\n4,1,1,7\n", "--weight-column"),
+        ("1,2,nan\n2,3,nan\n", "row 1, column 3 is missing"),
+    ],
+)
+def test_odd_rows_are_not_explained_away(tmp_path, text, cause):
+    assert cause in refusal(read_graph, write(tmp_path, "edges.txt", text))
+
+
 def outcome(path):
     try:
         graph = read_graph(path)
@@ -154,6 +175,28 @@ def test_the_fast_path_agrees_with_reading_row_by_row(tmp_path, monkeypatch, del
     monkeypatch.setattr(bulk, "_PIECE", 128)  # the odd row is then the first of a piece
     assert outcome(path) == expected
     assert (results[0] is not None) == in_bulk
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 10**9 - 1), st.integers(0, 9), st.decimals(0, 10**6, places=8)), min_size=1
+    ),
+    st.sampled_from(["\n", "\r\n", "\n\n"]),
+)
+def test_numeric_rows_are_exact(rows, line_end):
+    text = line_end.join(f"{a};{b};{abs(weight):f}".replace(".", ",") for a, b, weight in rows)
+    with mock.patch.object(numeric_rows, "_BLOCK_BYTES", 64):
+        ends, weights = numeric_rows.read_numeric_rows(io.BytesIO(text.encode()), ";", ",", expected_rows=1)
+    assert ends.tolist() == [[a, b] for a, b, _ in rows]
+    assert weights.tolist() == [float(weight) for *_, weight in rows]
+
+
+@pytest.mark.parametrize(
+    "row", ["07,1", "1,", ",1", "1", "1,2,", "1,2 ", "1,-2", "1,2.0", "4294967297,1", "1,2\r3,4"]
+)
+def test_numeric_rows_leave_anything_else_to_the_general_readers(row):
+    assert numeric_rows.read_numeric_rows(io.BytesIO(b"0,1\n"), ",", None, 1)[0].tolist() == [[0, 1]]
+    assert numeric_rows.read_numeric_rows(io.BytesIO(f"0,1\n{row}\n".encode()), ",", None, 1) is None
 
 
 def test_every_format_gives_the_same_problem(tmp_path):

@@ -83,6 +83,8 @@ def test_classes_are_not_features(tmp_path):
         ("NA,2.5\n3,4\n5,6\n", "row 1, column 1 is missing"),
         (",2.5\n3,4\n5,6\n", "row 1, column 1 is missing"),
         ("2.5,\n3,4\n5,6\n", "row 1, column 2 is missing"),
+        ("x\n1,5\n2,5\n", "--delimiter ';'"),
+        ("x,y\n1,5,2,5\n3,5,4,5\n", "names 2 columns, but the rows below have 4"),
         ("id,x\na,1\nb,2\na,3\n", "Row 4 repeats the id 'a' of row 2"),
         ("x,y\n$1.50,1\n$2.50,2\n", "'x' holds text"),
     ],

@@ -1,4 +1,5 @@
 import copy
+from unittest import mock
 
 import networkx as nx
 import numpy as np
@@ -92,6 +93,16 @@ def test_the_rules_together(edges):
     graph = as_graph(edges)
     assert edges_of(graph) == {ends: weight for ends, weight in weights.items() if weight}
     assert (graph.adjacency != graph.adjacency.T).nnz == graph.adjacency.trace() == 0
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
+def test_the_compiled_path_for_large_graphs_agrees(edges):
+    expected = as_graph(edges)
+    with mock.patch("neotag.problems.graph.COMPILED_EDGES", 0):
+        graph = as_graph(edges)
+    assert graph.notes == expected.notes
+    for part in ("data", "indices", "indptr"):
+        assert np.array_equal(getattr(graph.adjacency, part), getattr(expected.adjacency, part))
 
 
 def test_ids_keep_their_type_and_isolated_nodes_are_set_aside():
