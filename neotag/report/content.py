@@ -1,0 +1,120 @@
+"""The parts of a report page, as plain text. The template escapes all of it."""
+
+import base64
+import io
+import json
+import numbers
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from neotag.labels import Label, spell
+from neotag.report.style import FittedFigure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 2000
+_MOST_IDS = 100_000
+_LONGEST_SETTING = 2000
+_PIXELS_PER_INCH = 96
+# Text stays text, so that the browser finds a font for any script; the salt keeps the page repeatable.
+_SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "neotag"}
+
+
+@dataclass
+class Table:
+    """`words` says which columns hold text; the others hold numbers."""
+
+    columns: list[str]
+    rows: list[list[str]]
+    words: list[bool]
+    left_out: int = 0
+
+
+@dataclass
+class Picture:
+    source: str
+    caption: str
+    width: int
+
+
+@dataclass
+class Fold:
+    """A part that opens on a click: a table, or ids."""
+
+    title: str
+    table: Table | None = None
+    ids: list[str] = field(default_factory=list)
+    left_out: int = 0
+
+
+@dataclass
+class Section:
+    title: str
+    figures: dict[str, str] = field(default_factory=dict)
+    text: list[str] = field(default_factory=list)
+    points: list[str] = field(default_factory=list)
+    table: Table | None = None
+    pictures: list[Picture] = field(default_factory=list)
+    folds: list[Fold] = field(default_factory=list)
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "none"
+    if isinstance(value, numbers.Integral) or (float(value).is_integer() and abs(value) < 1e15):
+        return f"{int(value):,}"
+    return f"{value:,.7g}"
+
+
+def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Table:
+    """Columns of labels are text even if they hold numbers, so that the id 1000 gets no comma."""
+    from pandas import isna
+    from pandas.api.types import is_numeric_dtype
+
+    words = [name in ("cluster", "tag") or not is_numeric_dtype(frame[name]) for name in frame]
+
+    def cell(value: Any, name: str, is_word: bool) -> str:
+        if isna(value) is True:
+            return ""
+        if is_word:
+            return str(value)
+        return format(value, formats[name]) if formats and name in formats else number(value)
+
+    rows = [list(map(cell, row, frame, words)) for row in frame.head(MOST_ROWS).itertuples(index=False)]
+    return Table([name.replace("_", " ") for name in frame], rows, words, len(frame) - len(rows))
+
+
+def settings(values: Mapping[str, Any]) -> Table:
+    """Names and values, as the saved result spells them."""
+    texts = [
+        each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values.values()
+    ]
+    cut = [text if len(text) <= _LONGEST_SETTING else f"{text[:_LONGEST_SETTING]}…" for text in texts]
+    return Table([], [list(row) for row in zip(values, cut, strict=True)], [True, True])
+
+
+def id_folds(groups: Iterable[tuple[str, Sequence[Label]]]) -> list[Fold]:
+    """A fold for each titled group that is not empty. The largest are cut, to keep the page light."""
+    filled = [(title, ids) for title, ids in groups if len(ids)][:MOST_ROWS]
+    everything = sum(len(ids) for _, ids in filled) <= _MOST_IDS
+    most = _MOST_IDS if everything else _MOST_IDS // len(filled)
+    return [
+        Fold(f"{title} ({len(ids):,})", ids=spell(ids[:most]), left_out=max(0, len(ids) - most))
+        for title, ids in filled
+    ]
+
+
+def picture(caption: str, plot: Callable[..., Any], *arguments: Any, **options: Any) -> Picture:
+    """A plot as an SVG image inside the page. It uses no pyplot, and none of the user's Matplotlib style."""
+    import matplotlib.style
+
+    with matplotlib.style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        figure, image = FittedFigure(layout="constrained"), io.BytesIO()
+        plot(*arguments, ax=figure.subplots(), **options)
+        figure.savefig(image, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
+    source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
+    return Picture(source, caption, round(figure.get_figwidth() * _PIXELS_PER_INCH))

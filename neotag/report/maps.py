@@ -1,0 +1,160 @@
+"""A cover drawn on its graph or its vectors."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from scipy import sparse
+
+from neotag.control import check_seed
+from neotag.errors import InputError
+from neotag.labels import Label
+from neotag.problems import ClusteringProblem
+from neotag.problems.graph import as_graph
+from neotag.problems.kernels import standardized
+from neotag.problems.vectors import as_vectors
+from neotag.report import layout, style
+from neotag.report.inputs import cover_of, rows_for
+from neotag.report.marks import CoverMarks
+from neotag.results import Cover, Explanation
+
+_MOST_EDGES = 60_000
+
+
+def graph(
+    result: Cover | Explanation,
+    graph: Any,
+    *,
+    highlight: Iterable[Label] | None = None,
+    positions: Any = None,
+    labels: bool | None = None,
+    legend: bool = True,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the clusters on their graph, marking the nodes that are in several or in none.
+
+    The layout depends on the graph and `seed` alone, so two covers of one graph can be compared.
+    Isolated nodes, which are not clustered, are not drawn.
+
+    Parameters
+    ----------
+    result : a cover; or an explanation, whose tags then appear in the legend.
+    graph : the `ClusteringProblem`, or anything that `ClusteringProblem.from_graph` takes.
+    highlight : the numbers of the clusters to colour; the others are grey. By default all.
+    positions : your own layout, as ``{id: (x, y)}`` or an array with a row for each node of `graph`.
+    labels : write the ids beside the nodes, where there is room. By default up to 100 nodes get them.
+
+    Examples
+    --------
+    >>> import networkx as nx, neotag
+    >>> ties = nx.barbell_graph(4, 1)
+    >>> cover = neotag.cluster(neotag.ClusteringProblem.from_graph(ties, k=2, overlap=0.1))
+    >>> [text.get_text() for text in neotag.plot.graph(cover, ties).get_legend().get_texts()]
+    ['0 (5)', '1 (5)', 'in several clusters (1)']
+    """
+    cover, marks = cover_of(result), CoverMarks(result, highlight)
+    if isinstance(graph, ClusteringProblem):
+        if graph.kind != "graph":
+            raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")
+        ids, all_ids, adjacency = graph.ids, graph.input_ids, sparse.csr_array(graph.data)
+    else:
+        read = as_graph(graph)
+        ids, all_ids, adjacency = read.ids, read.ids, read.adjacency
+    rows = rows_for(cover.items, ids, "the graph")
+    adjacency, seed = adjacency[rows][:, rows], check_seed(seed)
+    points = layout.graph_layout(adjacency, seed) if positions is None else _given(positions, cover, all_ids)
+    across, up = np.ptp(points, axis=0)
+    ax = style.prepare(ax, *marks.figure_size(up / (across or 1), legend))
+    _draw_edges(ax, adjacency, points, seed)
+    ax.set_axis_off()
+    marks.draw(ax, points, len(points) <= 100 if labels is None else labels, legend)
+    return ax
+
+
+def scatter(
+    result: Cover | Explanation,
+    vectors: Any,
+    *,
+    highlight: Iterable[Label] | None = None,
+    positions: Any = None,
+    labels: bool = False,
+    legend: bool = True,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the clusters on their vectors, marking the items that are in several or in none.
+
+    More than two features are projected on their first two principal components, after
+    standardising if the clustering did.
+
+    Parameters
+    ----------
+    result : a cover; or an explanation, whose tags then appear in the legend.
+    vectors : the `ClusteringProblem`, or anything that `ClusteringProblem.from_vectors` takes.
+    highlight : the numbers of the clusters to colour; the others are grey. By default all.
+    positions : your own embedding, as ``{id: (x, y)}`` or an array with a row for each of `vectors`.
+    labels : write the ids beside the points, where there is room.
+    """
+    cover, marks = cover_of(result), CoverMarks(result, highlight)
+    is_problem = isinstance(vectors, ClusteringProblem)
+    if hasattr(vectors, "adjacency") or (is_problem and vectors.kind == "graph"):
+        raise InputError("This is a graph, not vectors; draw it with plot.graph.")
+    read: Any = vectors if is_problem else as_vectors(vectors)
+    values, ids, names = read.data if is_problem else read.values, read.ids, ("", "")
+    if ids == tuple(range(len(cover.items))) and set(map(str, ids)) != set(map(str, cover.items)):
+        ids = cover.items  # bare rows, whose ids were given to from_vectors
+    if positions is not None:
+        points = _given(positions, cover, ids)
+    else:
+        rows = rows_for(cover.items, ids, "the vectors")
+        if vectors.kind == "kernel" if is_problem else cover.parameters.get("kernel") == "precomputed":
+            points, names = layout.kernel_projection(_square(values)[rows][:, rows])
+        else:
+            scale = cover.parameters.get("standardize") and values.shape[1] > 2
+            points, names = layout.projection(
+                (standardized(values) if scale else values)[rows], check_seed(seed)
+            )
+    ax = style.prepare(ax, *marks.figure_size(0.8, legend))
+    ax.set(xlabel=names[0], ylabel=names[1])
+    ax.spines[["top", "right"]].set_visible(False)
+    marks.draw(ax, points, labels, legend)
+    return ax
+
+
+def _square(kernel: Any) -> Any:
+    if kernel.shape[0] != kernel.shape[1]:
+        raise InputError("These clusters are of a kernel matrix; give that matrix, or positions.")
+    return kernel
+
+
+def _given(positions: Any, cover: Cover, ids: tuple[Any, ...]) -> np.ndarray:
+    if isinstance(positions, Mapping):
+        ids, positions = tuple(positions), list(positions.values())
+    try:
+        points = np.array(positions, dtype=float)
+    except (TypeError, ValueError):
+        points = np.empty(0)
+    if points.shape != (len(ids), 2) or not np.isfinite(points).all():
+        raise InputError(f"positions must hold two finite numbers for each of the {len(ids):,} items.")
+    return points[rows_for(cover.items, ids, "the positions")]
+
+
+def _draw_edges(ax: Axes, adjacency: sparse.csr_array, points: np.ndarray, seed: int) -> None:
+    edges = sparse.triu(adjacency, 1, format="coo")
+    drawn = np.random.default_rng(seed).permutation(edges.nnz)[:_MOST_EDGES]
+    ends = np.column_stack([edges.row, edges.col])[drawn]
+    # The more edges, the fainter each, so that together they take about the same ink.
+    density = np.log10(max(len(ends), 1))
+    lines = LineCollection(
+        points[ends],
+        colors=str(np.interp(density, (2.5, 4.5), (0.35, 0.68))),
+        alpha=float(np.interp(density, (1.5, 2.5, 3.5, 4.8), (0.4, 0.28, 0.18, 0.08))),
+        linewidths=np.interp(density, (1.5, 3.5, 4.8), (0.8, 0.35, 0.2))
+        * layout.strengths(edges.data[drawn]),
+        rasterized=len(ends) > 2000,
+        zorder=1,
+    )
+    ax.add_collection(lines)

@@ -1,0 +1,200 @@
+"""The marks of a cover on given points: members, shared items, outliers, names and the legend."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
+from matplotlib.path import Path
+from scipy.spatial import KDTree
+
+from neotag.errors import InputError
+from neotag.labels import Label, counted, spell
+from neotag.report import style
+from neotag.report.inputs import cover_of, membership_of
+from neotag.report.lettering import Writer
+from neotag.results import Cover, Explanation
+
+_PIES_UP_TO = 600
+_MOST_NAMED_CLUSTERS = 40
+_MOST_NAMED_ITEMS = 1000
+_TAG_CHARACTERS = 26
+_BACKGROUND = "#d4d4d4"
+# The area of a mark, in square points, at a few numbers of items.
+_ITEMS, _AREAS = (20, 100, 600, 3000, 20_000), (130, 70, 26, 9, 2.2)
+
+
+class CoverMarks:
+    """How a cover looks. Only the clusters in `highlight`, if given, get a colour."""
+
+    def __init__(self, result: Cover | Explanation, highlight: Iterable[Label] | Label | None) -> None:
+        self.cover = cover_of(result)
+        self.tags = result.description.descriptors if isinstance(result, Explanation) else {}
+        self.membership, n = membership_of(self.cover), len(self.cover.items)
+        self.counts, self.sizes = self.membership.sum(axis=1), self.membership.sum(axis=0)
+        shown = _cluster_numbers(highlight, len(self.sizes))
+        self.looks = {cluster: style.look(at, len(shown)) for at, cluster in enumerate(shown)}
+        self.pies = n <= _PIES_UP_TO
+        self.area = float(np.exp(np.interp(np.log(n), np.log(_ITEMS), np.log(_AREAS))))
+        # A shared item shows its smallest cluster, which would otherwise vanish inside a larger one.
+        self.largest_first = sorted(shown, key=lambda cluster: -self.sizes[cluster])
+        self.home, self.members = np.full(n, -1), self.membership.T.tolil().rows
+        for cluster in self.largest_first:
+            self.home[self.members[cluster]] = cluster
+
+    def figure_size(self, shape: float, legend: bool) -> tuple[float, float]:
+        """Room for points whose height over width is `shape`, and for the legend beside them."""
+        width = float(np.interp(len(self.home), (30, 80, 5000), (5, 6.2, 6.6)))
+        height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.looks) + 3, 44))
+        return width + legend * (2.6 if self.tags else 1.8), height
+
+    def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool) -> None:
+        self._draw_points(ax, points)
+        ax.margins(0.08 if labels else 0.03)
+        ax.autoscale_view()
+        if legend:
+            self._draw_legend(ax)
+        numbered = len(self.looks) > len(style.FEW_COLOURS)
+        if not (numbered or labels):
+            return
+        writer = Writer(ax, points, np.sqrt(self.area) / 2)
+        for cluster in self.largest_first[:_MOST_NAMED_CLUSTERS] if numbered else ():
+            own = points[self.home == cluster]
+            own = own if len(own) else points[self.members[cluster]]
+            writer.number(cluster, _heart(own), self.looks[cluster][0], on_top=len(own) > 150)
+        for at in np.argsort(self.counts == 1, kind="stable")[:_MOST_NAMED_ITEMS] if labels else ():
+            writer.name(style.short(self.cover.items[at], 22), points[at], 8 if len(points) <= 40 else 6.5)
+
+    def _draw_points(self, ax: Axes, points: np.ndarray) -> None:
+        n, area = len(points), self.area
+
+        def draw(which: np.ndarray, gid: str, **marks: Any) -> None:
+            if which.any():
+                ax.scatter(*points[which].T, gid=gid, rasterized=n > 2000, **marks)
+
+        others = (self.home < 0) & (self.counts > 0)
+        draw(others, "others", s=0.7 * area, color=_BACKGROUND, linewidths=0, zorder=2)
+        for cluster in self.largest_first:
+            (colour, marker), here = self.looks[cluster], self.home == cluster
+            # In a crowd, the members of a tiny cluster are drawn larger, or they could not be found.
+            own = area * float(np.clip(np.sqrt(n / (40 * self.sizes[cluster])), 1, max(1, 11 / area)))
+            marks = {"s": own, "marker": marker, "facecolors": colour, "zorder": 3}
+            draw(
+                here & (self.counts == 1),
+                f"cluster-{cluster}",
+                edgecolors="white",
+                linewidths=0.5 * self.pies,
+                **marks,
+            )
+            if not self.pies:
+                ring = float(np.clip(0.17 * np.sqrt(own), 0.2, 0.7))
+                draw(
+                    here & (self.counts > 1),
+                    f"shared-{cluster}",
+                    edgecolors=style.INK,
+                    linewidths=ring,
+                    **marks,
+                )
+        if self.pies:
+            shared = (self.home >= 0) & (self.counts > 1)
+            self._draw_slices(ax, points, np.flatnonzero(shared), 1.4 * area)
+            outline = {
+                "facecolors": "none",
+                "edgecolors": style.INK,
+                "linewidths": 0.08 * np.sqrt(area) + 0.1,
+            }
+            draw(shared, "shared", s=1.4 * area, zorder=3.6, **outline)
+        crosses = {"s": 0.55 * area + 3, "linewidths": 0.12 * np.sqrt(area) + 0.2, "zorder": 4}
+        draw(self.counts == 0, "outliers", marker="x", color=style.SLATE, **crosses)
+
+    def _draw_slices(self, ax: Axes, points: np.ndarray, shared: np.ndarray, area: float) -> None:
+        """An item in several clusters has a slice in the colour of each."""
+        slices: dict[tuple[int, int], list[tuple[int, str]]] = {}
+        for item, clusters in zip(shared, self.membership[shared].tolil().rows, strict=True):
+            for at, cluster in enumerate(clusters):
+                colour = self.looks[cluster][0] if cluster in self.looks else _BACKGROUND
+                slices.setdefault((at, len(clusters)), []).append((item, colour))
+        # Matplotlib scales a marker to its own extent; two far corners give each slice the same one.
+        corners = Path([(-1, -1), (1, 1)], [Path.MOVETO, Path.MOVETO])
+        for (at, count), parts in slices.items():
+            items, colours = zip(*parts, strict=True)
+            wedge = Path.wedge(90 + 360 * at / count, 90 + 360 * (at + 1) / count)
+            marks: dict[str, Any] = {"marker": Path.make_compound_path(wedge, corners), "facecolors": colours}
+            x, y = points[list(items)].T
+            ax.scatter(
+                x,
+                y,
+                s=area,
+                linewidths=0,
+                zorder=3.5,
+                gid=f"slice-{at}-of-{count}",
+                **marks,
+            )
+
+    def _draw_legend(self, ax: Axes) -> None:
+        count, entries = len(self.looks), []
+
+        def add(text: str, marker: Any, **settings: Any) -> None:
+            size = 7 if count <= 12 else 5.5
+            entries.append((Line2D([], [], linestyle="", marker=marker, markersize=size, **settings), text))
+
+        for cluster, (colour, marker) in list(self.looks.items())[:_MOST_NAMED_CLUSTERS]:
+            tags = _few_tags(self.tags.get(str(cluster), ()))
+            add(f"{cluster} ({self.sizes[cluster]:,}){tags}", marker, color=colour, markeredgewidth=0)
+        if count > _MOST_NAMED_CLUSTERS:
+            add(f"and {counted(count - _MOST_NAMED_CLUSTERS, 'more cluster')}", "")
+        if others := len(self.sizes) - count:
+            add(counted(others, "other cluster"), "o", color=_BACKGROUND)
+        if shared := np.count_nonzero((self.home >= 0) & (self.counts > 1)):
+            halves = {
+                "markerfacecolor": style.look(0, count)[0],
+                "markerfacecoloralt": style.look(1, count)[0],
+            }
+            fill = halves if self.pies else {"markerfacecolor": "white"}
+            ring = MarkerStyle("o", "left" if self.pies else "full")
+            add(f"in several clusters ({shared:,})", ring, markeredgecolor=style.INK, **fill)
+        if self.cover.unassigned:
+            add(f"in no cluster ({len(self.cover.unassigned):,})", "x", color=style.SLATE)
+        size, spacing = (9, 0.6) if count <= 12 else (7.5, 0.3)
+        box = style.legend(
+            ax,
+            *zip(*entries, strict=True),
+            title="cluster (size): tags" if self.tags else "cluster (size)",
+            title_fontsize=size,
+            fontsize=size,
+            labelspacing=spacing,
+            loc="center left",
+            bbox_to_anchor=(1, 0.5),
+            alignment="left",
+            handletextpad=0.2,
+        )
+        box.get_title().set_color(style.GREY)
+
+
+def _cluster_numbers(highlight: Any, k: int) -> list[int]:
+    if highlight is None:
+        return list(range(k))
+    several = isinstance(highlight, Iterable) and not isinstance(highlight, str)
+    names = list(dict.fromkeys(spell(highlight if several else [highlight])))
+    if not names or not set(names) <= set(spell(range(k))):
+        raise InputError(f"highlight takes numbers of clusters, from 0 to {k - 1}; not {highlight!r}.")
+    return list(map(int, names))
+
+
+def _heart(members: np.ndarray) -> np.ndarray:
+    """The member with the most others close by. The mean of a scattered cluster may lie in another."""
+    sample = members[:: -(-len(members) // 1000)]
+    reach = KDTree(sample).query(sample, [max(1, len(sample) // 8)])[0]
+    return sample[reach.argmin()]
+
+
+def _few_tags(tags: tuple[Any, ...]) -> str:
+    shown: list[str] = []
+    for tag in map(style.short, tags):
+        if shown and len(", ".join([*shown, tag])) > _TAG_CHARACTERS:
+            break
+        shown.append(tag)
+    more = f" +{len(tags) - len(shown)}" if len(shown) < len(tags) else ""
+    return f": {', '.join(shown)}{more}" if shown else ""

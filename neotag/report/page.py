@@ -1,0 +1,88 @@
+"""`write_report`: one self-contained HTML page for any result."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from neotag.errors import InputError
+from neotag.io.atomic import check_writable, replacing
+from neotag.io.result_files import load
+from neotag.report.inputs import kind_of
+from neotag.report.sections import record, sections
+from neotag.report.style import printable
+from neotag.results import Cover, Explanation, Result
+
+_TITLES = {
+    "cover": "Overlapping clusters",
+    "relaxation": "A relaxation of overlapping clustering",
+    "description": "Clusters described by tags",
+    "explanation": "Overlapping clusters and their tags",
+    "tradeoff": "Tags against coverage",
+    "alternatives": "Alternative descriptions",
+}
+
+
+def write_report(
+    result: Result | str | os.PathLike[str],
+    path: str | os.PathLike[str],
+    *,
+    data: Any = None,
+    title: str | None = None,
+) -> Path:
+    """Write a result's figures, tables and plots as one HTML page, which loads nothing and runs no script.
+
+    Parameters
+    ----------
+    result : any result, or the .json file it was saved to.
+    path : ending in .html.
+    data : the `ClusteringProblem`, graph or vectors that were clustered, to draw the clusters on.
+    title : the page's heading; by default the kind of result.
+    """
+    check_page_path(path)
+    if isinstance(result, str | os.PathLike):
+        result = load(result)
+    if not isinstance(result, Result):
+        raise InputError(f"Expected a result or its saved file, not {kind_of(result)}.")
+    if data is not None:
+        clusters_of(result)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("neotag.report", "."),
+        autoescape=True,
+        finalize=_as_text,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template("page.html").render(
+        title=title or _TITLES.get(result.kind, result.kind),
+        version=result.versions.get("neotag", ""),
+        notes=result.notes,
+        sections=[*sections(result, data), record(result)],
+    )
+    with replacing(path) as scratch:
+        scratch.write_bytes(page.encode())
+    return Path(path)
+
+
+def check_page_path(path: str | os.PathLike[str]) -> None:
+    """Also keeps a slip of the arguments from overwriting the result or the data."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"Cannot write {path}: the name must end in .html.")
+    check_writable(path)
+
+
+def clusters_of(result: Result) -> Cover:
+    """The part of a result that can be drawn on data."""
+    cover = result.clustering if isinstance(result, Explanation) else result
+    if not isinstance(cover, Cover):
+        raise InputError(
+            f"Only the result of cluster or explain is drawn on data; this is of the kind {result.kind}."
+        )
+    return cover
+
+
+def _as_text(value: Any) -> Any:
+    """Only the template's own macros give HTML; all else is text, with its control characters shown."""
+    return value if hasattr(value, "__html__") else printable(value)

@@ -1,0 +1,115 @@
+"""What the plots share: colours, markers, new axes, and text that stays text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colorbar import Colorbar
+from matplotlib.figure import Figure
+from matplotlib.legend import Legend
+
+from neotag.errors import InputError
+
+# Two palettes made for colour-blind readers: Okabe and Ito's, and Paul Tol's "muted".
+FEW_COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00")
+MANY_COLOURS = (
+    "#88CCEE",
+    "#CC6677",
+    "#DDCC77",
+    "#117733",
+    "#332288",
+    "#AA4499",
+    "#44AA99",
+    "#999933",
+    "#882255",
+)
+MARKERS = ("o", "s", "^", "D", "v", "P", "<", ">")
+SKY, ORANGE, GREEN, PINK, BLUE, RED = FEW_COLOURS
+INK, SLATE, GREY, FAINT = "#1a1a1a", "#404040", "#707070", "#e6e6e6"
+SHADES = "Blues"
+
+# Without these, a tag such as $x$ or 50% would be read as a formula or as LaTeX.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class FittedFigure(Figure):
+    """A figure outside pyplot, which takes the size that its plot asks for."""
+
+
+def prepare(ax: Axes | None, width: float, height: float) -> Axes:
+    """The caller's axes, or new ones in a figure of this many inches."""
+    if ax is None:
+        from matplotlib import pyplot
+
+        return pyplot.subplots(figsize=(width, height), layout="constrained")[1]
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax must be one Matplotlib Axes, not a value of type {type(ax).__name__}.")
+    if isinstance(ax.figure, FittedFigure):
+        ax.figure.set_size_inches(width, height)
+    return ax
+
+
+def look(index: int, count: int) -> tuple[str, str]:
+    """The colour and marker of one of `count` things. When the colours run out, the marker changes."""
+    colours = FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS
+    return colours[index % len(colours)], MARKERS[index // len(colours) % len(MARKERS)]
+
+
+def printable(label: object) -> str:
+    """The label, with escapes for the characters that no font draws and that XML forbids."""
+    text = str(label)
+    if text.isprintable():
+        return text
+    return "".join(ascii(each)[1:-1] if _is_control(each) else each for each in text)
+
+
+def _is_control(character: str) -> bool:
+    code = ord(character)
+    return code < 0x20 or 0x7F <= code < 0xA0 or 0xD800 <= code < 0xE000 or code in (0xFFFE, 0xFFFF)
+
+
+def short(label: object, limit: int = 28) -> str:
+    """The label for a plot. A long one loses its middle, since similar labels tend to differ at an end."""
+    text = printable(label)
+    return text if len(text) <= limit else f"{text[: limit // 2]}…{text[-((limit - 1) // 2) :]}"
+
+
+def fitting_font(ax: Axes, rows: int, columns: int = 1) -> float:
+    """A font size at which one line of text fits each row, and each column if turned upright."""
+    width, height = (72 * pixels / ax.figure.dpi for pixels in (ax.bbox.width, ax.bbox.height))
+    return float(np.clip(0.8 * min(height / max(rows, 1), width / max(columns, 1)), 4, 9))
+
+
+def label_ticks(axis: Any, labels: Sequence[str], size: float, limit: int = 80, **text: Any) -> None:
+    """A label at 0, 1, ...; of more than `limit`, evenly spaced ones."""
+    step = -(-len(labels) // limit)
+    axis.set_ticks(range(0, len(labels), step), labels[::step], fontsize=size, **PLAIN, **text)
+    axis.set_tick_params(length=0)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[str], **settings: Any) -> Legend:
+    # The labels are set afterwards, because Matplotlib may drop one that starts with an underscore.
+    box = ax.legend(handles, [" "] * len(handles), **{"frameon": False, "fontsize": 8} | settings)
+    for text, label in zip(box.get_texts(), labels, strict=True):
+        text.set(text=label, **PLAIN)
+    return box
+
+
+def colour_bar(ax: Axes, image: ScalarMappable, label: str, **settings: Any) -> Colorbar:
+    place: dict[str, Any] = {"ax": ax, "pad": 0.02, "aspect": max(12, 7 * ax.bbox.height / ax.figure.dpi)}
+    if ax.get_aspect() != "auto":  # such axes shrink inside their slot, and the bar must follow
+        place = {"cax": ax.inset_axes((1.025, 0, 0.025, 1))}
+    bar = ax.figure.colorbar(image, **place, **settings)
+    bar.set_label(label, fontsize=9)
+    bar.ax.tick_params(labelsize=8, length=2)
+    bar.ax.spines[:].set_visible(False)
+    return bar
+
+
+def open_frame(ax: Axes, grid: Any = "y") -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis=grid, color=FAINT, linewidth=0.6)
+    ax.set_axisbelow(True)
