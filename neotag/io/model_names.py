@@ -7,7 +7,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -79,7 +79,7 @@ class NameMap:
     formulation: str
     options: dict[str, Any]
     input_hash: str
-    columns: list[str]
+    columns: list[str] | None
 
     @classmethod
     def read(cls, model: str | os.PathLike[str]) -> Self:
@@ -97,9 +97,14 @@ class NameMap:
 
     @classmethod
     def beside(cls, solution: Path) -> Self | None:
-        """The map of the same name as a solution file, or the only one in its folder."""
+        """The map of the same name as a solution file, or in its folder, unless several disagree."""
         maps = sorted(solution.parent.glob(f"*{SUFFIX}"))
         by_file = [path for path in maps if solution.name.startswith(path.name.removesuffix(SUFFIX))]
         by_stem = [path for path in maps if path.name.startswith(f"{solution.stem}.")]
-        found = by_file or by_stem or maps
-        return cls.read(found[0]) if len(found) == 1 else None
+        found = [cls.read(path) for path in by_file or by_stem or maps]
+        models = [(each.formulation, each.options, each.input_hash) for each in found]
+        if not found or any(model != models[0] for model in models):
+            return None
+        # One model in two formats has its variables in two orders.
+        same_order = all(each.columns == found[0].columns for each in found)
+        return found[0] if same_order else replace(found[0], columns=None)

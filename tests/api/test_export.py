@@ -99,6 +99,19 @@ def test_trivial_models_are_still_valid_files(reader, suffix, presolve, tmp_path
         check_round_trip(case, reader, tmp_path / f"model{suffix}", program, presolve=presolve)
 
 
+def test_one_model_in_two_formats_needs_naming_only_where_order_matters(tmp_path, program):
+    case = random_case(0, "min-forget")
+    lp, mps = (
+        neotag.export(case.problem(), case.formulation(), tmp_path / name)[0] for name in ("m.lp", "m.mps")
+    )
+    solve_outside("cbc", lp, tmp_path / "m.sol", program)
+    assert neotag.verify(case.problem(), tmp_path / "m.sol").objective == case.optimum()[0]
+    solve_outside("glpk", mps, tmp_path / "m.sol", program)
+    with pytest.raises(neotag.InputError, match="--model"):
+        neotag.verify(case.problem(), tmp_path / "m.sol")
+    assert neotag.verify(case.problem(), tmp_path / "m.sol", model=mps).objective == case.optimum()[0]
+
+
 def test_the_name_map_says_what_each_variable_is(tmp_path):
     problem = neotag.DescriptionProblem.from_tags({"007": ["#a"], "q": ["日本"]}, {"A": ["007"], "B": ["q"]})
     files = neotag.export(problem, neotag.MinForget(), tmp_path / "m.lp")
