@@ -7,6 +7,8 @@ import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_LEAN = {"_nrt": False, "no_cfunc_wrapper": True}
+
 
 def _compile(function: Function, **options: Any) -> Function:
     options |= {"nogil": True, "error_model": "numpy"}
@@ -22,6 +24,16 @@ def compiled(function: Function) -> Function:
     return _compile(function)
 
 
+def entry(function: Function) -> Function:
+    """A kernel that allocates nothing, and so need not count references to its many arrays."""
+    return _compile(function, **_LEAN)
+
+
+def inner(function: Function) -> Function:
+    """As `entry`, for a kernel that only other kernels call."""
+    return _compile(function, **_LEAN, no_cpython_wrapper=True)
+
+
 def vectorised(function: Function) -> Function:
-    """As `compiled`, but sums may be reordered for SIMD. Infinities and NaN keep their meaning."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    """As `entry`, but sums may be reordered for SIMD. Infinities and NaN keep their meaning."""
+    return _compile(function, **_LEAN, fastmath={"reassoc", "contract", "nsz", "arcp"})

@@ -15,11 +15,10 @@ _GRAPH_PATIENCE = 3
 
 @vectorised
 def _to_distances(
-    affinity: np.ndarray, roots: np.ndarray, diagonal: np.ndarray, mass: np.ndarray, cohesion: np.ndarray
+    affinity: np.ndarray, roots: np.ndarray, diagonal: np.ndarray, to_mean: np.ndarray, spread: np.ndarray
 ) -> None:
-    to_mean, spread = 2 / mass, cohesion / (mass * mass)
     for i in range(len(affinity)):
-        for c in range(len(mass)):
+        for c in range(len(spread)):
             affinity[i, c] = diagonal[i] + roots[i] * (roots[i] * spread[c] - to_mean[c] * affinity[i, c])
 
 
@@ -28,7 +27,7 @@ def distances_to_means(product: Product, factor: np.ndarray) -> np.ndarray:
     kernel = product.kernel
     table, mass = product(factor), np.maximum(kernel.root_weights @ factor, 1e-100)
     cohesion = np.einsum("ic,ic->c", factor, table)
-    _to_distances(table, kernel.root_weights, kernel.diagonal, mass, cohesion)
+    _to_distances(table, kernel.root_weights, kernel.diagonal, 2 / mass, cohesion / mass**2)
     return table
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neotag.jit import compiled
+from neotag.jit import entry, inner
 from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
 
 # One move changes a pair's excess by at most this.
@@ -37,13 +37,13 @@ class Ledger(NamedTuple):
     tolerance: float
 
 
-@compiled
+@inner
 def _priced(sign: float, weight: float, own: float, link: float, links: float, volume: float) -> float:
     """The change in a cluster's cost when an item joins (sign 1) or leaves (-1)."""
     return sign * own - (2 * sign * link + weight * (own - sign * links / volume)) / (volume + sign * weight)
 
 
-@compiled
+@inner
 def _link(ledger: Ledger, item: int, cluster: int) -> float:
     sums, columns, values = ledger.sums, ledger.columns, ledger.values
     if not ledger.factored:
@@ -54,14 +54,14 @@ def _link(ledger: Ledger, item: int, cluster: int) -> float:
     return float(ledger.roots[item] * total)
 
 
-@compiled
+@entry
 def cost_change(ledger: Ledger, item: int, cluster: int) -> float:
     sign = -1.0 if ledger.membership[item, cluster] else 1.0
     link, weight = _link(ledger, item, cluster), ledger.roots[item] ** 2
     return _priced(sign, weight, ledger.diagonal[item], link, ledger.links[cluster], ledger.volume[cluster])
 
 
-@compiled
+@inner
 def _excess_change(membership: np.ndarray, shared: np.ndarray, item: int, cluster: int) -> int:
     sign, change = -1 if membership[item, cluster] else 1, 0
     for other in range(len(shared)):
@@ -74,7 +74,7 @@ def _excess_change(membership: np.ndarray, shared: np.ndarray, item: int, cluste
     return change
 
 
-@compiled
+@entry
 def toggle(ledger: Ledger, item: int, cluster: int) -> None:
     """Add the item to the cluster, or drop it if it is a member."""
     membership, shared, sums = ledger.membership, ledger.shared, ledger.sums
@@ -95,7 +95,7 @@ def toggle(ledger: Ledger, item: int, cluster: int) -> None:
     ledger.counts[item] += sign
 
 
-@compiled
+@entry
 def screen(
     ledger: Ledger,
     affinity: np.ndarray,
@@ -125,7 +125,7 @@ def screen(
                 prices[leaving, item], best[leaving, item] = price, cluster
 
 
-@compiled
+@inner
 def _try_pair(ledger: Ledger, joiner: int, joined: int, leaver: int, left: int) -> bool:
     """Make the add and the drop if together they help and keep the cover valid."""
     membership, shared = ledger.membership, ledger.shared
@@ -145,7 +145,7 @@ def _try_pair(ledger: Ledger, joiner: int, joined: int, leaver: int, left: int) 
     return False
 
 
-@compiled
+@entry
 def swap_clusters(ledger: Ledger, items: np.ndarray, best: np.ndarray) -> int:
     """Move each of `items` from its worst cluster to its best other one, where that helps."""
     made = 0
@@ -154,7 +154,7 @@ def swap_clusters(ledger: Ledger, items: np.ndarray, best: np.ndarray) -> int:
     return made
 
 
-@compiled
+@entry
 def trade(
     ledger: Ledger, joiners: np.ndarray, leavers: np.ndarray, prices: np.ndarray, best: np.ndarray
 ) -> int:
@@ -184,7 +184,7 @@ def trade(
     return made
 
 
-@compiled
+@entry
 def try_all_pairs(ledger: Ledger) -> int:
     """Every add with every drop, for covers small enough to afford it."""
     n, k = ledger.membership.shape
@@ -198,7 +198,7 @@ def try_all_pairs(ledger: Ledger) -> int:
     return made
 
 
-@compiled
+@entry
 def toggle_each(ledger: Ledger, items: np.ndarray, clusters: np.ndarray, wanted: int) -> None:
     """Make up to `wanted` of these moves, passing over drops that would make the cover invalid."""
     for item in items:

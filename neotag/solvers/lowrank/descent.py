@@ -3,7 +3,7 @@
 import numpy as np
 
 from neotag.control import Run
-from neotag.jit import compiled
+from neotag.jit import entry
 from neotag.solvers.lowrank import passes
 from neotag.solvers.lowrank.workspace import Workspace
 from neotag.solvers.products import Product, sparse_product
@@ -24,7 +24,7 @@ def evaluate(work: Workspace, product: Product) -> None:
     passes.after_complete(work)
 
 
-@compiled
+@entry
 def _descend_small_graph(
     work: Workspace,
     parts: tuple[np.ndarray, np.ndarray, np.ndarray],

@@ -13,7 +13,7 @@ the ``after_`` function that follows it adds them up. None of them allocates.
 
 import numpy as np
 
-from neotag.jit import compiled, vectorised
+from neotag.jit import entry, inner, vectorised
 from neotag.solvers.lowrank.projection import project_counts
 from neotag.solvers.lowrank.workspace import RECENT_VALUES, Workspace
 from neotag.solvers.threads import BLOCK_ROWS
@@ -23,7 +23,7 @@ _SUFFICIENT_DECREASE = 1e-4
 _MAX_STEP = 1e3
 
 
-@compiled
+@inner
 def _total(partial: np.ndarray, which: int, column: int) -> float:
     total = 0.0
     for block in range(len(partial)):
@@ -51,7 +51,7 @@ def propose(work: Workspace, first: int, stride: int) -> None:
                 mass[c] += root * moved
 
 
-@compiled
+@entry
 def after_propose(work: Workspace) -> None:
     """Find the factors that put the trial back on the sphere."""
     state, rescale = work.scalars[0], work.rescale
@@ -125,11 +125,11 @@ def differentiate(work: Workspace, first: int, stride: int) -> None:
             price = (diagonal[i] + pull[i]) * inverse_root
             if len(caps):
                 for c in range(rank):
-                    entry = trial[i, c]
-                    push = caps[i, c] * inverse_root + cap_penalty[c] * (entry * mass[c] - root)
+                    cell = trial[i, c]
+                    push = caps[i, c] * inverse_root + cap_penalty[c] * (cell * mass[c] - root)
                     push = push if push > 0 else 0.0
-                    quadratic[c] += entry * gradient[i, c]
-                    through_mass[c] += (price + push) * entry
+                    quadratic[c] += cell * gradient[i, c]
+                    through_mass[c] += (price + push) * cell
                     cap_squares[c] += push * push
                     gradient[i, c] = to_gradient * gradient[i, c] + (price + push) * mass[c]
             else:
@@ -139,7 +139,7 @@ def differentiate(work: Workspace, first: int, stride: int) -> None:
                     gradient[i, c] = to_gradient * gradient[i, c] + price * mass[c]
 
 
-@compiled
+@entry
 def after_differentiate(work: Workspace) -> None:
     """Complete the value, and find the part of the gradient that points off the sphere."""
     state, partial, radial = work.scalars[0], work.partial, work.radial
@@ -172,9 +172,9 @@ def complete(work: Workspace, first: int, stride: int) -> None:
         for i in range(block * BLOCK_ROWS, min((block + 1) * BLOCK_ROWS, n)):
             root = roots[i]
             for c in range(rank):
-                entry, old = trial[i, c], old_gradient[i, c]
-                gradient[i, c] = new = gradient[i, c] + root * through_mass[c] - radial[c] * entry
-                move = entry - factor[i, c]
+                cell, old = trial[i, c], old_gradient[i, c]
+                gradient[i, c] = new = gradient[i, c] + root * through_mass[c] - radial[c] * cell
+                move = cell - factor[i, c]
                 change = new - old if move != 0 else 0.0  # entries held at zero say nothing of curvature
                 moves[c] += move * move
                 curvature[c] += move * change
@@ -182,7 +182,7 @@ def complete(work: Workspace, first: int, stride: int) -> None:
                 slope[c] += move * old
 
 
-@compiled
+@entry
 def after_complete(work: Workspace) -> None:
     """Accept the trial against the worst recent value, and choose the next Barzilai-Borwein step."""
     state, partial, recent = work.scalars[0], work.partial, work.recent
@@ -199,7 +199,9 @@ def after_complete(work: Workspace) -> None:
         curvature += _total(partial, 1, c)
         changes += _total(partial, 2, c) * scale
         slope += _total(partial, 3, c)
-    ceiling = recent.max()
+    ceiling = -np.inf
+    for value in recent:
+        ceiling = max(ceiling, value)
     if not state.value <= ceiling + _SUFFICIENT_DECREASE * slope + 1e-14 * (1 + abs(ceiling)):
         state.rejected += 1
         state.step *= 0.3
@@ -214,7 +216,7 @@ def after_complete(work: Workspace) -> None:
         state.step = min(2 * state.step, _MAX_STEP)
 
 
-@compiled
+@entry
 def descending(work: Workspace, steps: int, tolerance: float) -> bool:
     state = work.scalars[0]
     return state.accepted < steps and state.stationarity > tolerance and state.rejected < MAX_REJECTIONS

@@ -6,7 +6,7 @@ item i moves by ``shift * mobility[i]``.
 
 import numpy as np
 
-from neotag.jit import compiled, vectorised
+from neotag.jit import inner, vectorised
 
 _MAX_ROOT_STEPS = 100
 
@@ -25,7 +25,7 @@ def _clipped_sum(
     return total, slope
 
 
-@compiled
+@inner
 def _find_shift(
     point: np.ndarray, mobility: np.ndarray, low: float, high: float, target: float, shift: float
 ) -> float:
