@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint setup
+.PHONY: demo test docs notebooks lint setup
 
 demo: .venv/.runtime
 	$(BIN)/neotag demo
 
 test: setup
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_docs.py
+
+docs: setup
+	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag tests/test_docs.py
+
+notebooks: setup
+	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n 2 --nbmake notebooks
 
 lint: setup
 	$(BIN)/ruff check .

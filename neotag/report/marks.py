@@ -46,7 +46,7 @@ class CoverMarks:
 
     def figure_size(self, shape: float, legend: bool) -> tuple[float, float]:
         """Room for points whose height over width is `shape`, and for the legend beside them."""
-        width = float(np.interp(len(self.home), (30, 80, 5000), (5, 6.2, 6.6)))
+        width = float(np.interp(len(self.home), (8, 18, 5000), (4.5, 6.4, 6.6)))
         height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.looks) + 3, 44))
         return width + legend * (2.6 if self.tags else 1.8), height
 
