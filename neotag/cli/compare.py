@@ -76,7 +76,9 @@ class Formulations(FormulationOptions):
         made = []
         for name, accepted in takes.items():
             unfit = taken - set(accepted)
-            own: dict[str, Any] = flags | dict.fromkeys(unfit.intersection(_OWN_FLAGS)) | {"formulation": name}
+            own: dict[str, Any] = (
+                flags | dict.fromkeys(unfit.intersection(_OWN_FLAGS)) | {"formulation": name}
+            )
             own["parameter"] = [
                 w for w in self.parameter or () if unfit.isdisjoint(keywords("--parameter", [w]))
             ]
@@ -144,7 +146,9 @@ def _readable(table: "pd.DataFrame") -> str:
 
     from neotag.studies.tables import format_table
 
-    shown = table.drop(columns="note")
+    shown = table.drop(
+        columns=["note", "f1_truth", "f1_control", "overlapping_nmi", "omega"], errors="ignore"
+    )
     if "model" in shown:
         shown = shown.dropna(axis=1, how="all")
     parts = [format_table(shown)]

@@ -41,17 +41,19 @@ def reproduce(
     reports: list[Report] = []
     settings: dict[str, Any] = {"quick": quick, "seed": seed, "time_limit": time_limit}
     wanted = [name.lower() for name in names or () if name.lower() != "all"]
-    with progress_display() as progress:
-        for report in catalog.reproduce(
-            wanted, data=data and data.expanduser(), progress=progress, **settings
-        ):
-            reports.append(report)
-            if report.missing:
-                say(_missing(report, data))
-            if report.rows and shown not in ("json", "csv"):
-                print(_render([report], shown, settings), end="\n\n", flush=True)
-            if report.rows and (path := table_output.output) is not None:
-                write_text(_render(reports, FORMATS.get(path.suffix.lower(), "json"), settings), path)
+    for name in catalog.chosen(wanted):
+        # Closed before printing: on a terminal the spinner would take stdout over.
+        with progress_display() as progress:
+            report = catalog.reproduce(name, data=data and data.expanduser(), progress=progress, **settings)
+        reports.append(report)
+        if report.missing:
+            say(_missing(report, data))
+        if report.rows and shown not in ("json", "csv"):
+            print(_render([report], shown, settings), end="\n\n", flush=True)
+        if report.rows and (path := table_output.output) is not None:
+            write_text(_render(reports, FORMATS.get(path.suffix.lower(), "json"), settings), path)
+        if report.interrupted:
+            break
     if shown in ("json", "csv"):
         print(_render(reports, shown, settings))
     for report in reports if shown == "csv" else ():
@@ -68,7 +70,7 @@ def _missing(report: "Report", data: Path | None) -> str:
     return (
         f"{report.name} {'ran only in part' if report.rows else 'was not run'}: it needs the files "
         f"{', '.join(report.missing)}, and {where}. Name the folder with --data or NEOTAG_DATA; "
-        "docs/reproducing.md says where the files come from."
+        "docs/data.md says where the files come from."
     )
 
 

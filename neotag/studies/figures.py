@@ -29,7 +29,7 @@ def figures(result: Result) -> dict[str, Any]:
     own: dict[str, Any] = {}
     for part in (result.clustering, result.description) if isinstance(result, Explanation) else (result,):
         if isinstance(part, Cover):
-            own |= cover_figures(part) | {"cover_objective": part.objective}
+            own |= cover_figures(part) | ({} if part is result else {"cover_objective": part.objective})
         elif isinstance(part, Description):
             own |= description_figures(part)
         elif isinstance(part, Relaxation):

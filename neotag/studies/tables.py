@@ -3,8 +3,9 @@
 import csv
 import io
 import json
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 _SIX_DECIMALS = re.compile(
     r"relaxed|rounded|refined|(cover_)?objective.*|bound|normalized_cut.*|(published_)?(sdp|lowrank)"
 )
-_EXPONENT = re.compile(r".*violation|gap_to_sdp|.*difference")
+_EXPONENT = re.compile(r".*violation|gap_to_sdp")
 _SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|overlapping_nmi")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # An underscore inside a word is not emphasis, so column names stay readable.
@@ -58,27 +59,30 @@ def frame_of(
     return pd.DataFrame(built)
 
 
-def number_text(value: float, column: str = "objective", whole: bool = False) -> str:
+def _number_format(column: str, values: list[float]) -> Callable[[float], str]:
+    """How a column's numbers are rounded for reading."""
     if _EXPONENT.fullmatch(column):
-        return f"{value:.1e}" if value else "0"
+        return lambda value: f"{value:.1e}" if value else "0"
     if _SCORE.fullmatch(column):
-        return f"{value:.3f}"
-    if _SIX_DECIMALS.fullmatch(column) and not whole:
-        return f"{value:.6f}" if 1e-3 <= abs(value) < 1e9 or value == 0 else f"{value:.3e}"
-    return f"{value:.10g}"
+        return "{:.3f}".format
+    counts = column in ("objective", "bound") and all(value.is_integer() for value in values)
+    if _SIX_DECIMALS.fullmatch(column) and not counts:
+        return lambda value: f"{value:.6f}" if 1e-3 <= abs(value) < 1e9 or value == 0 else f"{value:.3e}"
+    digits = next((n for n in range(7) if all(round(v, n) == v and abs(v) < 1e15 for v in values)), None)
+    return "{:.6g}".format if digits is None else f"{{:.{digits}f}}".format
 
 
 def _cells(frame: pd.DataFrame, exact: bool) -> list[list[tuple[str, bool]]]:
     """The header and the rows, each cell with whether it is words."""
 
     def column(name: str, values: list[Any]) -> list[tuple[str, bool]]:
-        whole = all(value.is_integer() for value in values if isinstance(value, float) and value == value)
+        rounded = _number_format(name, [v for v in values if isinstance(v, float) and math.isfinite(v)])
         cells = [(name, True)]
         for value in values:
             if pd.api.types.is_scalar(value) and pd.isna(value):
                 cells.append(("", False))
             elif isinstance(value, float) and not exact:
-                cells.append((number_text(value, name, whole), False))
+                cells.append((rounded(value), False))
             else:
                 cells.append((str(value), not isinstance(value, int | float)))
         return cells

@@ -1,6 +1,6 @@
 """Every experiment by name."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,28 +33,30 @@ EXPERIMENTS = {
 }
 
 
+def chosen(names: Sequence[str]) -> list[str]:
+    """The experiments of these names; without any, all."""
+    if unknown := [name for name in names if name not in EXPERIMENTS]:
+        raise InputError(f"There is no experiment {unknown[0]!r}; choose from {', '.join(EXPERIMENTS)}.")
+    return list(dict.fromkeys(names or EXPERIMENTS))
+
+
 def reproduce(
-    names: Sequence[str],
+    name: str,
     *,
     data: Path | None = None,
     quick: bool = False,
     seed: int = 0,
     time_limit: float | None = None,
     progress: Progress | None = None,
-) -> Iterator[Report]:
-    """A report for each experiment as it ends; without names, for all. An interrupted one is the last."""
-    if unknown := [name for name in names if name not in EXPERIMENTS]:
-        raise InputError(f"There is no experiment {unknown[0]!r}; choose from {', '.join(EXPERIMENTS)}.")
+) -> Report:
+    """Run one experiment. After Ctrl-C, the report has the rows that were finished."""
     if data is not None and not data.is_dir():
         raise InputError(f"The data folder {data} does not exist.")
     check_time_limit(time_limit)
-    for name in dict.fromkeys(names or EXPERIMENTS):
-        experiment = EXPERIMENTS[name]
-        report = Report(name, experiment.title, experiment.source)
-        try:
-            experiment.run(Bench(report, data, quick, check_seed(seed), time_limit, prefixed(progress, name)))
-        except KeyboardInterrupt:
-            report.interrupted = True
-        yield report
-        if report.interrupted:
-            return
+    experiment = EXPERIMENTS[name]
+    report = Report(name, experiment.title, experiment.source)
+    try:
+        experiment.run(Bench(report, data, quick, check_seed(seed), time_limit, prefixed(progress, name)))
+    except KeyboardInterrupt:
+        report.interrupted = True
+    return report

@@ -86,7 +86,7 @@ def scaling(bench: Bench) -> None:
     report, limit = bench.report, bench.time_limit or (2.0 if bench.quick else SCALING_SECONDS)
     report.notes += [
         "bound is a certified lower bound on forgotten. untagged counts the members that have none of the "
-        "tags, and so must be forgotten. The status is optimal only if the number of tags is proven least too.",
+        "tags, and so must be forgotten. The status is optimal only if the tags are proven fewest too.",
         f"Each description has {limit:g} s; the time to find the communities is not counted.",
     ]
     report.differences += [

@@ -1,6 +1,7 @@
 """Running orders on Dask distributed. Data and results go over the wire; workers need no shared disk."""
 
 import contextlib
+import logging
 import threading
 import time
 import uuid
@@ -90,8 +91,18 @@ def run_on_dask(
             yield keys[future.key][0], outcome
             future.release()
     finally:
-        with contextlib.suppress(Exception):  # the scheduler may be gone
-            if client.status == "running":
-                client.cancel(list(pending.futures))
+        _disconnect(client, sweep, list(pending.futures))
+
+
+def _disconnect(client: Any, sweep: str, unfinished: list[Any]) -> None:
+    """The scheduler may be gone. That is reported once, without the traceback that Dask logs for it."""
+    logger = logging.getLogger("distributed.client")
+    was_disabled, logger.disabled = logger.disabled, True
+    try:
+        if client.status == "running":
+            with contextlib.suppress(Exception):
+                client.cancel(unfinished)
                 client.run(_release, sweep, on_error="ignore")
         client.close()
+    finally:
+        logger.disabled = was_disabled

@@ -29,6 +29,7 @@ from neotag.studies.tables import frame_of, write_table
 TABLE_NAME = "runs.csv"
 _FIGURES = (
     *("objective", "bound", "violation", "cover_objective", "normalized_cut", "unassigned"),
+    *("estimated_overlap", "estimated_outliers"),
     *(*TRUTH_SCORES, "tags", "forgotten", "coverage"),
 )
 _RECORD = ("solved_by", "stop_reason", "seconds", "error", "file")
@@ -160,8 +161,10 @@ class _Store:
     def _list(self, order: Order, result: Result) -> None:
         where = {"solved_by": result.solver.name, "file": str((self.folder / order.file_name).absolute())}
         self.cells[order.file_name] = figures(result) | where
-        if order.task != "explain":
-            self.cells[order.file_name].pop("cover_objective", None)
+        used = result.parameters.get("clustering", result.parameters)
+        for name in ("overlap", "outliers"):
+            if order.settings.get(name) == "auto":
+                self.cells[order.file_name][f"estimated_{name}"] = used[name]
         self._notes[order.file_name] = result.notes
 
     def table(self, planned: list[tuple[Job, Order | Failure]]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ from neotag.studies.experiments.catalog import reproduce
 
 
 def tables(name, data=None):
-    (report,) = reproduce([name], data=data, quick=True)
+    report = reproduce(name, data=data, quick=True)
     assert report.differences
     return report.tables()
 
@@ -54,11 +54,11 @@ def test_the_low_rank_start_recovers_the_three_clusters():
     assert row["recovered"] == row["runs"]
 
 
-def test_ctrl_c_keeps_the_finished_rows_and_ends_the_list():
+def test_ctrl_c_keeps_the_finished_rows():
     def interrupt(stage, _):
         if "noise 4" in stage:
             signal.raise_signal(signal.SIGINT)
 
-    (report,) = reproduce(["watts-strogatz", "figure-1"], quick=True, progress=interrupt)
+    report = reproduce("watts-strogatz", quick=True, progress=interrupt)
     assert report.interrupted
     assert report.tables()["Error"]["noise"].tolist() == [0]

@@ -44,7 +44,7 @@ def finished(tmp_path_factory):
         ],
         "relax": {"data": "file", "k": 2, "method": "sdp", "model": "published"},
         "describe": {"formulation": "own_rule:Rule"},
-        "explain": {"k": 2, "method": "louvain", "bound": False},
+        "explain": {"k": 2, "outliers": "auto", "method": "louvain", "bound": False},
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
@@ -69,6 +69,7 @@ def test_runs_equal_direct_calls_and_failures_end_nothing(finished):
     problem = neotag.ClusteringProblem.from_vectors(POINTS, 6, 0.1)
     direct = [neotag.cluster(problem, method="iterative", bound=False, seed=seed) for seed in range(3)]
     assert answers(table[4:7]) == [cover.to_dict() | {"seconds": None} for cover in direct]
+    assert table["estimated_outliers"].dropna().tolist() == [0]
     assert table["tags"].dropna().tolist() == [2, 2]
     assert len((folder / "runs" / "runs.csv").read_text().splitlines()) == 11
 
