@@ -59,8 +59,8 @@ def cluster(
     --------
     >>> import networkx as nx
     >>> problem = ClusteringProblem.from_graph(nx.barbell_graph(4, 1), k=2, overlap=0.1)
-    >>> cluster(problem).clusters
-    ((0, 1, 2, 3, 4), (4, 5, 6, 7, 8))
+    >>> sorted(map(sorted, cluster(problem).clusters))
+    [[0, 1, 2, 3, 4], [4, 5, 6, 7, 8]]
     """
     request = Request(
         method, model, seed, restarts, rank, warm_start, tolerance, max_iterations, solver, solver_options

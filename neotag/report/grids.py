@@ -143,6 +143,7 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
         PolyCollection(marked[:, None] + corners, zorder=3, gid="chosen", **frame), autolim=False
     )
     size = style.fitting_font(ax, *shares.shape)
+    cell = min(cell, ax.bbox.width / ax.figure.dpi / len(columns))  # the caller's axes may be narrower
     upright = down > 0.9 * cell
     slant = {"rotation": 90} if cell < 0.25 else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     style.label_ticks(ax.xaxis, column_labels, size, len(columns), **(slant if upright else {}))
@@ -154,7 +155,7 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
         else f"tag (the first {limit} of each cluster: {len(columns)} of {every:,})"
     )
     ax.set_ylabel(_rows_title(kept, totals))
-    if max(shares.shape) <= 26:
+    if max(shares.shape) <= 26 and cell > 0.2:
         for row, column in np.ndindex(shares.shape):
             share = shares[row, column]
             _write_cell(

@@ -121,7 +121,7 @@ def _drawn_in(points: np.ndarray) -> np.ndarray:
 
 def _space_out(points: np.ndarray) -> None:
     """Nudge nodes apart until their marks no longer hide each other."""
-    room = 0.45 * np.ptp(points, axis=0).max() / np.sqrt(len(points))
+    room = 0.52 * np.ptp(points, axis=0).max() / np.sqrt(len(points))
     for _ in range(60):
         first, second = KDTree(points).query_pairs(room, output_type="ndarray").T
         between = points[first] - points[second]

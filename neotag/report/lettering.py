@@ -19,9 +19,8 @@ class Writer:
     def __init__(self, ax: Axes, points: np.ndarray, radius: float) -> None:
         self.ax, self.radius = ax, radius
         # Matplotlib lays a figure out as it saves it; the free spots depend on that layout.
-        figure: Any = ax.figure.figure
-        if engine := figure.get_layout_engine():
-            engine.execute(figure)
+        if engine := style.layout_engine(ax):
+            engine.execute(ax.figure.figure)
         self.taken = np.empty((0, 4))
         self.frame = ax.bbox.get_points() * 72 / ax.figure.dpi
         self.marks = self._on_page(points)

@@ -51,7 +51,9 @@ class CoverMarks:
         return width + legend * (2.6 if self.tags else 1.8), height
 
     def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool) -> None:
-        self._draw_points(ax, points)
+        square_inches = ax.bbox.width * ax.bbox.height / ax.figure.dpi**2
+        area = self.area * float(np.clip(square_inches / 22, 0.4, 1))  # smaller in a small panel
+        self._draw_points(ax, points, area)
         ax.margins(0.08 if labels else 0.03)
         ax.autoscale_view()
         if legend:
@@ -59,7 +61,7 @@ class CoverMarks:
         numbered = len(self.looks) > len(style.FEW_COLOURS)
         if not (numbered or labels):
             return
-        writer = Writer(ax, points, np.sqrt(self.area) / 2)
+        writer = Writer(ax, points, np.sqrt(area) / 2)
         for cluster in self.largest_first[:_MOST_NAMED_CLUSTERS] if numbered else ():
             own = points[self.home == cluster]
             own = own if len(own) else points[self.members[cluster]]
@@ -67,8 +69,8 @@ class CoverMarks:
         for at in np.argsort(self.counts == 1, kind="stable")[:_MOST_NAMED_ITEMS] if labels else ():
             writer.name(style.short(self.cover.items[at], 22), points[at], 8 if len(points) <= 40 else 6.5)
 
-    def _draw_points(self, ax: Axes, points: np.ndarray) -> None:
-        n, area = len(points), self.area
+    def _draw_points(self, ax: Axes, points: np.ndarray, area: float) -> None:
+        n = len(points)
 
         def draw(which: np.ndarray, gid: str, **marks: Any) -> None:
             if which.any():
@@ -171,6 +173,12 @@ class CoverMarks:
             handletextpad=0.2,
         )
         box.get_title().set_color(style.GREY)
+        if style.layout_engine(ax) is None:
+            # Nothing else will make room for the legend, so the axes give some, as for a colour bar.
+            left, bottom, width, height = ax.get_position().bounds
+            kept = max(0.4, 1 - box.get_window_extent().width / ax.bbox.width)
+            ax.set_position((left, bottom, kept * width, height))
+            ax.set_in_layout(True)
 
 
 def _cluster_numbers(highlight: Any, k: int) -> list[int]:

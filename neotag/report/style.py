@@ -52,6 +52,12 @@ def prepare(ax: Axes | None, width: float, height: float) -> Axes:
     return ax
 
 
+def layout_engine(ax: Axes) -> Any:
+    """That of the whole figure, also for axes in a subfigure; None if it has none."""
+    whole: Any = ax.figure.figure
+    return whole.get_layout_engine()
+
+
 def look(index: int, count: int) -> tuple[str, str]:
     """The colour and marker of one of `count` things. When the colours run out, the marker changes."""
     colours = FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS

@@ -4,6 +4,7 @@ import matplotlib
 import networkx as nx
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from scipy import sparse
 from scipy.spatial import KDTree
@@ -135,6 +136,13 @@ def test_without_axes_a_figure_is_made():
     ax = plot.scatter(COVER, LINE)
     assert ax.figure is pyplot.gcf()
     pyplot.close(ax.figure)
+
+
+def test_the_legend_fits_a_figure_without_a_layout_engine():
+    ax = plot.scatter(COVER, LINE, ax=Figure().subplots())
+    ax.figure.draw_without_rendering()
+    assert ax.bbox.x1 < ax.get_legend().get_window_extent().x0
+    assert ax.get_legend().get_window_extent().x1 < ax.figure.bbox.x1
 
 
 @pytest.mark.parametrize(
