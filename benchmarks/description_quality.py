@@ -84,9 +84,7 @@ def ours(
 
 
 def hard_table(rows: list[str], limit: float) -> None:
-    print(
-        f"| Row | Plain, {limit:g} s (bound) | neotag, {limit:g} s (bound) | Ratio | Target | neotag, {limit / 10:g} s |"
-    )
+    print(f"| Row | Plain (bound) | neotag (bound) | Ratio | Target | neotag with {limit / 10:g} s |")
     print("|---|---|---|---|---|---|")
     for row in rows:
         name, formulation = row.split("/")
@@ -97,7 +95,8 @@ def hard_table(rows: list[str], limit: float) -> None:
         )
         found, early = (np.inf if each.objective is None else each.objective for each in (full, short))
         print(
-            f"| {row} | {value:g} ({bound:g}) in {seconds:.1f} s | {found:g} ({full.bound:g}) in {full_seconds:.1f} s "
+            f"| {row} | {value:g} ({bound:g}) in {seconds:.1f} s "
+            f"| {found:g} ({full.bound:g}) in {full_seconds:.1f} s "
             f"| {found / value:.2f} | {HARD[row]}: {'met' if found <= HARD[row] else 'missed'} "
             f"| {early:g} in {short_seconds:.1f} s: {'reaches' if early <= value else 'short of'} plain |",
             flush=True,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from neotag.labels import Label, spell
+from neotag.labels import Label, preview, spell
 from neotag.results.base import Result, label_reader, label_type
 from neotag.results.conflict import Conflict
 
@@ -74,6 +74,15 @@ class Description(Result):
             for name, tags in self.descriptors.items()
         ]
         return pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])
+
+    def _displayed(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        if self.conflict is None:
+            return self.summary()
+        members = self.conflict.members or self.conflict.untagged
+        demands = [f"cluster {str(name)!r} covers {preview(ids)}" for name, ids in members.items()]
+        return pd.DataFrame({"these cannot all hold": [*demands, *map(str, self.conflict.constraints)]})
 
     def _encode(self) -> dict[str, Any]:
         items, tags, budgets = [*self.forgotten.values()], [*self.descriptors.values()], self.forget_budgets

@@ -23,8 +23,12 @@ if TYPE_CHECKING:
     from neotag.solvers.description.search.episodes import Search
     from neotag.solvers.milp.base import MilpSolver
 
+EASY_NONZEROS = 30_000
+"""Up to this size after presolve, a MILP solver usually has its proof before the search has started."""
+
 # The linear relaxation's effort, in steps and in matrix entries read.
 _BOUND_STEPS = (150, 1_500)
+_ROUNDING_STEPS = (100, 200, 400)
 _BOUND_WORK = 3_000_000_000
 # A small problem gets this much, a tenth of a second or so, even when the time is up.
 _SMALL_NONZEROS, _UNTIMED_BOUND_WORK = 150_000, 30_000_000
@@ -102,8 +106,8 @@ class Attempt:
             if (covering := self._open_covering) is not None:
                 self._start = greedy(covering, self.run)
                 self.offer(self._start)
-                if hint is not None:
-                    self.offer(greedy(covering, self.run, fitted(covering, hint)))
+            if hint is not None:
+                self._complete(hint)
             self._poll()
             self.count()
 
@@ -129,6 +133,21 @@ class Attempt:
                         min(steps, _UNTIMED_BOUND_WORK // relaxation.size), lambda: False, enough
                     )
                 self._raise_bound(goal, relaxation.improve(steps, self._poll, enough))
+
+    def round(self) -> None:
+        """A quick bound, and an answer from its relaxation. Where that is tight, it settles the first goal."""
+        if self.closed or self.open_goal or not self.bounds:
+            return
+        with self.run.stage("bound"):
+            relaxation = self._relaxations[0] = LinearRelaxation(self.covering)
+            for steps in _ROUNDING_STEPS:
+                if not self.closed and not self.open_goal:
+                    self._raise_bound(0, relaxation.improve(steps, self._poll))
+                    self._complete(relaxation.rounded())
+
+    def _complete(self, hint: np.ndarray) -> None:
+        if (covering := self._open_covering) is not None:
+            self.offer(greedy(covering, self.run, fitted(covering, hint)))
 
     def search(self, effort: float = 1.0) -> None:
         """Run the local search, or take it up again."""
@@ -172,7 +191,9 @@ class Attempt:
                 problem, formulation, rules, solver, self.settings, scope=part.scope(), start=start, caps=caps
             )
 
-        start, helped = self.best, False
+        # On a small problem a start only slows the first goal's proof: HiGHS took up to six times as long.
+        warm = goal > 0 or self.searched or self.covering.rows.nnz > EASY_NONZEROS
+        start, helped = self.best if warm else None, False
         for answer, complete in lazy_rows.relaxations(self.covering, solve, start, self.run):
             if answer.status is Status.INFEASIBLE:
                 self.infeasible = self.best is None

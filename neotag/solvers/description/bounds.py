@@ -186,6 +186,12 @@ class LinearRelaxation:
             self._cycle(min(max(20, self._steps // 3), steps - self._steps), should_stop)
         return self.bound
 
+    def rounded(self) -> np.ndarray:
+        """The tags that the relaxation mostly chooses. They need not keep any rule."""
+        selection = np.zeros_like(self._covering.rules.allowed)
+        selection[self._covering.columns] = self._point[: len(self._covering.columns[0])] > 0.5
+        return selection
+
     def _cycle(self, steps: int, should_stop: Callable[[], bool]) -> None:
         """Reflected Halpern steps from one anchor, and a new balance between the two step sizes."""
         matrix, transposed = self._matrix, self._matrix.T

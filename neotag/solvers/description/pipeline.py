@@ -17,18 +17,18 @@ from neotag.results import SolverChoice, Status
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Settings
 from neotag.solvers.description.aside import Aside
-from neotag.solvers.description.attempt import Attempt
+from neotag.solvers.description.attempt import EASY_NONZEROS, Attempt
 from neotag.solvers.description.base import Answer, DescriptionSolver
 from neotag.solvers.description.covering import Covering
 from neotag.solvers.description.presolve import presolve, without_idle_columns
 from neotag.solvers.description.search.solver import LocalSearch
 from neotag.solvers.milp.driver import solve_model
 
-EASY_NONZEROS = 30_000
-"""Up to this size after presolve, a MILP solver usually has its proof before the search has started."""
-
 FIRST_TRY_SECONDS = 10.0
 """A small problem that the MILP solver has not proven by then is a hard one after all."""
+
+_EXTRA_EFFORT = 4  # far from the bound, time that the user grants does more in the search than in the MILP
+_WORTH_ROUNDING = 2_000  # non-zeros; below this the MILP solver is quicker than the relaxation
 
 PROVABLE_GAP = 4
 """Without a time limit, a hard problem goes to the MILP solver only within this many units of its bound."""
@@ -158,9 +158,7 @@ def _with_milp_solver(
         helped = attempt.solve_model(problem, formulation, solver, always=True)
     attempt.infeasible |= proven_infeasible
     if not helped and attempt.best is not None:
-        attempt.run.note(
-            f"The solver {solver.name} did not improve on the greedy answer that it started from."
-        )
+        attempt.run.note(f"The solver {solver.name} found nothing better than this greedy answer.")
     attempt.bound(plan.effort)
 
 
@@ -184,12 +182,14 @@ def _automatically(
 
     with run.share(0.75):
         _search_and_bound(attempt, plan)
+        if run.time_limit is not None and not attempt.closed and not _within_reach(attempt):
+            attempt.search(_EXTRA_EFFORT * plan.effort)
     if attempt.closed:
         reason += "; the lower bound is the proof"
     elif run.time_limit is None and not run.interrupted and not _within_reach(attempt):
         run.note(
-            f"A proof looks out of reach, so {milp.name} was not left to run. To let it try, give a time limit, "
-            "or name it as the solver."
+            f"A proof looks out of reach, so {milp.name} was not left to run. "
+            "To let it try, give a time limit, or name it as the solver."
         )
     elif attempt.solve_model(problem, formulation, milp):
         return SolverChoice(milp.name, f"{reason}, so it started from the search's answer")
@@ -204,9 +204,11 @@ def _first_try(attempt: Attempt, problem: DescriptionProblem, formulation: Formu
     run = attempt.run
     aside = Aside(run, min(run.remaining / 2, FIRST_TRY_SECONDS))
     trial = Attempt(attempt.covering, replace(attempt.settings, run=aside), attempt.excluded)
+    if attempt.covering.rows.nnz > _WORTH_ROUNDING:
+        attempt.round()
     trial.adopt(attempt)
     with run.stage("solve"):
-        helped = trial.solve_model(problem, formulation, milp, always=True)
+        helped = trial.solve_model(problem, formulation, milp, always=trial.closed)
     # How far an unfinished try got depends on the machine, which a run without a limit must not.
     if run.time_limit is None and not run.interrupted and not trial.closed and not trial.open_goal:
         return False

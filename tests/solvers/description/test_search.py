@@ -4,10 +4,11 @@ import pytest
 import neotag
 from neotag.control import Run
 from neotag.evaluation.description import violations
+from neotag.jit import entry
 from neotag.solvers.description.covering import Covering
 from neotag.solvers.description.greedy import greedy
 from neotag.solvers.description.search import episodes
-from neotag.solvers.description.search.compiling import abandoned_on_stop, entry
+from neotag.solvers.description.search.compiling import abandoned_on_stop
 from neotag.solvers.description.search.state import aim, load, new_state
 from neotag.solvers.description.search.walk import walk
 from tests.backends import full_solve

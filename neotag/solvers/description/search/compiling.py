@@ -1,4 +1,4 @@
-"""Keeping the first run's compilation short, and inside the time limit."""
+"""Keeping the first run's compilation inside the time limit."""
 
 import threading
 from collections.abc import Iterator
@@ -7,17 +7,6 @@ from contextlib import contextmanager, suppress
 from numba.core import event
 
 from neotag.control import Run
-from neotag.jit import Function, _compile
-
-
-def entry(function: Function) -> Function:
-    """A kernel that allocates nothing, and so need not count references to its many arrays."""
-    return _compile(function, _nrt=False, no_cfunc_wrapper=True)
-
-
-def inner(function: Function) -> Function:
-    """As `entry`, for a kernel that only other kernels call."""
-    return _compile(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 
 
 class _Abandoned(BaseException):

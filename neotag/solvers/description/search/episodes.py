@@ -27,19 +27,22 @@ _STRETCH = 300_000
 _POOL_SIZE = 5
 _NEAR_MISS = 1.15  # an exploring episode reports answers up to this much worse than the best
 _WEIGHINGS = ((0.0, 0.0), (0.02, 0.0), (0.2, 0.8))  # the walk's bump and greed
+_STRONG_WEIGHING = (1.0, 0.5)
 
 
 class _Kind(Enum):
     QUENCH = auto()  # downhill from the best answer
     REFINE = auto()  # cool, with rows weighted by how long they stay uncovered
     REHEAT = auto()  # hot enough to move the large tags
+    RESTART = auto()  # as hot, from no tags at all
     EXCHANGE = auto()  # warm, after two clusters exchange their descriptors
+    WEIGH = auto()  # long, with strong row weights; for when no member is to be forgotten
     ANNEAL = auto()  # warm, and longer each time
 
 
 _PLAN = (
-    *(_Kind.REFINE, _Kind.REHEAT, _Kind.EXCHANGE, _Kind.REHEAT, _Kind.REFINE),
-    *(_Kind.EXCHANGE, _Kind.REHEAT, _Kind.REHEAT, _Kind.ANNEAL, _Kind.REFINE),
+    *(_Kind.REFINE, _Kind.RESTART, _Kind.EXCHANGE, _Kind.REHEAT, _Kind.WEIGH),
+    *(_Kind.EXCHANGE, _Kind.RESTART, _Kind.REHEAT, _Kind.ANNEAL, _Kind.REFINE),
 )
 
 
@@ -81,23 +84,32 @@ class Search:
         # An episode that is short for the problem's size would not recover from a hot start.
         plan = _PLAN if work < 2 * EPISODE_RANGE[1] else (_Kind.REFINE, _Kind.QUENCH, _Kind.QUENCH)
         cycles, at = divmod(self._episodes, len(plan))
-        if plan[at] is _Kind.ANNEAL:
-            work *= 4 * (1 + cycles)
-        return plan[at], min(work, EPISODE_RANGE[1])
+        kind, covering = plan[at], self._covering
+        covers_all = self.best is None or (covering.uncovered(self.best) == (covering.lengths == 0)).all()
+        if kind is _Kind.ANNEAL and covers_all:
+            kind = _Kind.WEIGH
+        elif kind is _Kind.WEIGH and not covers_all:
+            kind = _Kind.REFINE
+        work *= {_Kind.ANNEAL: 4 * (1 + cycles), _Kind.WEIGH: 4}.get(kind, 1)
+        return kind, min(work, EPISODE_RANGE[1])
 
     def _episode(self, run: Run, bounds: tuple[float, ...]) -> None:
         covering, random, state = self._covering, self._random, self._state
         kind, work = self._next_kind()
-        exploring = kind not in (_Kind.QUENCH, _Kind.REFINE)
+        exploring = kind not in (_Kind.QUENCH, _Kind.REFINE, _Kind.WEIGH)
         rank = min(1 if kind is _Kind.QUENCH else random.geometric(0.5), len(self._pool)) - 1
         start = self._pool[rank].selection if self._pool else self._latest
         load(state, covering, start)
         cold, hot = self._temperatures(kind)
         if kind is _Kind.EXCHANGE:
             load(state, covering, self._exchanged(start))
+        elif kind is _Kind.RESTART:
+            load(state, covering, covering.rules.required)
         self._aim(self._pool[0 if exploring else rank] if self._pool else None, exploring, bounds)
         weighing = kind is _Kind.REFINE or not self._pool
         bump, greed = _WEIGHINGS[random.integers(len(_WEIGHINGS)) if weighing else 0]
+        if kind is _Kind.WEIGH:
+            bump, greed = _STRONG_WEIGHING
 
         stretches = max(10, work // max(_STRETCH, 10 * len(covering.count)))
         for temperature in np.geomspace(hot, cold, stretches):
@@ -123,8 +135,10 @@ class Search:
         return {
             _Kind.QUENCH: (cold / 2, cold),
             _Kind.REFINE: (cold, cold * self._random.uniform(3, 15)),
-            _Kind.REHEAT: (cold, hot),
+            _Kind.REHEAT: (cold, 4 * hot),
+            _Kind.RESTART: (cold, max(3 * average, hot)),
             _Kind.EXCHANGE: (cold, math.sqrt(cold * hot)),
+            _Kind.WEIGH: (10 * cold, 10 * cold * self._random.uniform(3, 10)),
             _Kind.ANNEAL: (cold, 1.5 * math.sqrt(cold * hot)),
         }[kind]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neotag.solvers.description.search.compiling import inner
+from neotag.jit import inner
 from neotag.solvers.description.search.state import Index, State
 
 IMPLIES, IMPLIED_BY, APART = 0, 1, 2

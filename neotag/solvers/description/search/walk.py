@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from neotag.solvers.description.search.compiling import entry, inner
+from neotag.jit import entry, inner
 from neotag.solvers.description.search.moves import (
     NONE,
     REUSED,
