@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from neotag.api.clustering_results import checked_cover, checked_relaxation
-from neotag.api.clustering_setup import Request, rows_of, with_amounts
+from neotag.api.clustering_setup import Request, known_truth, rows_of, with_amounts
 from neotag.control import Progress, Run, check_seed
-from neotag.errors import InputError
 from neotag.evaluation import metrics
-from neotag.labels import counted, spell
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, StopReason
 from neotag.solvers import thresholds
@@ -67,7 +65,7 @@ def cluster(
     )
     with Run(time_limit, progress) as run, Workers() as workers:
         chosen, sdp_solver, choice = request.choose(problem, relaxing=False)
-        true_clusters = None if truth is None else _known_part(problem, truth, run)
+        true_clusters = None if truth is None else known_truth(problem, truth, run)
         problem = with_amounts(problem, seed, run, workers)
         plan = request.plan(problem, sdp_solver, run, workers)
         refined = chosen.refined if refine is None else bool(refine)
@@ -171,14 +169,3 @@ def estimate_parameters(problem: ClusteringProblem, seed: int = 0) -> Clustering
     """The problem with a number in place of each "auto", as `cluster` and `relax` would find it."""
     with Workers() as workers:
         return with_amounts(problem, check_seed(seed), Run(), workers)
-
-
-def _known_part(problem: ClusteringProblem, truth: Any, run: Run) -> list[list[str]]:
-    """The true clusters among the items of the data."""
-    known, clusters = set(spell(problem.input_ids)), metrics.groups(truth, problem.input_ids)
-    kept = [[item for item in members if item in known] for members in clusters]
-    if not any(kept):
-        raise InputError("The truth and the data have no id in common.")
-    if unknown := {item for members in clusters for item in members} - known:
-        run.note(f"Left out of the scores: {counted(len(unknown), 'item')} that only the truth has.")
-    return kept

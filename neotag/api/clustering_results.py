@@ -130,6 +130,6 @@ def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, r
         run.warn(f"Some clusters are near-duplicates (Jaccard similarity above 0.9): {cause}.")
     elif problem.kind == "graph" and problem.k > 2 and largest > _GIANT_SHARE * problem.n:
         run.note(
-            f"Cluster 0 holds {largest / problem.n:.0%} of the nodes: the normalised cut favours one "
+            f"Cluster 0 holds {largest:,} of the {problem.n:,} nodes: the normalised cut favours one "
             "giant beside small, tight clusters. The method louvain gives more even ones."
         )

@@ -192,3 +192,14 @@ def _starting_factor(problem: ClusteringProblem, model: CoverModel, given: Any) 
     is_membership = ((given == 0) | (given == 1)).all()
     factor = model.factor(given > 0) if is_membership else given / model.kernel.root_weights[:, None]
     return np.ascontiguousarray(factor * np.sqrt(problem.k / np.vdot(factor, factor)))
+
+
+def known_truth(problem: ClusteringProblem, truth: Any, run: Run) -> list[list[str]]:
+    """The true clusters among the items of the data."""
+    known, clusters = set(spell(problem.input_ids)), groups(truth, problem.input_ids)
+    kept = [[item for item in members if item in known] for members in clusters]
+    if not any(kept):
+        raise InputError("The truth and the data have no id in common.")
+    if unknown := {item for members in clusters for item in members} - known:
+        run.note(f"Left out of the scores: {counted(len(unknown), 'item')} that only the truth has.")
+    return kept

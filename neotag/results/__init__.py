@@ -32,7 +32,9 @@ __all__ = [
 
 def result_from_dict(saved: Mapping[str, Any]) -> Result:
     """The inverse of `Result.to_dict`."""
-    kinds = {kind.kind: kind for kind in (Cover, Relaxation, Description, Explanation, Tradeoff, Alternatives)}
+    kinds = {
+        kind.kind: kind for kind in (Cover, Relaxation, Description, Explanation, Tradeoff, Alternatives)
+    }
     if not isinstance(saved, Mapping) or "format_version" not in saved:
         raise InputError("This is not a neotag result: it has no format_version.")
     if saved["format_version"] != FORMAT_VERSION:

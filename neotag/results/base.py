@@ -158,8 +158,11 @@ class Result:
     def __repr__(self) -> str:
         return f"<{self._headline()}>"
 
+    def _displayed(self) -> "pd.DataFrame":
+        return self.summary()
+
     def _repr_html_(self) -> str:
-        table = self.summary().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
+        table = self._displayed().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
         notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
         # The classes keep MathJax from reading a tag such as $x$ as a formula.
         return (

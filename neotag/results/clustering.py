@@ -95,15 +95,21 @@ class Cover(Result):
         table["members"] = [preview(members, 4) for members in self.clusters]
         return table
 
-    def to_networkx(self, graph: "nx.Graph", attribute: str = "clusters") -> "nx.Graph":
-        """A copy of `graph` in which each node lists the names of its clusters under `attribute`."""
+    def to_networkx(
+        self, graph: "nx.Graph", attribute: str = "clusters", *, separator: str | None = None
+    ) -> "nx.Graph":
+        """A copy of `graph` in which each node lists the names of its clusters under `attribute`.
+
+        With a `separator` the names are joined into one string, which GraphML and GEXF files need.
+        """
         names: dict[str, list[str]] = {}
         for name, members in self.named_clusters().items():
             for item in spell(members):
                 names.setdefault(item, []).append(name)
         copy = graph.copy()
         for node, attributes in copy.nodes(data=True):
-            attributes[attribute] = names.get(str(node), [])
+            own = names.get(str(node), [])
+            attributes[attribute] = own if separator is None else separator.join(own)
         return copy
 
     def _encode(self) -> dict[str, Any]:

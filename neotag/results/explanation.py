@@ -4,11 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from neotag.labels import spell
 from neotag.results.base import Result
 from neotag.results.clustering import Cover
 from neotag.results.description import Description
 
 if TYPE_CHECKING:
+    import networkx as nx
     import pandas as pd
 
 
@@ -34,6 +36,16 @@ class Explanation(Result):
     def summary(self) -> "pd.DataFrame":
         tags = self.description.summary()[["cluster", "forgotten", "tags"]]
         return self.clustering.summary().drop(columns="members").merge(tags, on="cluster", how="left")
+
+    def to_networkx(self, graph: "nx.Graph", *, separator: str | None = None) -> "nx.Graph":
+        """A copy of `graph` in which each node has its ``clusters``, and their tags as ``descriptors``."""
+        copy = self.clustering.to_networkx(graph)
+        for _, attributes in copy.nodes(data=True):
+            names = attributes["clusters"]
+            tags = [tag for name in names for tag in self.description.descriptors.get(name, ())]
+            for key, values in (("clusters", names), ("descriptors", tags)):
+                attributes[key] = values if separator is None else separator.join(spell(values))
+        return copy
 
     def _encode(self) -> dict[str, Any]:
         return {"clustering": self.clustering.to_dict(), "description": self.description.to_dict()}

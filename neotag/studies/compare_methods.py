@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from neotag.api.clustering import cluster, cover_from, estimate_parameters, relax
-from neotag.control import Progress
+from neotag.api.clustering_setup import known_truth
+from neotag.control import Progress, Run
 from neotag.errors import InputError
 from neotag.evaluation import metrics
-from neotag.labels import spell
 from neotag.models.clustering.model import check_model_name
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
@@ -98,7 +98,7 @@ def compare_methods(
     models = several(default_model if model is None else model, "model")
     for each in models:
         check_model_name(each)
-    true_clusters = None if truth is None else _known_part(problem, truth)
+    true_clusters = None if truth is None else known_truth(problem, truth, Run())
     problem = estimate_parameters(problem, seed)
 
     rows = _rows(_Contest(problem, seed, allow_duplicates, time_limit), names, models)
@@ -173,11 +173,3 @@ def _fill_gaps(rows: Sequence[Row]) -> list[str]:
     if any(row.cells["status"] == Status.OPTIMAL for row in relaxed):
         notes.append("The status of a relaxing method is that of its relaxation, not of its cover.")
     return notes
-
-
-def _known_part(problem: ClusteringProblem, truth: Any) -> list[list[str]]:
-    known = set(spell(problem.input_ids))
-    kept = [[item for item in ids if item in known] for ids in metrics.groups(truth, problem.input_ids)]
-    if not any(kept):
-        raise InputError("The truth and the data have no id in common.")
-    return kept
