@@ -135,7 +135,7 @@ class Attempt:
                 self._raise_bound(goal, relaxation.improve(steps, self._poll, enough))
 
     def round(self) -> None:
-        """A quick bound, and an answer from its relaxation. Where that is tight, it settles the first goal."""
+        """A quick bound, and an answer from its relaxation. A tight one settles the first goal."""
         if self.closed or self.open_goal or not self.bounds:
             return
         with self.run.stage("bound"):

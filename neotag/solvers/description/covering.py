@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from neotag.models.description.constraints import BUDGET_TOLERANCE, closure
 from neotag.models.description.rules import Goal, Rules
@@ -129,12 +130,33 @@ class Covering:
         }
         return tuple(value[goal] for goal in self.rules.goals)
 
+    @cached_property
+    def implied(self) -> sparse.csr_array:
+        """Tags x tags: what each tag directly implies."""
+        return _graph(self.rules.implies, len(self.rules.costs))
+
+    @cached_property
+    def rivals(self) -> sparse.csr_array:
+        """Tags x tags: what each tag is Apart from."""
+        return _graph(np.vstack([self.rules.apart, self.rules.apart[:, ::-1]]), len(self.rules.costs))
+
+    @cached_property
+    def group(self) -> np.ndarray:
+        """For each tag, a number that it shares with the tags that it is always Together with."""
+        if not len(self.rules.implies):
+            return np.arange(len(self.rules.costs))
+        return csgraph.connected_components(self.implied, connection="strong")[1]
+
     def links(self, pairs: np.ndarray) -> sparse.csr_array:
         """Columns x columns: the pairs of tags, in each cluster that may use both."""
         first, second = self.column_at[:, pairs[:, 0]].ravel(), self.column_at[:, pairs[:, 1]].ravel()
         both = (first >= 0) & (second >= 0)
         shape = (len(self.columns[0]),) * 2
         return sparse.csr_array((np.ones(both.sum(), bool), (first[both], second[both])), shape)
+
+
+def _graph(pairs: np.ndarray, tags: int) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T.astype(np.int32))), (tags, tags))
 
 
 def exceeds(value: float, limit: float) -> bool:

@@ -4,10 +4,10 @@ import heapq
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
 from neotag.control import Run
-from neotag.models.description.constraints import closure
-from neotag.solvers.description.covering import Covering, exceeds, within_limits
+from neotag.solvers.description.covering import Covering, exceeds
 
 _REUSE_DISCOUNT = 1e-3  # when overlap is the goal, a tag in use is a last resort
 
@@ -25,8 +25,6 @@ class _Greedy:
         self.forgotten = covering.members_in(self.open)
         self.gain = np.zeros(self.selection.shape)
         self.gain[covering.columns] = covering.by_column @ (covering.count * self.open)
-        self.linked = np.zeros(len(self.uses), bool)
-        self.linked[self.rules.implies[:, 0]] = self.linked[self.rules.apart.ravel()] = True
 
     def best_tag(self, cluster: int) -> tuple[float, int]:
         worth = self.gain[cluster] / self.rules.costs * (self.uses < self.rules.max_uses)
@@ -37,16 +35,28 @@ class _Greedy:
 
     def additions(self, cluster: int, tag: int) -> list[int]:
         """The tag and those that it implies, or nothing if they do not fit."""
-        rules = self.rules
-        if self.linked[tag] or (rules.max_shared is not None and self.uses[tag]):
-            trial = self.selection.copy()
-            trial[cluster, tag] = True
-            trial[[cluster]] = closure(trial[[cluster]], rules.implies)
-            added = np.flatnonzero(trial[cluster] & ~self.selection[cluster])
-            return added.tolist() if within_limits(rules, trial) else []
-        full = rules.max_tags is not None and self.selection[cluster].sum() >= rules.max_tags
-        dear = rules.budget is not None and exceeds(self.uses @ rules.costs + rules.costs[tag], rules.budget)
-        return [] if full or dear else [tag]
+        covering, rules, added = self.covering, self.rules, np.array([tag])
+        if len(_entries(covering.implied, tag)):
+            added = csgraph.breadth_first_order(covering.implied, tag, return_predecessors=False)
+            added = added[~self.selection[cluster, added]]
+        descriptor = self.selection[cluster].copy()
+        descriptor[added] = True
+        rivals = _entries(covering.rivals, tag) if len(added) == 1 else covering.rivals[added].indices
+        fits = not (
+            (self.uses[added] >= rules.max_uses[added]).any()
+            or descriptor[rivals].any()
+            or (rules.max_tags is not None and descriptor.sum() > rules.max_tags)
+            or (
+                rules.budget is not None
+                and exceeds(self.uses @ rules.costs + rules.costs[added].sum(), rules.budget)
+            )
+        )
+        if fits and rules.max_shared is not None and self.uses[added].any():
+            fits = (
+                np.delete(self.selection[:, descriptor].sum(axis=1), cluster).max(initial=0)
+                <= rules.max_shared
+            )
+        return added.tolist() if fits else []
 
     def add(self, cluster: int, tag: int) -> None:
         covering = self.covering
@@ -71,7 +81,7 @@ class _Greedy:
             if not queue or -worth <= queue[0][0]:
                 for added in self.additions(cluster, tag):
                     self.add(cluster, added)
-                self.gain[cluster, tag] = 0
+                self.gain[cluster, self.covering.group == self.covering.group[tag]] = 0
             heapq.heappush(queue, (-worth, cluster))
 
 
@@ -88,10 +98,12 @@ def greedy(covering: Covering, run: Run, start: np.ndarray | None = None) -> np.
 def fitted(covering: Covering, wanted: np.ndarray) -> np.ndarray:
     """As much of a selection as stays within the limits, larger tags first."""
     state = _Greedy(covering)
+    tried: set[tuple[int, int]] = set()
     clusters, tags = np.nonzero(wanted & covering.rules.allowed)
     order = np.argsort(-covering.reach[clusters, tags], kind="stable")
     for cluster, tag in zip(clusters[order], tags[order], strict=True):
-        if not state.selection[cluster, tag] and state.uses[tag] < covering.rules.max_uses[tag]:
+        if not state.selection[cluster, tag] and (cluster, covering.group[tag]) not in tried:
+            tried.add((cluster, covering.group[tag]))
             added = state.additions(cluster, tag)
             state.selection[cluster, added] = True
             state.uses[added] += 1
@@ -99,15 +111,24 @@ def fitted(covering: Covering, wanted: np.ndarray) -> np.ndarray:
 
 
 def without_spare_tags(covering: Covering, selection: np.ndarray) -> np.ndarray:
-    """Drop the tags that cover nothing alone and that no rule asks for, smallest first."""
-    rules, selection = covering.rules, selection.copy()
+    """Drop each tag or Together group that covers nothing alone and that no rule asks for."""
+    rules, group, selection = covering.rules, covering.group, selection.copy()
     times_covered = covering.by_row @ selection[covering.columns].astype(np.int32)
-    clusters, tags = np.nonzero(selection & ~rules.required)
-    order = np.argsort(covering.reach[clusters, tags] / rules.costs[tags], kind="stable")
-    for cluster, tag in zip(clusters[order], tags[order], strict=True):
-        rows = _entries(covering.by_column, covering.column_at[cluster, tag])
-        causes = rules.implies[rules.implies[:, 1] == tag, 0]
-        if (times_covered[rows] > 1).all() and not selection[cluster, causes].any():
-            selection[cluster, tag] = False
-            times_covered[rows] -= 1
+    causes, effects = rules.implies[group[rules.implies[:, 0]] != group[rules.implies[:, 1]]].T
+    again = True
+    while again:
+        again, needed = False, np.zeros(selection.shape, bool)
+        needed[covering.columns] = covering.by_column @ (times_covered == 1)
+        clusters, tags = np.nonzero(selection & ~rules.required & ~needed)
+        order = np.argsort(covering.reach[clusters, tags] / rules.costs[tags], kind="stable")
+        for cluster, label in dict.fromkeys(zip(clusters[order], group[tags[order]], strict=True)):
+            together = np.flatnonzero(group == label)
+            held = [_entries(covering.by_column, at) for at in covering.column_at[cluster, together]]
+            rows, times = np.unique(np.concatenate(held), return_counts=True)
+            if (times_covered[rows] > times).all() and not selection[
+                cluster, causes[group[effects] == label]
+            ].any():
+                selection[cluster, together] = False
+                times_covered[rows] -= times
+                again = len(causes) > 0  # what it implied may now be spare
     return selection

@@ -8,7 +8,6 @@ import numpy as np
 
 from neotag.control import Run
 from neotag.errors import InputError
-from neotag.evaluation.description import without_redundant_tags
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.rules import Rules
 from neotag.models.description.scope import Scope
@@ -87,10 +86,6 @@ def solve(
             _search_and_bound(attempt, plan)
         else:
             _with_milp_solver(attempt, problem, formulation, named, plan)
-    if attempt.best is not None and len(rules.implies):
-        # The heuristics drop spare tags one at a time, which leaves a spare Together pair in place.
-        attempt.best = without_redundant_tags(problem, rules, attempt.best)
-        attempt.values = attempt.covering.values(attempt.best)
     return attempt.answer(), choice
 
 
@@ -185,7 +180,7 @@ def _automatically(
         if run.time_limit is not None and not attempt.closed and not _within_reach(attempt):
             attempt.search(_EXTRA_EFFORT * plan.effort)
     if attempt.closed:
-        reason += "; the lower bound is the proof"
+        reason += "; the lower bound is the proof" if attempt.bounds or attempt.infeasible else ""
     elif run.time_limit is None and not run.interrupted and not _within_reach(attempt):
         run.note(
             f"A proof looks out of reach, so {milp.name} was not left to run. "

@@ -18,6 +18,7 @@ from neotag.solvers.description.covering import Covering, within_limits
 _MAX_NONZEROS = 3_000_000
 _MAX_PAIRS = 4_000_000
 _MAX_COMPARED_ENTRIES = 10_000_000
+_LARGE_GROUP = 8
 _MAX_ROUNDS = 20
 _WORTH_ANOTHER_ROUND = 0.03
 
@@ -27,6 +28,7 @@ def presolve(covering: Covering, run: Run, *, keep_ties: bool = False) -> Coveri
 
     With `keep_ties`, no selection without a spare tag is lost, not even one that another equals or beats.
     """
+    covering = _with_large_groups_as_stars(covering)
     for _ in range(_MAX_ROUNDS):
         before = covering.rows.nnz
         forced = _with_forced_tags(covering, run)
@@ -52,6 +54,19 @@ def without_idle_columns(covering: Covering, keep: np.ndarray | None = None) -> 
     useful[np.repeat(covering.cluster, covering.lengths), covering.rows.indices] = True
     allowed = closure(useful, rules.implies) & rules.allowed
     return replace(covering, rules=replace(rules, allowed=allowed))
+
+
+def _with_large_groups_as_stars(covering: Covering) -> Covering:
+    """Tags that all imply one another need only each be Together with the first of them."""
+    group, pairs = covering.group, covering.rules.implies
+    _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+    large = sizes[group] > _LARGE_GROUP
+    if not large.any():
+        return covering
+    hub = np.where(large, first[group], np.arange(len(group)))
+    spokes = np.column_stack([hub, np.arange(len(group))])
+    pairs = np.unique(np.vstack([hub[pairs], spokes, spokes[:, ::-1]]), axis=0)
+    return covering.under(implies=pairs[pairs[:, 0] != pairs[:, 1]])
 
 
 def _must_cover(covering: Covering) -> np.ndarray:

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -9,7 +11,7 @@ from neotag.solvers.description import presolve as reductions
 from neotag.solvers.description.covering import Covering
 from neotag.solvers.milp.driver import solve_model
 from tests.backends import full_solve
-from tests.brute_force import FORMULATIONS, random_case
+from tests.brute_force import FORMULATIONS, assert_agrees, random_case
 from tests.generated import SEEDS, medium_case
 
 
@@ -75,6 +77,16 @@ def test_a_partner_that_no_member_has_survives():
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": [1], "B": [2]})
     result = neotag.describe(problem, neotag.Basic(together=[("a", "partner")]))
     assert result.descriptors == {"A": ("a", "partner"), "B": ("b",)}
+
+
+def test_thinning_a_together_group_keeps_the_optimum(monkeypatch):
+    monkeypatch.setattr(reductions, "_LARGE_GROUP", 2)
+    for seed in SEEDS:
+        case = random_case(seed, "min-forget", clusters=2)
+        a, b, c, d, *_ = case.vocabulary()
+        case.options = {"together": list(itertools.combinations((b, c, d), 2)), "implies": [(a, d)]}
+        assert optimum_after_presolve(case) == pytest.approx(case.optimum()), case
+        assert_agrees(case, neotag.describe(case.problem(), case.formulation()))
 
 
 def test_rows_that_only_hash_alike_are_not_merged(monkeypatch):
