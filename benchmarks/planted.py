@@ -16,12 +16,18 @@ def planted_memberships(n, k, overlap, outliers, rng):
 
 
 def planted_graph(n, edges, k, overlap=0.2, outliers=0.05, noise=0.1, seed=0):
-    """An adjacency matrix with its truth. A share `noise` of the edges joins any two nodes."""
+    """An adjacency matrix with its truth. A share `noise` of the edges joins any two nodes.
+
+    Outliers have as many edges as the others, to any nodes.
+    """
     rng = np.random.default_rng(seed)
     membership = planted_memberships(n, k, overlap, outliers, rng)
-    inside = round(edges * (1 - noise) / k)
+    inside = round(edges * (1 - noise - 2 * outliers) / k)
+    strays = rng.choice(np.flatnonzero(~membership.any(axis=1)), round(2 * outliers * edges))
     ends = [rng.choice(np.flatnonzero(column), (2, inside)) for column in membership.T]
-    ends = np.hstack([*ends, rng.integers(n, size=(2, edges - k * inside))]).astype(np.int32)
+    ends.append(rng.integers(n, size=(2, edges - k * inside)))
+    ends[-1][0, : len(strays)] = strays
+    ends = np.hstack(ends).astype(np.int32)
     ends = ends[:, ends[0] != ends[1]]
     adjacency = sparse.csr_array((np.ones(ends.shape[1]), tuple(ends)), shape=(n, n))
     adjacency += adjacency.T

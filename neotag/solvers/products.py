@@ -5,10 +5,13 @@ from scipy import sparse
 
 from neotag.jit import vectorised
 from neotag.models.clustering.kernel import Kernel
+from neotag.solvers.memory import LINE, aligned_zeros, prefetch
 from neotag.solvers.threads import BLOCK_ROWS, Workers
 
 # BLAS needs longer blocks than a compiled loop to hide the cost of a call from Python.
 _DENSE_BLOCK_ROWS = 4 * BLOCK_ROWS
+# A block larger than the cache is fetched this many neighbours ahead.
+_CACHED_NUMBERS, _PREFETCH_DISTANCE = 500_000, 24
 
 
 @vectorised
@@ -27,6 +30,10 @@ def sparse_product(
             for c in range(rank):
                 out[i, c] = 0.0
             at, end = pointers[i], pointers[i + 1]
+            if block.size > _CACHED_NUMBERS:
+                for ahead in range(at + _PREFETCH_DISTANCE, min(end + _PREFETCH_DISTANCE, len(columns))):
+                    for c in range(0, rank, LINE):
+                        prefetch(block, columns[ahead] * rank + c)
             # Four neighbours at a time: their rows load in parallel, and the sum is stored less often.
             while at + 4 <= end:
                 p, q, r, s = columns[at], columns[at + 1], columns[at + 2], columns[at + 3]
@@ -98,6 +105,9 @@ class Product:
         """``rows @ sums``."""
         if self.parts is None:
             self.workers.run(len(out), _dense_product, self.kernel.rows, sums, out)
-        else:
-            self.workers.run(len(out), sparse_product, *self.parts, sums, out)
+            return out
+        if sums.size > _CACHED_NUMBERS and sums.ctypes.data % (LINE * sums.itemsize):
+            unaligned, sums = sums, aligned_zeros(*sums.shape)
+            sums[:] = unaligned  # far cheaper than reading one more line for every edge
+        self.workers.run(len(out), sparse_product, *self.parts, sums, out)
         return out

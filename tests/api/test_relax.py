@@ -135,3 +135,10 @@ def test_without_room_for_overlap_the_published_low_rank_model_holds_only_covers
     assert whole.max_violation < 1e-12
     assert (fractional.status, fractional.stop_reason) == ("unknown", "stalled")
     assert "13.4 assignments" in fractional.notes[0]
+
+
+def test_renumbering_a_large_graph_changes_nothing(monkeypatch):
+    plain = neotag.relax(les_miserables(), method="lowrank", model="published", restarts=1)
+    monkeypatch.setattr("neotag.solvers.lowrank.solver._WORTH_GROUPING", 0)
+    grouped = neotag.relax(les_miserables(), method="lowrank", model="published", restarts=1)
+    np.testing.assert_allclose(grouped.factor, plain.factor, atol=1e-3)

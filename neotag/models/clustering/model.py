@@ -93,11 +93,9 @@ class CoverModel:
         soft /= roots[:, None]
         return soft
 
-    def relaxed_objective(self, factor: np.ndarray) -> float:
-        """``d'f - <V, NV>``, with f the row sums of the soft memberships."""
+    def relaxed_objective(self, factor: np.ndarray, applied: np.ndarray | None = None) -> float:
+        """``d'f - <V, NV>``, with f the row sums of the soft memberships. `applied` is NV, if at hand."""
         kernel, roots = self.kernel, self.kernel.root_weights
         counts = factor @ (roots @ factor) / roots
-        return float(kernel.diagonal @ counts - np.vdot(factor, kernel.apply(factor)))
-
-    def objective(self, membership: np.ndarray) -> float:
-        return self.relaxed_objective(self.factor(membership))
+        applied = kernel.apply(factor) if applied is None else applied
+        return float(kernel.diagonal @ counts - np.vdot(factor, applied))

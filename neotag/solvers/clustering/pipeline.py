@@ -97,7 +97,7 @@ def find_cover(plan: Plan, method: Method, distinct: bool, refined: bool, bounde
     model, run = plan.model, plan.run
     membership, relaxed = _first_cover(plan, method)
     stages = {} if relaxed is None or relaxed.objective is None else {"relaxed": relaxed.objective}
-    stages["rounded"] = model.objective(membership)
+    stages["rounded"] = plan.cost(membership)
     if relaxed is not None and relaxed.stop_reason == StopReason.ITERATION_LIMIT and relaxed.matrix is None:
         run.note(f"The relaxation was rounded at its limit of {relaxed.iterations:,} steps.")
     with run.stage("refine"):

@@ -43,6 +43,14 @@ class Plan:
         product = self.product if same_kernel else Product(model.kernel, self.product.workers)
         return replace(self, model=model, product=product, totals=model.totals, start=None, rank=None)
 
+    def value(self, factor: np.ndarray) -> float:
+        """The relaxed objective of a factor."""
+        return self.model.relaxed_objective(factor, self.product(factor))
+
+    def cost(self, membership: np.ndarray) -> float:
+        """The objective of a cover."""
+        return self.value(self.model.factor(membership))
+
     def affordable(self, budget: float, most: int) -> int:
         """How many tries fit in `budget`, counted in the multiplications of one step on this model.
 

@@ -41,7 +41,7 @@ def round_factor(plan: Plan, factor: np.ndarray) -> np.ndarray:
     covers = [assign(model, np.negative(soft, out=soft)), by_price]
     if not model.kernel.is_graph:
         covers.append(assign(model, distances_to_means(plan.product, factor)))
-    return min(covers, key=model.objective)
+    return min(covers, key=plan.cost)
 
 
 def non_negative_factor(plan: Plan, root: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The outer loop of the fast low-rank solver: multipliers, penalties, restarts and stopping."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,17 +26,29 @@ _COUNT_PENALTY, _COUNT_GROWTH = 0.2, 1.2
 _CAP_PENALTY, _CAP_GROWTH = 0.1, 1.4
 _POINTS_CAP_PENALTY = 0.03
 _MAX_PENALTY = 1e4
-_HARDENING_ROUNDS = 24
+_HARDENING_ROUNDS, _HARD_ENOUGH = 24, 0.02
 _PATIENCE = 30
+_WORTH_GROUPING = 4_000_000
 # Restarts are compared at this accuracy, and only the best goes on.
 _RACE_TOLERANCE = 1e-2
 _RESTART_BUDGET, _MAX_RESTARTS = 2e6, 8
+
+
+def _grouped(plan: Plan, start: np.ndarray) -> tuple[Plan, np.ndarray | slice]:
+    """A very large graph renumbered cluster by cluster, so that a node's neighbours are near it in memory."""
+    kernel = plan.model.kernel
+    if not kernel.is_graph or start.size < _WORTH_GROUPING:
+        return plan, slice(None)
+    order = np.argsort(start.argmax(axis=1), kind="stable")
+    return replace(plan.on(replace(plan.model, kernel=kernel.restricted(order))), totals=plan.totals), order
 
 
 class Attempt:
     """The augmented Lagrangian method from one start."""
 
     def __init__(self, plan: Plan, start: np.ndarray) -> None:
+        plan, self._order = _grouped(plan, start)
+        start = start[self._order]
         self.plan, self.history = plan, list[Checkpoint]()
         self.work = allocate(plan.model, plan.totals, plan.tight, start.shape[1])
         self.state = self.work.scalars[0]
@@ -47,11 +60,13 @@ class Attempt:
             nearest = distances_to_means(plan.product, start).min(axis=1)
             self.work.count_multipliers[:] = -nearest / plan.model.kernel.scale
             self.cap_penalty = _POINTS_CAP_PENALTY
-        self.violation, self.stop_reason = np.inf, StopReason.FINISHED
+        self.violation = np.inf
 
-    @property
     def factor(self) -> np.ndarray:
-        return self.work.factors[self.state["current"]]
+        """A copy of V, in the caller's order."""
+        factor = np.empty_like(self.work.factors[0])
+        factor[self._order] = self.work.factors[self.state["current"]]
+        return factor
 
     @property
     def iterations(self) -> int:
@@ -90,7 +105,8 @@ class Attempt:
                 return StopReason.FINISHED
             if reason := reason_to_stop(plan.run):
                 return reason
-            if state["unit_columns"] and len(self.history) >= _HARDENING_ROUNDS:
+            hardened = len(self.history) >= _HARDENING_ROUNDS or self.violation <= _HARD_ENOUGH
+            if state["unit_columns"] and hardened:
                 return StopReason.FINISHED
             if stalls == 3 or self._is_stuck():
                 return StopReason.STALLED
@@ -100,9 +116,50 @@ class Attempt:
         return StopReason.ITERATION_LIMIT
 
 
+def _hardened(plan: Plan, start: np.ndarray) -> Relaxed:
+    """One try at the tight model with k columns, where only covers are feasible."""
+    attempt = Attempt(plan, start)
+    reason = attempt.advance(plan.tolerance or TOLERANCE)
+    soft, iterations, history = attempt.factor(), attempt.iterations, attempt.history
+    del attempt  # rounding needs the memory
+    # The last step is to a cover, and to none worse than the start.
+    factor = plan.model.factor(min((round_factor(plan, each) for each in (soft, start)), key=plan.cost))
+    last = Checkpoint(iterations + 1, plan.value(factor), 0.0)
+    return Relaxed(factor, last.objective, iterations, reason, (*history, last))
+
+
+def _starts(plan: Plan) -> Iterator[np.ndarray]:
+    for number in range(plan.restarts or max(1, plan.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
+        if number == 0 or not plan.run.should_stop:
+            yield starting_factor(plan, number)
+
+
+def _best_cover(plan: Plan) -> Relaxed:
+    best, iterations = None, 0
+    for start in _starts(plan):
+        found = _hardened(plan, start)
+        iterations += found.iterations
+        best = found if best is None else min(best, found, key=lambda each: each.history[-1].objective)
+    assert best is not None
+    return replace(best, iterations=iterations)
+
+
+def _race(plan: Plan) -> Relaxed:
+    best, iterations, tolerance = None, 0, plan.tolerance or TOLERANCE
+    for start in _starts(plan):
+        attempt = Attempt(plan, start)
+        attempt.advance(max(tolerance, _RACE_TOLERANCE))
+        iterations += attempt.iterations
+        best = attempt if best is None else min(best, attempt, key=lambda each: each.state["value"])
+    assert best is not None
+    others = iterations - best.iterations
+    reason = reason_to_stop(plan.run) or best.advance(tolerance)
+    factor = best.factor()
+    return Relaxed(factor, plan.value(factor), others + best.iterations, reason, tuple(best.history))
+
+
 def solve(plan: Plan) -> Relaxed:
     """The best local solution of the low-rank model over the restarts."""
-    tolerance = plan.tolerance or TOLERANCE
     at_rank_k, totals = (plan.rank or plan.model.k) == plan.model.k, plan.totals
     if at_rank_k and not plan.tight and math.isclose(totals.assignments, totals.covered):
         # No room for overlap means f <= 1, and so S <= 1: the published model is then the tight one.
@@ -113,29 +170,4 @@ def solve(plan: Plan) -> Relaxed:
                 f"Without overlap only covers are feasible at rank k, and none has {totals.assignments:g} "
                 "assignments; use the tight model or a higher rank."
             )
-    ends_in_cover = plan.tight and at_rank_k
-    best, lowest, iterations = None, np.inf, 0
-    for number in range(plan.restarts or max(1, plan.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
-        start = starting_factor(plan, number)
-        attempt = Attempt(plan, start)
-        attempt.stop_reason = attempt.advance(tolerance if ends_in_cover else max(tolerance, _RACE_TOLERANCE))
-        iterations, value = iterations + attempt.iterations, attempt.state["value"]
-        if ends_in_cover:
-            # At rank k only covers are feasible, so step to one, and to none worse than the start.
-            covers = round_factor(plan, attempt.factor), round_factor(plan, start)
-            attempt.factor[:] = plan.model.factor(min(covers, key=plan.model.objective))
-            value = plan.model.relaxed_objective(attempt.factor)
-        if best is None or value < lowest:
-            best, lowest = attempt, value
-        if plan.run.should_stop:
-            break
-    assert best is not None
-    if not ends_in_cover and not plan.run.should_stop:
-        iterations -= best.iterations
-        best.stop_reason = best.advance(tolerance)
-        iterations += best.iterations
-    factor = best.factor.copy()
-    objective = plan.model.relaxed_objective(factor)
-    if ends_in_cover:
-        best.history.append(Checkpoint(best.iterations + 1, objective, 0.0))
-    return Relaxed(factor, objective, iterations, best.stop_reason, tuple(best.history))
+    return _best_cover(plan) if plan.tight and at_rank_k else _race(plan)

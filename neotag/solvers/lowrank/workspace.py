@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neotag.models.clustering.model import CoverModel, Totals
+from neotag.solvers.memory import LINE, aligned_zeros
 from neotag.solvers.threads import block_count
 
 RECENT_VALUES = 10
@@ -72,8 +73,8 @@ def allocate(model: CoverModel, totals: Totals, tight: bool, rank: int) -> Works
     weights = kernel.weights / kernel.weights.mean()
     return Workspace(
         scalars=scalars,
-        factors=np.zeros((2, n, rank)),
-        gradients=np.zeros((2, n, rank)),
+        factors=aligned_zeros(2, n, rank),
+        gradients=aligned_zeros(2, n, rank),
         cap_multipliers=np.zeros((n if tight else 0, rank)),
         roots=np.sqrt(weights),
         diagonal=kernel.diagonal / kernel.scale,
@@ -83,7 +84,8 @@ def allocate(model: CoverModel, totals: Totals, tight: bool, rank: int) -> Works
             name: np.zeros(rank)
             for name in ("mass", "rescale", "cap_penalty", "step_scale", "through_mass", "radial")
         },
-        partial=np.zeros((block_count(n), 4, rank)),
+        # Four rows of sums, and then a gap, so that two threads never write to one cache line.
+        partial=np.zeros((block_count(n), 5 + 2 * LINE // rank, rank)),
         shifts=np.zeros(3),
         recent=np.zeros(RECENT_VALUES),
     )

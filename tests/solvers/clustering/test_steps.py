@@ -101,3 +101,9 @@ def test_effort_falls_with_size(workers):
     plan = plan_for(les_miserables(), workers)
     larger = plan.on(replace(plan.model, k=30))
     assert plan.affordable(1e5, 100) > larger.affordable(1e5, 100)
+
+
+def test_a_block_larger_than_the_cache(workers):
+    plan = plan_for(ClusteringProblem.from_graph(nx.cycle_graph(9000), 2), workers)
+    block = plan.rng.random((9000, 61))
+    np.testing.assert_allclose(plan.product(block), plan.model.kernel.apply(block))
