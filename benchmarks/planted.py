@@ -23,7 +23,8 @@ def planted_graph(n, edges, k, overlap=0.2, outliers=0.05, noise=0.1, seed=0):
     rng = np.random.default_rng(seed)
     membership = planted_memberships(n, k, overlap, outliers, rng)
     inside = round(edges * (1 - noise - 2 * outliers) / k)
-    strays = rng.choice(np.flatnonzero(~membership.any(axis=1)), round(2 * outliers * edges))
+    loose = np.flatnonzero(~membership.any(axis=1))
+    strays = rng.choice(loose, round(2 * outliers * edges) if len(loose) else 0)
     ends = [rng.choice(np.flatnonzero(column), (2, inside)) for column in membership.T]
     ends.append(rng.integers(n, size=(2, edges - k * inside)))
     ends[-1][0, : len(strays)] = strays

@@ -4,7 +4,8 @@ import math
 
 # Rows of (most non-zeros in the cover rows, solvers from fastest to slowest); the first installed one runs.
 MILP: tuple[tuple[float, tuple[str, ...]], ...] = (
-    (2_000, ("glpk", "cbc", "highs")),
+    (7_000, ("glpk", "highs", "cbc")),
+    (21_000, ("cbc", "highs", "glpk")),
     (math.inf, ("highs", "cbc", "glpk")),
 )
 

@@ -1,5 +1,6 @@
 """The solving step of `describe`: which of presolve, search, bounds and MILP run, and for how long."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,7 +28,7 @@ FIRST_TRY_SECONDS = 10.0
 """A small problem that the MILP solver has not proven by then is a hard one after all."""
 
 _EXTRA_EFFORT = 4  # far from the bound, time that the user grants does more in the search than in the MILP
-_WORTH_ROUNDING = 2_000  # non-zeros; below this the MILP solver is quicker than the relaxation
+_WORTH_ROUNDING = 2_000  # non-zeros; below this, and with CBC or GLPK, the solver is quicker alone
 
 PROVABLE_GAP = 4
 """Without a time limit, a hard problem goes to the MILP solver only within this many units of its bound."""
@@ -172,6 +173,7 @@ def _automatically(
                 SolverChoice(milp.name, why) if helped else SolverChoice("greedy", f"{milp.name} had no time")
             )
         reason = f"{milp.name} had no quick proof"
+        milp = registry.choose_milp(sys.maxsize)[0]  # what is fastest on large models is safest on hard ones
     else:
         reason = f"{nonzeros:,} non-zeros are too many for a MILP solver alone"
 
@@ -199,7 +201,7 @@ def _first_try(attempt: Attempt, problem: DescriptionProblem, formulation: Formu
     run = attempt.run
     aside = Aside(run, min(run.remaining / 2, FIRST_TRY_SECONDS))
     trial = Attempt(attempt.covering, replace(attempt.settings, run=aside), attempt.excluded)
-    if attempt.covering.rows.nnz > _WORTH_ROUNDING:
+    if milp.name == "highs" and attempt.covering.rows.nnz > _WORTH_ROUNDING:
         attempt.round()
     trial.adopt(attempt)
     with run.stage("solve"):

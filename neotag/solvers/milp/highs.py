@@ -22,7 +22,7 @@ from neotag.solvers.milp.process import run_process, scratch_folder
 
 # HiGHS does not look at the clock in parts of presolve and of the root node, which last long in a large
 # model. That runs in a child process, which can be killed; a small one is not worth the child's start-up.
-MAX_NONZEROS_IN_PROCESS = 10_000
+MAX_NONZEROS_IN_PROCESS = 30_000
 
 _LIMITS = {
     "kTimeLimit",
@@ -64,7 +64,9 @@ class Highs(MilpSolver):
                 return run.should_stop
 
             found: dict[str, Any] = {}
-            run_highs(arrays, options | {"time_limit": run.remaining}, should_stop, found.__setitem__)
+            # In a small model, restarting the root costs more than its presolve saves.
+            options |= {"time_limit": run.remaining, "mip_allow_restart": False}
+            run_highs(arrays, options, should_stop, found.__setitem__)
         else:
             found = _solve_in_child(arrays, options, run)
         outcome = interpret(
