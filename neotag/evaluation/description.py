@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from neotag.errors import VerificationError
 from neotag.labels import Label, counted, preview
@@ -90,7 +92,10 @@ def reject(faults: Sequence[str]) -> None:
 
 def without_redundant_tags(problem: DescriptionProblem, rules: Rules, selection: np.ndarray) -> np.ndarray:
     """Drop tags that no member and no constraint needs. No goal gets worse, and no rule breaks."""
-    selection = selection.copy()
+    selection, sources, targets = selection.copy(), *rules.implies.T
+    implied_by = sparse.csr_array((np.ones(len(sources)), (targets, sources)), shape=(len(problem.tags),) * 2)
+    # Tags that imply one another stand or fall together, so one of them is tried for all.
+    circle = csgraph.connected_components(implied_by, connection="strong")[1]
     for c, rows in enumerate(problem.members):
         tags = np.flatnonzero(selection[c])
         holding = problem.incidence[rows][:, tags].tocsc()
@@ -98,26 +103,16 @@ def without_redundant_tags(problem: DescriptionProblem, rules: Rules, selection:
         hits = np.bincount(holding.indices, minlength=len(rows))
         # The tags that cover least for their cost go first.
         order = tags[np.argsort(np.diff(holding.indptr) / rules.costs[tags], kind="stable")]
-        for tag in order:
+        for tag in order[np.sort(np.unique(circle[order], return_index=True)[1])]:
             if not selection[c, tag] or rules.required[c, tag]:
                 continue
-            group = _dependants(selection[c], rules.implies, tag)
+            group = csgraph.breadth_first_order(implied_by, tag, return_predecessors=False)
+            group = group[selection[c, group]]
             lost, times = np.unique(np.concatenate([held_by[each] for each in group]), return_counts=True)
             if (hits[lost] > times).all() and not rules.required[c, group].any():
                 hits[lost] -= times
                 selection[c, group] = False
     return selection
-
-
-def _dependants(chosen: np.ndarray, implies: np.ndarray, tag: int) -> np.ndarray:
-    """The tag, and every chosen tag that implies it, directly or not."""
-    group = np.array([tag])
-    while len(implies):
-        wider = np.union1d(group, implies[chosen[implies[:, 0]] & np.isin(implies[:, 1], group), 0])
-        if len(wider) == len(group):
-            break
-        group = wider
-    return group
 
 
 def as_selection(problem: DescriptionProblem, descriptors: Mapping[Label, Sequence[Label]]) -> np.ndarray:
