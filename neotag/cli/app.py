@@ -1,5 +1,6 @@
 """The list of commands, and the turning of errors into one sentence and an exit code."""
 
+import signal
 import sys
 import warnings
 from importlib import metadata
@@ -62,6 +63,8 @@ def _root(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # `kill` and job schedulers send SIGTERM. Unwinding ends any solver process and removes its files.
+    previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
@@ -72,3 +75,5 @@ def main(arguments: list[str] | None = None) -> None:
     except MemoryError:
         say("Error: The machine ran out of memory.")
         sys.exit(ExitCode.FAILURE)
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -216,7 +216,9 @@ def show_cover(result: "Cover") -> None:
             f"Normalised cut: {scores['normalized_cut']:.6f}; mean conductance {scores['conductance']:.4f}"
         )
     table = result.summary()
-    table[table.columns[3]] = [_value(number) for number in table[table.columns[3]]]
+    table[table.columns[3]] = table[table.columns[3]].map(
+        "{:.6f}".format if "normalized_cut" in scores else _value
+    )
     print_line()
     print_table(list(table.columns), table.itertuples(index=False), left=["cluster", "members"])
     shared = int((result.memberships().sum(axis=1) > 1).sum())

@@ -15,7 +15,8 @@ from neotag.labels import counted
 from neotag.models.clustering.model import CoverModel, Totals, check_model_name
 from neotag.problems import ClusteringProblem
 
-_BYTES_AN_ENTRY = {False: 2500, True: 4500}
+# Peak memory of CVXPY and SCS for each entry of X: of the published model, and of the tight one.
+_BYTES_AN_ENTRY = {False: 1300, True: 2800}
 
 
 @dataclass(frozen=True)

@@ -85,11 +85,13 @@ def _first_cover(plan: Plan, method: Method) -> tuple[np.ndarray, Relaxed | None
         with run.stage(method.name), run.share(_RELAXING_SHARE):
             return method.cover(plan), None
     with run.stage("relax"), run.share(_RELAXING_SHARE):
+        # Ctrl-C leaves SCS without a point, and no time to find clusters another way: do that first.
+        fallback = Iterative().cover(plan) if isinstance(method, FullSdp) else None
         relaxed = method.relax(_quick_sdp(plan) if isinstance(method, FullSdp) else plan)
     with run.stage("round"):
         if relaxed.objective is None:
             run.note("The SDP was stopped too early to round, so the iterative algorithm gave the clusters.")
-            return Iterative().cover(plan), relaxed
+            return Iterative().cover(plan) if fallback is None else fallback, relaxed
         return round_factor(plan, k_columns(plan, relaxed)), relaxed
 
 
