@@ -252,3 +252,13 @@ def test_hepph(data):
     )
     assert cover.normalized_cut == pytest.approx(cut)
     assert cut < 0.82
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_weights_a_million_times_apart_leave_no_rounding_in_the_objective(seed):
+    rng = np.random.default_rng(seed)
+    corners, weights = rng.integers(2, size=(70, 2)), 10 ** rng.uniform(-3, 3, 70)
+    problem = ClusteringProblem.from_vectors(corners, 6, 0, 0.5, weights=weights)
+    cover = neotag.cluster(problem, method="lowrank", bound=False)
+    assert cover.objective == 0
+    assert cover.stages["refined"] == pytest.approx(0, abs=1e-9)

@@ -12,6 +12,7 @@ from neotag.solvers.clustering import moves
 from neotag.solvers.products import Product
 
 MAX_PASSES = 300
+_EVEN_WEIGHTS = 1e3
 # Every (add, drop) pair is tried while there are at most this many: always, or on a thorough search.
 _FEW_PAIRS, _AFFORDABLE_PAIRS = 1000, 1_000_000
 
@@ -34,9 +35,14 @@ class ExactSearch:
     """Improves its own copy of a cover."""
 
     def __init__(self, model: CoverModel, product: Product, membership: np.ndarray, distinct: bool) -> None:
-        kernel, rows = model.kernel, model.kernel.rows
-        self.model, self.product, self.passes = model, product, 0
+        self.model, self.product, self.distinct = model, product, distinct
         self.membership = np.array(membership, order="C")
+        self._prices, self._best = np.empty((2, model.n)), np.zeros((2, model.n), np.int64)
+        self.recount()
+
+    def recount(self) -> None:
+        """Compute the running sums afresh, which clears the rounding errors that moves leave in them."""
+        model, product, kernel, rows = self.model, self.product, self.model.kernel, self.model.kernel.rows
         scaled = self.membership * kernel.root_weights[:, None]
         sums = product.sums(scaled)
         links = np.einsum("ic,ic->c", sums if kernel.factored else scaled, sums)
@@ -60,13 +66,12 @@ class ExactSearch:
             kernel.root_weights,
             kernel.bare_diagonal,
             kernel.factored,
-            distinct,
+            self.distinct,
             model.min_covered,
             1e-12
             * max(kernel.scale / (model.n if kernel.factored else 1), np.abs(kernel.bare_diagonal).max()),
         )
         self._affinity = scaled if kernel.factored else sums
-        self._prices, self._best = np.empty((2, model.n)), np.zeros((2, model.n), np.int64)
 
     @property
     def objective(self) -> float:
@@ -84,7 +89,6 @@ class ExactSearch:
             self.product.from_sums(ledger.sums, self._affinity)
         similar = (pair_excess(ledger.shared).max(axis=1) > -moves.EXCESS_STEP) & ledger.distinct
         moves.screen(ledger, self._affinity, similar, 10 * self.model.kernel.scale, self._prices, self._best)
-        self.passes += 1
 
     def _sorted(self, side: int, among: np.ndarray, below: float = np.inf) -> np.ndarray:
         items = np.flatnonzero(among & (self._prices[side] < below))
@@ -140,7 +144,14 @@ class ExactSearch:
         model, left = self.model, MAX_PASSES if passes is None else passes
         pairs = model.assignments * (model.n * model.k - model.assignments)
         small = pairs <= (_AFFORDABLE_PAIRS if thorough else _FEW_PAIRS)
-        while ((separating := self.excess > 0) or left > 0) and not run.should_stop:
+        # A heavy item that passes through a light cluster leaves errors there as large as real gains.
+        drifts = model.kernel.weights.max() > _EVEN_WEIGHTS * model.kernel.weights.min()
+        while ((excess := self.excess) > 0 or left > 0) and not run.should_stop:
+            before = (excess, self.objective - self.ledger.tolerance)
             if not (self._improve_once() or (small and moves.try_all_pairs(self.ledger))):
                 return
-            left -= not separating
+            if drifts:
+                self.recount()
+            if (self.excess, self.objective) >= before:
+                return
+            left -= excess == 0

@@ -134,6 +134,7 @@ def _try_pair(ledger: Ledger, joiner: int, joined: int, leaver: int, left: int) 
     cost, excess = cost_change(ledger, joiner, joined), 0
     if ledger.distinct:
         excess = _excess_change(membership, shared, joiner, joined)
+    links, volume = ledger.links[joined], ledger.volume[joined]
     toggle(ledger, joiner, joined)
     if shared[left, left] > 1 and (ledger.counts[leaver] > 1 or ledger.covered[0] > ledger.min_covered):
         if ledger.distinct:
@@ -142,6 +143,7 @@ def _try_pair(ledger: Ledger, joiner: int, joined: int, leaver: int, left: int) 
             toggle(ledger, leaver, left)
             return True
     toggle(ledger, joiner, joined)
+    ledger.links[joined], ledger.volume[joined] = links, volume  # exactly as they were
     return False
 
 

@@ -31,6 +31,7 @@ def polish(
     search = ExactSearch(plan.model, plan.product, membership, distinct)
     search.meet_totals()
     search.improve(plan.run, passes, thorough)
+    search.recount()
     return Scored(search.excess, search.objective, search.membership)
 
 
