@@ -82,7 +82,9 @@ def refine(plan: Plan, membership: np.ndarray, distinct: bool) -> Scored:
     first = best = polish(plan, membership, distinct)
     if (settled := _settle(plan, best.membership, distinct, best)).beats(best, margin):
         best = settled
-    trials = plan.affordable(_RELOCATION_BUDGET, min(_MAX_RELOCATIONS, 10 * model.k))
+    # On a large graph a relocation seldom helps, and takes many more passes to settle.
+    budget = _RELOCATION_BUDGET / (2 if model.kernel.is_graph else 1)
+    trials = plan.affordable(budget, min(_MAX_RELOCATIONS, 10 * model.k))
     for trial in range(trials if model.assignments < model.n * model.k else 0):
         if run.should_stop:
             break
