@@ -152,7 +152,7 @@ def solve(plan: Plan) -> Relaxed:
     # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
     gave_up = StopReason.STALLED if solver.interior_point else StopReason.ITERATION_LIMIT
     reason = StopReason.FINISHED if converged else reason_to_stop(plan.run) or gave_up
-    if matrix is None or not np.isfinite(matrix).all():
+    if not isinstance(matrix, np.ndarray) or not np.isfinite(matrix).all():
         return Relaxed(np.zeros((model.n, model.k)), None, 0, reason)
     # Even an optimal X is slightly indefinite.
     values, vectors = np.linalg.eigh(matrix)
