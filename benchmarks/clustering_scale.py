@@ -1,6 +1,6 @@
 """The default `cluster` on 100,000 and 1,000,000 planted items: time, memory and recovery.
 
-Run with ``python benchmarks/clustering_scale.py [graph vectors]``; about three minutes.
+Run with ``python benchmarks/clustering_scale.py [graph vectors]``; about five minutes.
 """
 
 import argparse
@@ -25,7 +25,7 @@ def measure(kind, n):
         cover = neotag.cluster(getattr(neotag.ClusteringProblem, f"from_{kind}")(data, K, 0.15, 0.05))
         return time.perf_counter() - started, cover, truth
 
-    solve(2000)
+    solve(min(n, 40_000))  # large enough to compile the kernels that only large graphs use
     seconds, cover, truth = solve(n)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     stages = ", ".join(f"{name} {value:.1f}" for name, value in cover.seconds.items() if name != "total")

@@ -6,6 +6,7 @@ from scipy import sparse
 from neotag.jit import vectorised
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.memory import LINE, aligned_zeros, prefetch
+from neotag.solvers.packed import PackedProduct, worth_packing
 from neotag.solvers.threads import BLOCK_ROWS, Workers
 
 # BLAS needs longer blocks than a compiled loop to hide the cost of a call from Python.
@@ -76,6 +77,7 @@ class Product:
     def __init__(self, kernel: Kernel, workers: Workers) -> None:
         self.kernel, self.workers = kernel, workers
         self.parts = self._transposed_parts = None
+        self._packed: PackedProduct | None = None
         if sparse.issparse(kernel.rows):
             self.parts = sparse_parts(kernel.rows)
             if kernel.factored:
@@ -105,6 +107,10 @@ class Product:
         """``rows @ sums``."""
         if self.parts is None:
             self.workers.run(len(out), _dense_product, self.kernel.rows, sums, out)
+            return out
+        if sums.size > _CACHED_NUMBERS and worth_packing(sums):
+            self._packed = self._packed or PackedProduct(self.parts, len(sums), self.workers)
+            self._packed(sums, out)
             return out
         if sums.size > _CACHED_NUMBERS and sums.ctypes.data % (LINE * sums.itemsize):
             unaligned, sums = sums, aligned_zeros(*sums.shape)
