@@ -6,20 +6,20 @@ Each row of the block is packed into half a cache line, so that an edge fetches 
 import numpy as np
 
 from neotag.jit import entry
-from neotag.solvers.memory import aligned_zeros, prefetch
+from neotag.solvers.memory import LINE, aligned_zeros, prefetch
 from neotag.solvers.threads import BLOCK_ROWS, Workers
 
 # A record is three float64 values, then four uint16: their columns, and whether the row had more.
 _SLOTS, _RECORD = 3, 4
 _COLUMNS, _OVERFLOW = 4 * _SLOTS, 4 * _SLOTS + _SLOTS
 _PREFETCH_DISTANCE = 48
-_MIN_RANK, _MAX_RANK = 9, 2**16
+_MAX_RANK = 2**16  # a column must fit a uint16
 _SAMPLED_ROWS, _MAX_OVERFLOWING = 512, 0.1
 
 
 def worth_packing(block: np.ndarray) -> bool:
     """Whether the rows are longer than a cache line, and nearly all of a sample fit a record."""
-    if not _MIN_RANK <= block.shape[1] <= _MAX_RANK:
+    if not LINE < block.shape[1] <= _MAX_RANK:
         return False
     sample = block[:: max(1, len(block) // _SAMPLED_ROWS)]
     return bool(np.mean(np.count_nonzero(sample, axis=1) > _SLOTS) <= _MAX_OVERFLOWING)

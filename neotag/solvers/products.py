@@ -108,11 +108,12 @@ class Product:
         if self.parts is None:
             self.workers.run(len(out), _dense_product, self.kernel.rows, sums, out)
             return out
-        if sums.size > _CACHED_NUMBERS and worth_packing(sums):
+        uncached = sums.size > _CACHED_NUMBERS
+        if uncached and worth_packing(sums):
             self._packed = self._packed or PackedProduct(self.parts, len(sums), self.workers)
             self._packed(sums, out)
             return out
-        if sums.size > _CACHED_NUMBERS and sums.ctypes.data % (LINE * sums.itemsize):
+        if uncached and sums.ctypes.data % (LINE * sums.itemsize):
             unaligned, sums = sums, aligned_zeros(*sums.shape)
             sums[:] = unaligned  # far cheaper than reading one more line for every edge
         self.workers.run(len(out), sparse_product, *self.parts, sums, out)
