@@ -1,0 +1,71 @@
+"""What a descriptor is made of: rules, and the conditions that stand for tags in a table."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from neotag.labels import Label, spell
+
+OPERATORS = (">", "<=", "=", "!=", "is missing", "is known")
+
+
+class Condition(str):
+    """A test on one column of a table. It is its own text, and so serves wherever a tag does.
+
+    A missing value passes no test but ``is missing``. So the opposite of a condition is a condition of its
+    own, and rules over a table never ask for a condition to be absent.
+
+    Examples
+    --------
+    >>> Condition("flipper_length_mm", ">", 206.0)
+    'flipper_length_mm > 206'
+    """
+
+    column: str
+    operator: str
+    value: float | str | None
+
+    def __new__(cls, column: str, operator: str, value: float | str | None = None) -> Self:
+        if operator not in OPERATORS:
+            raise ValueError(f"{operator!r} is not an operator of a condition")
+        shown = value if value is None or isinstance(value, str) else repr(float(value)).removesuffix(".0")
+        self = super().__new__(cls, f"{column} {operator}" + ("" if shown is None else f" {shown}"))
+        self.column, self.operator, self.value = column, operator, value
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.column, self.operator, self.value)
+
+    def to_dict(self) -> dict[str, Any]:
+        """``Condition(**saved)`` makes it again."""
+        return {"column": self.column, "operator": self.operator, "value": self.value}
+
+
+@dataclass(frozen=True)
+class Rule:
+    """It matches the items that have every tag of `all` and no tag of `none`.
+
+    Examples
+    --------
+    >>> str(Rule(all=("jazz", "piano"), none=("chess",)))
+    'jazz and piano and not chess'
+    """
+
+    all: tuple[Label, ...] = ()
+    none: tuple[Label, ...] = ()
+
+    @property
+    def tags(self) -> tuple[Label, ...]:
+        """The tags that it mentions, one for each of its conditions."""
+        return (*self.all, *self.none)
+
+    def __str__(self) -> str:
+        return " and ".join([*spell(self.all), *(f"not {tag}" for tag in self.none)])
+
+    def to_dict(self) -> dict[str, list[str]]:
+        return {"all": spell(self.all), "none": spell(self.none)}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any], tag: Callable[[str], Label] = str) -> Self:
+        """`tag` turns saved text back into a tag or a `Condition`."""
+        return cls(tuple(map(tag, saved["all"])), tuple(map(tag, saved["none"])))
