@@ -3,24 +3,28 @@
 import contextlib
 import importlib.util
 import io
-import math
+import pickle
 import sys
-import warnings
+import threading
+import time
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from neotag.control import Run
 from neotag.errors import InputError, SolverError
 from neotag.results import StopReason
 from neotag.solvers.base import ModelKind, Solver
 from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
+from neotag.solvers.milp.process import run_process, scratch_folder
 
 if TYPE_CHECKING:
     from neotag.models.clustering.sdp import Sdp
 
 # The tight model is degenerate: SCS takes up to 100 times the iterations for the same accuracy.
 _PUBLISHED_TOLERANCE, _TIGHT_TOLERANCE = 1e-8, 1e-6
-_SCS_INTERRUPTED = -5
+# Steps times entries of X that SCS gets through in about a second.
+_BRIEF_WORK = 5_000_000
 
 
 class SdpSolver(Solver):
@@ -75,38 +79,53 @@ def adapt(name: str) -> SdpSolver | None:
     return SdpSolver(name.lower()) if name.upper() in cvxpy.settings.SOLVERS else None
 
 
-def _run(sdp: "Sdp", solver: SdpSolver, plan: Plan) -> None:
-    """Compile, then solve in the time that is left. The values land in the model's variables."""
+def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[dict[str, Any], str]:
+    """The answer, which is empty if the child had to be stopped, and what the solver printed."""
+    from neotag.solvers.sdp import conic_worker
+
+    with scratch_folder() as folder:
+        (folder / "request.pickle").write_bytes(pickle.dumps((conic_worker.ID_COUNTER.count, request)))
+        finished = run_process([sys.executable, "-P", conic_worker.__file__], folder, run, solver.name)
+        if (answer := folder / "answer.pickle").exists():
+            return pickle.loads(answer.read_bytes()), finished.log
+    if not finished.stopped:
+        raise finished.failure(solver.name)
+    return {}, finished.log
+
+
+def _run(sdp: "Sdp", solver: SdpSolver, plan: Plan) -> int:
+    """Solve in the time that is left, and count the steps. The values land in the model's variables.
+
+    These solvers print to stdout, take over Ctrl-C and hold up other signals, so they run in a child
+    process. Only a moment's work is done here, and only when there is no other thread to notice.
+    """
     import cvxpy
 
-    options = solver.options(plan)
-    try:
-        data, chain, inverse = sdp.problem.get_problem_data(solver.name.upper(), solver_opts={})
-    except cvxpy.SolverError as error:
-        raise InputError(f"{solver.name} cannot take this SDP: {error}") from error
-    if plan.run.should_stop:
-        return
-    if math.isfinite(plan.run.remaining):
-        if solver.time_option:
-            options[solver.time_option] = max(plan.run.remaining, 1e-3)
-        else:
-            plan.run.warn(f"The time limit does not reach {solver.name}; set its own option for that.")
-    options |= plan.solver_options
-    verbose = bool(options.pop("verbose", False))
-    # stdout is for results, and the status is reported by us.
-    with contextlib.redirect_stdout(sys.stderr if verbose else io.StringIO()), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)
-        try:
-            raw = chain.solve_via_data(sdp.problem, data, verbose=verbose, solver_opts=options)
-        except (TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{solver.name} rejected its options: {error}") from error
-        # SCS catches Ctrl-C itself.
-        plan.run.interrupted |= isinstance(solver, Scs) and raw["info"]["status_val"] == _SCS_INTERRUPTED
-        try:
-            sdp.problem.unpack_results(raw, chain, inverse)
-        except cvxpy.SolverError as error:
-            if not plan.run.should_stop:
-                raise SolverError(f"{solver.name} failed on the SDP; try the method 'lowrank'.") from error
+    from neotag.solvers.sdp.conic_worker import run_conic
+
+    run, options = plan.run, solver.options(plan) | dict(plan.solver_options)
+    if run.should_stop:
+        return 0
+    request = (sdp.problem, solver.name, options, solver.time_option, time.time() + run.remaining)
+    steps = options.get("max_iters")
+    brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * plan.model.n**2 <= _BRIEF_WORK
+    if brief and threading.active_count() == 1:
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            answer, log = run_conic(*request), printed.getvalue()
+    else:
+        answer, log = _in_child(request, solver, run)
+    if options.get("verbose"):
+        sys.stderr.write(log)
+    if "refusal" in answer:
+        raise InputError(answer["refusal"])
+    run.interrupted |= answer.get("interrupted", False)
+    run.timed_out |= answer.get("timed_out", False)
+    if (solution := answer.get("solution")) is None or solution.status in cvxpy.settings.ERROR:
+        if not (run.should_stop or run.timed_out):
+            raise SolverError(f"{solver.name} failed on the SDP; try the method 'lowrank'.")
+        return 0
+    sdp.problem.unpack(solution)
+    return int(solution.attr["num_iters"] or 0)
 
 
 def dual_bound(sdp: "Sdp", plan: Plan) -> float:
@@ -147,7 +166,7 @@ def solve(plan: Plan) -> Relaxed:
     check_fits(model.n, plan.tight, solver.interior_point)
     sdp = formulate(model, plan.totals, plan.tight, kernel.scale)
     plan.run.report(f"{solver.name} on {model.n} x {model.n} entries")
-    _run(sdp, solver, plan)
+    steps = _run(sdp, solver, plan)
     converged, matrix = sdp.problem.status == "optimal", sdp.cooccurrence.value
     # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
     gave_up = StopReason.STALLED if solver.interior_point else StopReason.ITERATION_LIMIT
@@ -161,7 +180,7 @@ def solve(plan: Plan) -> Relaxed:
     return Relaxed(
         vectors[:, kept] * np.sqrt(np.maximum(values[kept], 0)),
         float(kernel.diagonal @ counts - np.vdot(kernel.dense(), matrix)),
-        int(sdp.problem.solver_stats.num_iters or 0),
+        steps,
         reason,
         matrix=matrix,
         bound=None if sdp.constraints["row_sums"].dual_value is None else dual_bound(sdp, plan),
