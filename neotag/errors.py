@@ -1,4 +1,12 @@
-"""Everything neotag raises or warns on purpose."""
+"""Everything neotag raises or warns on purpose, and how its messages name an option."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+_ON_COMMAND_LINE = ContextVar("on_command_line", default=False)
 
 
 class NeotagError(Exception):
@@ -27,3 +35,37 @@ class VerificationError(NeotagError):
 
 class NeotagWarning(UserWarning):
     """The result is valid, but differs from what was probably expected."""
+
+
+def named(keyword: str, value: Any = ..., *, flag: str | None = None) -> str:
+    """An option as the reader of a message would type it: a keyword in Python, a flag on the command line.
+
+    `flag` is the whole command-line form, for an option whose flag does not follow from its keyword.
+
+    Examples
+    --------
+    >>> named("id_column"), named("header", False), named("weight", None, flag="--unweighted")
+    ('id_column=', 'header=False', 'weight=None')
+    >>> with naming_flags():
+    ...     named("id_column"), named("header", False), named("delimiter", ";")
+    ('--id-column', '--no-header', "--delimiter ';'")
+    """
+    if not _ON_COMMAND_LINE.get():
+        return f"{keyword}={'' if value is ... else repr(value)}"
+    if flag is not None:
+        return flag
+    word = keyword.replace("_", "-")
+    if value is False:
+        return f"--no-{word}"
+    flag = f"-{word}" if len(word) == 1 else f"--{word}"
+    return flag if value is ... or value is True else f"{flag} {shlex.quote(str(value))}"
+
+
+@contextmanager
+def naming_flags(on: bool = True) -> Iterator[None]:
+    """Within this block, and in this thread only, messages name flags."""
+    token = _ON_COMMAND_LINE.set(on)
+    try:
+        yield
+    finally:
+        _ON_COMMAND_LINE.reset(token)

@@ -22,7 +22,7 @@ from neotag.cli.series import alternatives, tradeoff
 from neotag.cli.solvers import solvers
 from neotag.cli.sweep import sweep
 from neotag.cli.verify import verify
-from neotag.errors import InputError, NeotagError, NeotagWarning
+from neotag.errors import InputError, NeotagError, NeotagWarning, naming_flags
 
 app = typer.Typer(
     cls=PairFlags,
@@ -66,7 +66,7 @@ def main(arguments: list[str] | None = None) -> None:
     # `kill` and job schedulers send SIGTERM. Unwinding ends any solver process and removes its files.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), naming_flags():
             warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
             app(arguments, prog_name="neotag")
     except NeotagError as error:
