@@ -10,14 +10,18 @@ from scipy import sparse
 from neotag.errors import InputError
 from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems.clusters import Clusters, as_clusters, check_shared
+from neotag.problems.conditions import table_tags
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import TagTable, as_tag_table
 from neotag.problems.values import encode, natural_key
 
+# Tags that nearly every item has are most likely columns of measurements, if there are enough items to tell.
+_NEARLY_ALL, _ENOUGH_ITEMS = 0.9, 10
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DescriptionProblem:
-    """Build one with `from_tags`.
+    """Build one with `from_tags` or `from_table`.
 
     Attributes
     ----------
@@ -65,7 +69,7 @@ class DescriptionProblem:
             raise InputError("No item has a tag.")
         given = table.clusters if clusters is None else clusters
         named = None if given is None else as_clusters(given, table.items)
-        notes = [*table.notes, *(named.notes if named else ())]
+        notes = [*table.notes, *(named.notes if named else ()), *_measurement_notes(table)]
         if table.periods is not None:
             items, rows = table.items, _rows_of_periods(table, named, community, notes)
         elif community is not None:
@@ -86,6 +90,25 @@ class DescriptionProblem:
         kept_items = tuple(items[at] for at in kept.tolist())
         return cls(kept_items, table.tags, incidence, tuple(rows), members, tuple(dict.fromkeys(notes)))
 
+    @classmethod
+    def from_table(cls, table: Any, clusters: Any = None) -> Self:
+        """Describe the rows of a table by conditions on its numbers, categories and missing values.
+
+        The rows are named by a column such as ``id``, or else by the index.
+
+        Parameters
+        ----------
+        table : a DataFrame, ``{column: values}`` or an array.
+        clusters : the name of a column, or as in `from_tags`. By default the column called ``cluster``.
+
+        Examples
+        --------
+        >>> birds = {"mass": [3.7, 3.8, 5.4], "island": ["Dream", "Dream", "Biscoe"]}
+        >>> DescriptionProblem.from_table(birds, ["small", "small", "large"]).tags[2:]
+        ('mass > 5', 'mass <= 5', 'island = Biscoe', 'island = Dream')
+        """
+        return cls.from_tags(table_tags(table, clusters))
+
     @cached_property
     def input_hash(self) -> str:
         return fingerprint(self.items, self.tags, self.incidence, self.cluster_names, *self.members)
@@ -93,6 +116,17 @@ class DescriptionProblem:
     def __repr__(self) -> str:
         sizes = {"item": self.items, "tag": self.tags, "cluster": self.cluster_names}
         return f"<DescriptionProblem: {', '.join(counted(len(of), noun) for noun, of in sizes.items())}>"
+
+
+def _measurement_notes(table: TagTable) -> list[str]:
+    holders = np.bincount(table.incidence.indices, minlength=len(table.tags))
+    everywhere = [table.tags[at] for at in np.flatnonzero(holders >= _NEARLY_ALL * len(table.items))]
+    if len(table.items) < _ENOUGH_ITEMS or 2 * len(everywhere) <= len(table.tags):
+        return []
+    return [
+        f"Nearly every item has {preview(everywhere, 3)}, so these tags tell no clusters apart. If they are "
+        "columns of measurements, give them with --table, or to DescriptionProblem.from_table."
+    ]
 
 
 def _rows_of_clusters(
