@@ -32,6 +32,8 @@ class StopReason(StrEnum):
 
     FINISHED = "finished"
     STALLED = "stalled"
+    GAP_LIMIT = "gap_limit"
+    NODE_LIMIT = "node_limit"
     ITERATION_LIMIT = "iteration_limit"
     TIME_LIMIT = "time_limit"
     INTERRUPTED = "interrupted"

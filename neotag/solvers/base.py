@@ -48,9 +48,12 @@ class Settings:
     run : the clock. A solver returns its best answer soon after ``run.should_stop``.
     options : the solver's own options, as the user gave them.
     warm_start : whether the instance's variables hold a valid answer to start from.
+    node_limit : the most branch-and-bound nodes for one solve. Unlike a time limit, it ends the search
+        at the same point on any machine.
     """
 
     run: Run = field(default_factory=Run)
     seed: int = 0
     options: Mapping[str, Any] = field(default_factory=dict)
     warm_start: bool = False
+    node_limit: int | None = None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from neotag.errors import InputError
-from neotag.results import Status
+from neotag.results import Status, StopReason
 from neotag.solvers.base import ModelKind, Settings, Solver
 
 
@@ -17,10 +17,12 @@ class Outcome:
     ----------
     status : with `OPTIMAL` or `FEASIBLE`, the answer is in the instance's variables.
     bound : a true lower bound on the objective, or None.
+    stop_reason : why the solver stopped, or None if it does not say.
     """
 
     status: Status
     bound: float | None = None
+    stop_reason: StopReason | None = None
 
 
 class MilpSolver(Solver):
