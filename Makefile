@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+EXAMPLES := tests/test_docs.py tests/promises/test_examples.py
 
 .PHONY: demo test docs notebooks lint setup
 
@@ -7,10 +8,10 @@ demo: .venv/.runtime
 	$(BIN)/neotag demo
 
 test: setup
-	$(BIN)/pytest -n 2 --dist worksteal --ignore tests/test_docs.py
+	$(BIN)/pytest -n 2 --dist worksteal $(addprefix --ignore ,$(EXAMPLES))
 
 docs: setup
-	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag tests/test_docs.py
+	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag $(EXAMPLES)
 
 notebooks: setup
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n 2 --nbmake notebooks
