@@ -70,7 +70,7 @@ def graph(
     ax = style.prepare(ax, *marks.figure_size(up / (across or 1), legend))
     _draw_edges(ax, adjacency, points, seed)
     ax.set_axis_off()
-    marks.draw(ax, points, len(points) <= 100 if labels is None else labels, legend)
+    marks.draw(ax, points, len(points) <= 100 if labels is None else labels, legend, adjacency)
     return ax
 
 

@@ -12,7 +12,7 @@ from scipy.spatial import KDTree
 
 from neotag.errors import InputError
 from neotag.labels import Label, counted, spell
-from neotag.report import style
+from neotag.report import colouring, style
 from neotag.report.inputs import cover_of, membership_of
 from neotag.report.lettering import Writer
 from neotag.results import Cover, Explanation
@@ -35,7 +35,7 @@ class CoverMarks:
         self.membership, n = membership_of(self.cover), len(self.cover.items)
         self.counts, self.sizes = self.membership.sum(axis=1), self.membership.sum(axis=0)
         shown = _cluster_numbers(highlight, len(self.sizes))
-        self.looks = {cluster: style.look(at, len(shown)) for at, cluster in enumerate(shown)}
+        self.shown = shown
         self.pies = n <= _PIES_UP_TO
         self.area = float(np.exp(np.interp(np.log(n), np.log(_ITEMS), np.log(_AREAS))))
         # A shared item shows its smallest cluster, which would otherwise vanish inside a larger one.
@@ -47,10 +47,13 @@ class CoverMarks:
     def figure_size(self, shape: float, legend: bool) -> tuple[float, float]:
         """Room for points whose height over width is `shape`, and for the legend beside them."""
         width = float(np.interp(len(self.home), (8, 18, 5000), (4.5, 6.4, 6.6)))
-        height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.looks) + 3, 44))
+        height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.shown) + 3, 44))
         return width + legend * (2.6 if self.tags else 1.8), height
 
-    def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool) -> None:
+    def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool, links: Any = None) -> None:
+        """`links` is the adjacency matrix, if the points are the nodes of a graph."""
+        looks = colouring.looks(self.membership[:, self.shown], points, links)
+        self.looks = dict(zip(self.shown, looks, strict=True))
         square_inches = ax.bbox.width * ax.bbox.height / ax.figure.dpi**2
         area = self.area * float(np.clip(square_inches / 22, 0.4, 1))  # smaller in a small panel
         self._draw_points(ax, points, area)
@@ -150,10 +153,8 @@ class CoverMarks:
         if others := len(self.sizes) - count:
             add(counted(others, "other cluster"), "o", color=_BACKGROUND)
         if shared := np.count_nonzero((self.home >= 0) & (self.counts > 1)):
-            halves = {
-                "markerfacecolor": style.look(0, count)[0],
-                "markerfacecoloralt": style.look(1, count)[0],
-            }
+            first, second, *_ = style.palette(count)
+            halves = {"markerfacecolor": first, "markerfacecoloralt": second}
             fill = halves if self.pies else {"markerfacecolor": "white"}
             ring = MarkerStyle("o", "left" if self.pies else "full")
             add(f"in several clusters ({shared:,})", ring, markeredgecolor=style.INK, **fill)

@@ -58,10 +58,9 @@ def layout_engine(ax: Axes) -> Any:
     return whole.get_layout_engine()
 
 
-def look(index: int, count: int) -> tuple[str, str]:
-    """The colour and marker of one of `count` things. When the colours run out, the marker changes."""
-    colours = FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS
-    return colours[index % len(colours)], MARKERS[index // len(colours) % len(MARKERS)]
+def palette(count: int) -> tuple[str, ...]:
+    """The colours for this many clusters. There may be fewer colours than clusters."""
+    return FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS
 
 
 def printable(label: object) -> str:

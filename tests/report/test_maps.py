@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 
 import neotag
 from neotag import plot
-from neotag.report import layout, style
+from neotag.report import colouring, layout
 from tests.drawing import AWKWARD, drawn_texts, make_cover, make_explanation, new_axes
 
 LINE = {node: (node, node % 2) for node in range(6)}
@@ -112,7 +112,7 @@ def test_a_giant_beside_31_tiny_clusters_stays_legible():
     tiny = KDTree(points).query(points[:31], 8)[1].tolist()
     ax = plot.scatter(make_cover([range(19_990), *tiny], range(20_000)), points, ax=new_axes(8.4, 5.3))
     ax.figure.draw_without_rendering()
-    assert len({style.look(cluster, 32) for cluster in range(32)}) == 32
+    assert len({(each.get_color(), each.get_marker()) for each in ax.get_legend().legend_handles[:32]}) == 32
     assert sum(map(len, marks(ax).values())) == 20_000
     assert {f"shared-{cluster}" for cluster in range(1, 32)} <= set(marks(ax))
     assert sorted(int(text.get_text()) for text in ax.texts) == list(range(32))
@@ -162,3 +162,26 @@ def test_the_legend_fits_a_figure_without_a_layout_engine():
 def test_refusals(draw, message):
     with pytest.raises(neotag.InputError, match=message):
         draw()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_neighbours_share_a_colour_only_when_none_is_free(seed):
+    k = (10, 14, 32, 60)[seed % 4]
+    ties = nx.gnp_random_graph(k, 0.1 if seed < 4 else 0.5, seed=seed)
+    ties.add_edge(0, 9)
+    # Each cluster is a tight clump of eight nodes, so only the edges make neighbours.
+    clumps = sparse.csr_array(sparse.kron(sparse.eye_array(k), np.ones((8, 1))))
+    points = clumps @ np.random.default_rng(seed).random((k, 2))
+    looks = colouring.looks(clumps, points, clumps @ nx.to_scipy_sparse_array(ties) @ clumps.T)
+    for cluster in ties:
+        around = {looks[other][0] for other in ties[cluster]}
+        assert looks[cluster][0] not in around or len(around) == 9
+    assert len(set(looks)) == k or k > 32
+
+
+def test_the_ends_of_a_ring_of_ten_clusters_differ_in_colour():
+    ring = nx.ring_of_cliques(10, 6)
+    cover = make_cover([range(6 * at, 6 * at + 6) for at in range(10)], range(60))
+    ax = plot.graph(cover, ring, ax=new_axes())
+    colours = {each.get_gid(): each.get_facecolor().tolist() for each in ax.collections if each.get_gid()}
+    assert all(colours[f"cluster-{at}"] != colours[f"cluster-{(at + 1) % 10}"] for at in range(10))
