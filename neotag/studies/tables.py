@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from rich.cells import cell_len
+from tabulate import tabulate
 
 from neotag.errors import InputError
 from neotag.io.atomic import check_writable, replacing
@@ -28,18 +28,7 @@ _SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|over
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # An underscore inside a word is not emphasis, so column names stay readable.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
-_LATEX = str.maketrans(
-    {
-        **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-        **{sign: f"{{{sign}}}" for sign in "[]*"},  # at the start of a row, \\ would take them as its own
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-    }
-)
+_LAYOUTS = {"text": "simple", "markdown": "pipe", "latex": "latex_booktabs"}
 
 
 def frame_of(
@@ -113,28 +102,18 @@ def format_table(table: pd.DataFrame, format: str = "text") -> str:
     if format == "csv":
         return _as_csv([[protect(text) if words and text else text for text, words in row] for row in cells])
     header, *rows = ([_escaped(text, format) if words else text for text, words in row] for row in cells)
-    sides = ["right" if pd.api.types.is_numeric_dtype(column) else "left" for _, column in table.items()]
-    if format == "latex":
-        head, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
-        begin = rf"\begin{{tabular}}{{{''.join(side[0] for side in sides)}}}"
-        return "\n".join([begin, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"])
-    if format == "markdown":
-        from tabulate import tabulate
-
-        return tabulate(rows, header, "pipe", disable_numparse=True, colalign=sides if rows else None)
-    return _as_text(header, rows, sides)
+    return lay_out(header, rows, [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes], format)
 
 
-def _as_text(header: list[str], rows: list[list[str]], sides: list[str]) -> str:
-    """Never folded to the terminal's width, which would cut numbers in two."""
-    widths = [max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
-
-    def padded(text: str, width: int, side: str) -> str:
-        space = " " * (width - cell_len(text))
-        return text + space if side == "left" else space + text
-
-    lines = (header, ["-" * width for width in widths], *rows)
-    return "\n".join("  ".join(map(padded, line, widths, sides)).rstrip() for line in lines)
+def lay_out(header: list[str], rows: list[list[str]], numeric: list[bool], format: str = "text") -> str:
+    """Finished cells in columns, with the numeric ones flush right."""
+    sides = ["right" if each else "left" for each in numeric] if rows else None
+    text = tabulate(rows, header, _LAYOUTS[format], disable_numparse=True, colalign=sides)
+    if format != "latex":
+        return text
+    # tabulate leaves these: a row that starts with [ or * would be read as part of the line break before
+    # it, -- would become a dash, and | another sign.
+    return re.sub(r"[\[\]*]|-(?=-)", r"{\g<0>}", text).replace("|", r"\textbar{}")
 
 
 def _as_csv(rows: list[list[str]]) -> str:
@@ -148,8 +127,6 @@ def _as_csv(rows: list[list[str]]) -> str:
 
 def _escaped(text: str, format: str) -> str:
     text = _CONTROL.sub(" ", text)
-    if format == "latex":
-        return re.sub("-(?=-)", "-{}", text.translate(_LATEX))
     return _MARKDOWN.sub(r"\\\g<0>", text) if format == "markdown" else text
 
 

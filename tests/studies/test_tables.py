@@ -43,14 +43,14 @@ def test_markdown_is_read_back_as_plain_text_by_a_real_parser():
 
 
 def test_latex_escapes_text_and_aligns_numbers():
-    table = pd.DataFrame({"my_tag": ["[$#%&]", "\\input{x}<~^"], "relaxed": [-1.96889349, None]})
-    assert neotag.format_table(table, "latex").splitlines() == [
+    table = pd.DataFrame({"my_tag": ["[$#%&]", "\\input{x}<~^|--"], "relaxed": [-1.96889349, None]})
+    assert [" ".join(line.split()) for line in neotag.format_table(table, "latex").splitlines()] == [
         r"\begin{tabular}{lr}",
         r"\toprule",
         r"my\_tag & relaxed \\",
         r"\midrule",
         r"{[}\$\#\%\&{]} & -1.968893 \\",
-        r"\textbackslash{}input\{x\}\textless{}\textasciitilde{}\textasciicircum{} &  \\",
+        r"\textbackslash{}input\{x\}\ensuremath{<}\textasciitilde{}\^{}\textbar{}{-}- & \\",
         r"\bottomrule",
         r"\end{tabular}",
     ]

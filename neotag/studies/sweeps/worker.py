@@ -2,7 +2,9 @@
 
 Each run gets a process to itself, locally and on Dask alike: a crash fails only that run, the thread
 limits are set before any library loads, and solvers never share Pyomo's state. It is a plain subprocess
-because `multiprocessing` would import the user's script again, and is barred inside a Dask worker.
+because the process pools lose what a sweep needs. `multiprocessing` imports the user's script again. In
+joblib's loky, one crash fails every run in flight, and workers outlive a killed parent. Neither may start
+inside a Dask worker.
 """
 
 import contextlib
