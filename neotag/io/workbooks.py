@@ -1,9 +1,11 @@
 """Reading and writing .xlsx files, through openpyxl."""
 
 import datetime
+import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -94,10 +96,12 @@ def write_workbook(path: Path, sheets: Mapping[str, Sequence[Sequence[Any]]]) ->
             raise TooLargeError("This result is too large for a worksheet; save it as .csv or .json.")
     book = openpyxl.Workbook(write_only=True)
     for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append([_text_cell(sheet, value) if isinstance(value, str) else value for value in row])
-    book.save(path)
+        # openpyxl fills a temporary file. Left open on a full disk, it would print a traceback at exit.
+        with closing(book.create_sheet(title)) as sheet:
+            for row in rows:
+                sheet.append([_text_cell(sheet, value) if isinstance(value, str) else value for value in row])
+    book.save(content := io.BytesIO())
+    path.write_bytes(content.getvalue())
 
 
 def _text_cell(sheet: Any, text: str) -> Any:

@@ -9,6 +9,7 @@ from neotag.results.clustering import Cover, Relaxation
 from neotag.results.conflict import Conflict, Constraint
 from neotag.results.description import Description, TagScore
 from neotag.results.explanation import Explanation
+from neotag.results.saved import DamageError
 from neotag.results.series import Alternatives, Tradeoff
 
 __all__ = [
@@ -43,6 +44,8 @@ def result_from_dict(saved: Mapping[str, Any]) -> Result:
             f"and this neotag reads version {FORMAT_VERSION}; upgrade neotag."
         )
     try:
+        if str(saved.get("kind")) not in kinds:
+            raise DamageError(f"should be one of {', '.join(kinds)}", "kind")
         return kinds[saved["kind"]].from_dict(saved)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        raise InputError(f"This result is damaged ({type(error).__name__}: {error}).") from error
+    except DamageError as error:
+        raise InputError(f"This result is damaged: {error}.") from None

@@ -2,20 +2,43 @@
 
 import functools
 import html
-import numbers
 import platform
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from neotag.labels import Label
+from neotag.results.saved import (
+    DamageError,
+    decode_fields,
+    encode_fields,
+    json_object,
+    validated,
+    validator_of,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+_RECORD_KEYS = ("notes", "seconds", "parameters", "seed", "input_hash", "versions")
+# Every saved file has these. A field that was added later takes its default where a file lacks it.
+_VERSION_1_KEYS = {
+    "cover": "clusters unassigned isolated items label_types cluster_costs stages metrics history",
+    "relaxation": "max_violation iterations items isolated label_types factor matrix history",
+    "description": "descriptors forgotten objectives sizes scores tag_coverage label_types",
+    "tradeoff": "points",
+    "alternatives": "points",
+}
+# The recorded parameters from which `verify` and `report` rebuild the problem.
+_PARAMETER_TYPES = {
+    **dict.fromkeys(("data", "method", "model", "formulation", "kernel"), str | None),
+    **dict.fromkeys(("overlap", "outliers"), float),
+    "k": int,
+    "gamma": float | None,
+    "formulation_options": dict[str, Any],
+}
 
 
 class Status(StrEnum):
@@ -53,15 +76,9 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: metadata.version(name) for name in packages}
 
 
-def label_type(labels: Iterable[Label]) -> str:
-    """JSON spells every label as text; this records whether they were all integers."""
-    types = set(map(type, labels))
-    integers = types and all(issubclass(kind, numbers.Integral) and kind is not bool for kind in types)
-    return "int" if integers else "str"
-
-
-def label_reader(saved: Mapping[str, Any], role: str) -> Callable[[str], Label]:
-    return int if saved["label_types"][role] == "int" else str
+@functools.cache
+def _parameters_schema() -> Any:
+    return validator_of({"parameters": json_object(_PARAMETER_TYPES, optional=_PARAMETER_TYPES)})
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -100,53 +117,40 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, which ``--json`` prints and `neotag.save` writes."""
-        return {
-            "format_version": FORMAT_VERSION,
-            "kind": self.kind,
-            "status": self.status.value,
-            "objective": self.objective,
-            "bound": self.bound,
-            "gap": self.gap,
-            "solver": asdict(self.solver),
-            "stop_reason": self.stop_reason.value,
-            **self._encode(),
-            "notes": list(self.notes),
-            "seconds": dict(self.seconds),
-            "parameters": dict(self.parameters),
-            "seed": self.seed,
-            "input_hash": self.input_hash,
-            "versions": dict(self.versions),
-        }
+        fields = encode_fields(self)
+        head = {name: fields.pop(name) for name in ("status", "objective", "bound")} | {"gap": self.gap}
+        record = {name: fields.pop(name) for name in _RECORD_KEYS}
+        return {"format_version": FORMAT_VERSION, "kind": self.kind, **head, **fields, **record}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        return cls(
-            status=Status(saved["status"]),
-            objective=saved["objective"],
-            bound=saved["bound"],
-            solver=SolverChoice(**saved["solver"]),
-            stop_reason=StopReason(saved["stop_reason"]),
-            notes=tuple(saved["notes"]),
-            seconds=dict(saved["seconds"]),
-            parameters=dict(saved["parameters"]),
-            seed=saved["seed"],
-            input_hash=saved["input_hash"],
-            versions=dict(saved["versions"]),
-            **cls._decode(saved),
-        )
+        """The inverse of `to_dict`. A wrong or missing field raises a `ValueError` that names it."""
+        if not isinstance(saved, Mapping) or saved.get("kind", cls.kind) != cls.kind:
+            raise DamageError(f"it should be a saved {cls.kind}")
+        required = ["status", "objective", "bound", "solver", "stop_reason", *_RECORD_KEYS]
+        required += _VERSION_1_KEYS.get(cls.kind, "").split()
+        result = cls(**decode_fields(cls, saved, frozenset(required)))
+        validated(_parameters_schema(), {"parameters": result.parameters})
+        for fault in result._consistency_faults():
+            raise DamageError(fault)
+        return result
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _source: Any, _handler: Any) -> Any:
+        """A result within another is loaded as a whole, with its own ``label_types``."""
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_plain_validator_function(cls.from_dict)
+
+    def _consistency_faults(self) -> Iterator[str]:
+        """How the fields of a loaded result contradict each other, though each has the right type."""
+        yield from ()
 
     def to_frame(self) -> "pd.DataFrame":
         raise NotImplementedError
 
     def summary(self) -> "pd.DataFrame":
         """A table with one row a cluster."""
-        raise NotImplementedError
-
-    def _encode(self) -> dict[str, Any]:
-        raise NotImplementedError
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
 
     def __eq__(self, other: object) -> bool:

@@ -1,15 +1,16 @@
 """The results of `neotag.cluster` and `neotag.relax`."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
 from neotag.labels import Label, preview, spell
-from neotag.results.base import Result, label_reader, label_type
+from neotag.results.base import Result
+from neotag.results.saved import Item, Matrix
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -43,10 +44,10 @@ class Cover(Result):
     kind: ClassVar[str] = "cover"
 
     objective: float
-    clusters: tuple[tuple[Label, ...], ...]
-    items: tuple[Label, ...]
-    unassigned: tuple[Label, ...] = ()
-    isolated: tuple[Label, ...] = ()
+    clusters: tuple[tuple[Item, ...], ...]
+    items: tuple[Item, ...]
+    unassigned: tuple[Item, ...] = ()
+    isolated: tuple[Item, ...] = ()
     cluster_costs: tuple[float, ...] = ()
     stages: Mapping[str, float] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)
@@ -112,30 +113,16 @@ class Cover(Result):
             attributes[attribute] = own if separator is None else separator.join(own)
         return copy
 
-    def _encode(self) -> dict[str, Any]:
-        return {
-            "clusters": [spell(members) for members in self.clusters],
-            "unassigned": spell(self.unassigned),
-            "isolated": spell(self.isolated),
-            "items": spell(self.items),
-            "label_types": {"item": label_type(self.items + self.isolated)},
-            "cluster_costs": list(self.cluster_costs),
-            "stages": dict(self.stages),
-            "metrics": dict(self.metrics),
-            "history": [list(point) for point in self.history],
-        }
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        item = label_reader(saved, "item")
-        return {
-            "clusters": tuple(tuple(map(item, members)) for members in saved["clusters"]),
-            **{key: tuple(map(item, saved[key])) for key in ("items", "unassigned", "isolated")},
-            "cluster_costs": tuple(saved["cluster_costs"]),
-            "stages": dict(saved["stages"]),
-            "metrics": dict(saved["metrics"]),
-            "history": tuple(Checkpoint(*point) for point in saved["history"]),
-        }
+    def _consistency_faults(self) -> Iterator[str]:
+        items = set(self.items)
+        if len(items) < len(self.items):
+            yield "items has an id twice"
+        if not self.clusters:
+            yield "clusters is empty"
+        if strangers := [item for item in chain(self.unassigned, *self.clusters) if item not in items]:
+            yield f"items lacks {preview(strangers)}"
+        if len(self.cluster_costs) not in (0, len(self.clusters)):
+            yield "cluster_costs should have one cost for each of the clusters"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -154,10 +141,10 @@ class Relaxation(Result):
 
     max_violation: float | None
     iterations: int
-    factor: np.ndarray
-    items: tuple[Label, ...]
-    isolated: tuple[Label, ...] = ()
-    matrix: np.ndarray | None = None
+    factor: Matrix
+    items: tuple[Item, ...]
+    isolated: tuple[Item, ...] = ()
+    matrix: Matrix | None = None
     history: tuple[Checkpoint, ...] = ()
 
     def to_frame(self) -> "pd.DataFrame":
@@ -174,26 +161,10 @@ class Relaxation(Result):
         row = {"objective": value, "max violation": self.max_violation, "iterations": self.iterations}
         return pd.DataFrame([row])
 
-    def _encode(self) -> dict[str, Any]:
-        return {
-            "max_violation": self.max_violation,
-            "iterations": self.iterations,
-            "items": spell(self.items),
-            "isolated": spell(self.isolated),
-            "label_types": {"item": label_type(self.items)},
-            "factor": self.factor.tolist(),
-            "matrix": None if self.matrix is None else self.matrix.tolist(),
-            "history": [list(point) for point in self.history],
-        }
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        item = label_reader(saved, "item")
-        return {
-            "max_violation": saved["max_violation"],
-            "iterations": saved["iterations"],
-            **{key: tuple(map(item, saved[key])) for key in ("items", "isolated")},
-            "factor": np.array(saved["factor"], dtype=float),
-            "matrix": None if saved["matrix"] is None else np.array(saved["matrix"], dtype=float),
-            "history": tuple(Checkpoint(*point) for point in saved["history"]),
-        }
+    def _consistency_faults(self) -> Iterator[str]:
+        if self.objective is not None and len(self.factor) != len(self.items):
+            yield "factor should have one row for each of the items"
+        if self.objective is not None and self.max_violation is None:
+            yield "max_violation is missing"
+        if self.matrix is not None and self.matrix.shape != (len(self.items),) * 2:
+            yield "matrix should have one row and one column for each of the items"

@@ -1,10 +1,11 @@
 """Why no description exists."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar
 
-from neotag.labels import Label, spell
+from neotag.labels import spell
+from neotag.results.saved import ClusterName, Item, Tag, encode_fields
 
 _SENTENCES = {
     "max_uses": "{0} may describe at most {limit} of the clusters",
@@ -29,10 +30,16 @@ class Constraint:
         budget or forget.
     """
 
+    ALSO_SAVED: ClassVar = ("text",)
+
     kind: str
-    tags: tuple[Label, ...] = ()
-    cluster: Label | None = None
+    tags: tuple[Tag, ...] = ()
+    cluster: ClusterName | None = None
     limit: float | None = None
+
+    @property
+    def text(self) -> str:
+        return str(self)
 
     def __str__(self) -> str:
         tags, cluster = map(repr, spell(self.tags)), repr(str(self.cluster))
@@ -50,48 +57,10 @@ class Conflict:
     minimal : whether each member and each constraint was shown to be needed.
     """
 
-    members: Mapping[Label, tuple[Label, ...]]
+    members: Mapping[ClusterName, tuple[Item, ...]]
     constraints: tuple[Constraint, ...]
-    untagged: Mapping[Label, tuple[Label, ...]]
+    untagged: Mapping[ClusterName, tuple[Item, ...]]
     minimal: bool
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "members": {str(name): spell(items) for name, items in self.members.items()},
-            "constraints": [
-                {
-                    "kind": each.kind,
-                    "tags": spell(each.tags),
-                    "cluster": None if each.cluster is None else str(each.cluster),
-                    "limit": each.limit,
-                    "text": str(each),
-                }
-                for each in self.constraints
-            ],
-            "untagged": {str(name): spell(items) for name, items in self.untagged.items()},
-            "minimal": self.minimal,
-        }
-
-    @classmethod
-    def from_dict(
-        cls,
-        saved: Mapping[str, Any],
-        item: Callable[[str], Label],
-        tag: Callable[[str], Label],
-        cluster: Callable[[str], Label],
-    ) -> Self:
-        """`item`, `tag` and `cluster` turn a spelling back into a label."""
-        members, untagged = (
-            {cluster(name): tuple(map(item, ids)) for name, ids in saved[key].items()}
-            for key in ("members", "untagged")
-        )
-        constraints = tuple(
-            Constraint(
-                each["kind"],
-                tuple(map(tag, each["tags"])),
-                None if each["cluster"] is None else cluster(each["cluster"]),
-                each["limit"],
-            )
-            for each in saved["constraints"]
-        )
-        return cls(members, constraints, untagged, saved["minimal"])
+        return {key: value for key, value in encode_fields(self).items() if key != "label_types"}

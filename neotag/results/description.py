@@ -1,13 +1,13 @@
 """The result of `neotag.describe`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from neotag.labels import Label, preview, spell
-from neotag.results.base import Result, label_reader, label_type
+from neotag.labels import preview, spell
+from neotag.results.base import Result
 from neotag.results.conflict import Conflict
+from neotag.results.saved import ClusterName, Item, Tag
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +24,8 @@ class TagScore:
     lift : coverage over the tag's share among all items; 1 means no better than chance.
     """
 
-    cluster: Label
-    tag: Label
+    cluster: ClusterName
+    tag: Tag
     coverage: float
     precision: float
     lift: float
@@ -50,14 +50,14 @@ class Description(Result):
 
     kind: ClassVar[str] = "description"
 
-    descriptors: Mapping[Label, tuple[Label, ...]] = field(default_factory=dict)
-    forgotten: Mapping[Label, tuple[Label, ...]] = field(default_factory=dict)
+    descriptors: Mapping[ClusterName, tuple[Tag, ...]] = field(default_factory=dict)
+    forgotten: Mapping[ClusterName, tuple[Item, ...]] = field(default_factory=dict)
     objectives: Mapping[str, float] = field(default_factory=dict)
-    sizes: Mapping[Label, int] = field(default_factory=dict)
+    sizes: Mapping[ClusterName, int] = field(default_factory=dict)
     scores: tuple[TagScore, ...] = ()
-    tag_coverage: Mapping[Label, tuple[float, ...]] = field(default_factory=dict)
+    tag_coverage: Mapping[Tag, tuple[float, ...]] = field(default_factory=dict)
     conflict: Conflict | None = None
-    forget_budgets: Mapping[Label, int] | None = None
+    forget_budgets: Mapping[ClusterName, int] | None = None
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each chosen tag, with its scores."""
@@ -84,43 +84,18 @@ class Description(Result):
         demands = [f"cluster {str(name)!r} covers {preview(ids)}" for name, ids in members.items()]
         return pd.DataFrame({"these cannot all hold": [*demands, *map(str, self.conflict.constraints)]})
 
-    def _encode(self) -> dict[str, Any]:
-        items, tags, budgets = [*self.forgotten.values()], [*self.descriptors.values()], self.forget_budgets
-        if self.conflict is not None:
-            items += [*self.conflict.members.values(), *self.conflict.untagged.values()]
-            tags += [each.tags for each in self.conflict.constraints]
-        return {
-            "descriptors": {str(name): spell(tags) for name, tags in self.descriptors.items()},
-            "forgotten": {str(name): spell(items) for name, items in self.forgotten.items()},
-            "objectives": dict(self.objectives),
-            "sizes": {str(name): size for name, size in self.sizes.items()},
-            "scores": [
-                vars(score) | {"cluster": str(score.cluster), "tag": str(score.tag)} for score in self.scores
-            ],
-            "tag_coverage": {str(tag): list(shares) for tag, shares in self.tag_coverage.items()},
-            "conflict": None if self.conflict is None else self.conflict.to_dict(),
-            "forget_budgets": None if budgets is None else {str(c): most for c, most in budgets.items()},
-            "label_types": {
-                "item": label_type(chain.from_iterable(items)),
-                "tag": label_type(chain.from_iterable(tags)),
-                "cluster": label_type(self.sizes),
-            },
-        }
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        item, tag, cluster = (label_reader(saved, role) for role in ("item", "tag", "cluster"))
-        conflict, budgets = saved.get("conflict"), saved.get("forget_budgets")
-        return {
-            "conflict": None if conflict is None else Conflict.from_dict(conflict, item, tag, cluster),
-            "forget_budgets": None if budgets is None else {cluster(c): most for c, most in budgets.items()},
-            "descriptors": {cluster(c): tuple(map(tag, tags)) for c, tags in saved["descriptors"].items()},
-            "forgotten": {cluster(c): tuple(map(item, ids)) for c, ids in saved["forgotten"].items()},
-            "objectives": dict(saved["objectives"]),
-            "sizes": {cluster(name): size for name, size in saved["sizes"].items()},
-            "scores": tuple(
-                TagScore(**score | {"cluster": cluster(score["cluster"]), "tag": tag(score["tag"])})
-                for score in saved["scores"]
-            ),
-            "tag_coverage": {tag(name): tuple(shares) for name, shares in saved["tag_coverage"].items()},
-        }
+    def _consistency_faults(self) -> Iterator[str]:
+        if self.descriptors and not self.descriptors.keys() == self.forgotten.keys() == self.sizes.keys():
+            yield "descriptors, forgotten and sizes should name the same clusters"
+        if any(size < 0 for size in self.sizes.values()) or (
+            self.descriptors and not any(self.sizes.values())
+        ):
+            yield "sizes should count the members of each cluster"
+        if any(score.cluster not in self.descriptors for score in self.scores):
+            yield "scores names a cluster without a descriptor"
+        if any(len(shares) != len(self.sizes) for shares in self.tag_coverage.values()):
+            yield "tag_coverage should have one share for each cluster"
+        try:
+            spell(self.conflict.constraints if self.conflict else ())
+        except (KeyError, IndexError):
+            yield "conflict has a constraint of an unknown kind, or without its tags"

@@ -1,8 +1,8 @@
 """The result of `neotag.explain`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from neotag.labels import spell
 from neotag.results.base import Result
@@ -47,12 +47,6 @@ class Explanation(Result):
                 attributes[key] = values if separator is None else separator.join(spell(values))
         return copy
 
-    def _encode(self) -> dict[str, Any]:
-        return {"clustering": self.clustering.to_dict(), "description": self.description.to_dict()}
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        return {
-            "clustering": Cover.from_dict(saved["clustering"]),
-            "description": Description.from_dict(saved["description"]),
-        }
+    def _consistency_faults(self) -> Iterator[str]:
+        if self.description and not self.description.sizes.keys() <= self.clustering.named_clusters().keys():
+            yield "description names a cluster that clustering lacks"

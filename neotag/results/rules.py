@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from neotag.labels import Label, spell
+from neotag.results.saved import Tag
 
 OPERATORS = (">", "<=", "=", "!=", "is missing", "is known")
 
@@ -51,8 +52,8 @@ class Rule:
     'jazz and piano and not chess'
     """
 
-    all: tuple[Label, ...] = ()
-    none: tuple[Label, ...] = ()
+    all: tuple[Tag, ...] = ()
+    none: tuple[Tag, ...] = ()
 
     @property
     def tags(self) -> tuple[Label, ...]:

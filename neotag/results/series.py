@@ -1,8 +1,8 @@
 """Several descriptions of one problem: the results of `neotag.tradeoff` and `neotag.alternatives`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from neotag.labels import spell
 from neotag.results.base import Result
@@ -30,13 +30,6 @@ class DescriptionSeries(Result):
     def summary(self) -> "pd.DataFrame":
         return self.to_frame()
 
-    def _encode(self) -> dict[str, Any]:
-        return {"points": [point.to_dict() for point in self.points]}
-
-    @classmethod
-    def _decode(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
-        return {"points": tuple(map(Description.from_dict, saved["points"]))}
-
 
 class Tradeoff(DescriptionSeries):
     """The most members covered for each budget of tags, smallest budget first.
@@ -61,6 +54,13 @@ class Tradeoff(DescriptionSeries):
         columns = ["budget", "tags", "forgotten", "coverage", "coverage_bound", "status"]
         types = {"tags": "Int64", "forgotten": "Int64", "coverage": float, "coverage_bound": float}
         return pd.DataFrame(rows, columns=columns).astype(types)
+
+    def _consistency_faults(self) -> Iterator[str]:
+        for at, point in enumerate(self.points):
+            if not isinstance(point.parameters.get("formulation_options", {}).get("budget"), int | float):
+                yield f"points.{at} does not record its budget"
+            if not any(point.sizes.values()):
+                yield f"points.{at}.sizes is empty"
 
 
 class Alternatives(DescriptionSeries):

@@ -148,6 +148,24 @@ def test_a_full_disk_leaves_the_earlier_file_whole(tmp_path, monkeypatch, name):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_workbook_that_fills_the_disk_gives_one_sentence(tmp_path):
+    script = """
+import resource, sys, neotag
+from neotag.results import Cover, SolverChoice, Status
+for count in (3, 300, 3000):
+    ids = tuple(range(count))
+    cover = Cover(status=Status.UNKNOWN, objective=0, solver=SolverChoice("", ""), clusters=(), items=ids,
+                  unassigned=ids)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))
+    try:
+        neotag.save(cover, sys.argv[1])
+    except neotag.InputError as error:
+        print(error)
+"""
+    run = subprocess.run([sys.executable, "-Bc", script, tmp_path / "a.xlsx"], capture_output=True, text=True)
+    assert (run.stdout, run.stderr) == (f"Cannot write {tmp_path / 'a.xlsx'}: File too large.\n" * 3, "")
+
+
 def test_a_crash_leaves_the_earlier_file_whole(tmp_path):
     path = write(tmp_path, "a.json", "earlier")
     script = (
