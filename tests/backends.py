@@ -1,5 +1,6 @@
 """Helpers for tests that run on each MILP backend."""
 
+import importlib.util
 import os
 import shutil
 
@@ -21,9 +22,17 @@ def needs(program):
     return pytest.mark.skipif(missing, reason=f"{program} is not on PATH")
 
 
-on_each_backend = pytest.mark.parametrize(
-    "backend", ["highs", pytest.param("cbc", marks=needs("cbc")), pytest.param("glpk", marks=needs("glpsol"))]
-)
+def vendor(name, *parameters):
+    """A test case that needs the vendor's Python package, which the `vendors` extra installs."""
+    package = {"gurobi": "gurobipy", "cplex": "cplex", "scip": "pyscipopt"}[name.partition("_")[0]]
+    missing = importlib.util.find_spec(package) is None and not os.environ.get("NEOTAG_REQUIRE_PROGRAMS")
+    return pytest.param(name, *parameters, marks=pytest.mark.skipif(missing, reason=f"needs {package}"))
+
+
+BACKENDS = ["highs", pytest.param("cbc", marks=needs("cbc")), pytest.param("glpk", marks=needs("glpsol"))]
+VENDORS = [vendor("gurobi"), vendor("cplex"), vendor("scip")]
+on_each_backend = pytest.mark.parametrize("backend", BACKENDS)
+on_every_solver = pytest.mark.parametrize("backend", BACKENDS + VENDORS)
 
 
 def full_solve(problem, formulation, backend, run=None, **options):

@@ -1,12 +1,18 @@
-"""The base class of solvers that take a Pyomo instance."""
+"""The base classes of solvers that take a Pyomo instance."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from typing import Any
 
 from neotag.errors import InputError
 from neotag.results import Status, StopReason
 from neotag.solvers.base import ModelKind, Settings, Solver
+
+ANSWERED = (Status.OPTIMAL, Status.FEASIBLE)
+
+# An answer this close to the solver's bound, in relative terms, leaves no gap.
+_NO_GAP = 1e-6
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,85 @@ class MilpSolver(Solver):
         raise NotImplementedError
 
 
-def refuse_options(
-    solver: str, options: Iterable[str], beginnings: tuple[str, ...], allowed: tuple[str, ...] = ()
-) -> None:
-    """Refuse options that change the model, and would make its "optimal" or "infeasible" untrue."""
-    for name in options:
-        plain = name.lstrip("-").lower()
-        if plain.startswith(beginnings) and not plain.startswith(allowed):
-            raise InputError(
-                f"The {solver} option {name!r} would change the problem, so it cannot be passed on."
-            )
+class Backend(MilpSolver):
+    """A MILP solver that neotag drives itself, and believes only as far as the user's options allow.
+
+    Attributes
+    ----------
+    harmless : the options under which a proof or a bound stays true, as lower-case patterns with spaces
+        between them. They steer or end the search. Any other might cut the optimum off, as a cutoff does.
+    refused : patterns for the options that ask for another problem, such as the relaxation.
+    """
+
+    harmless = ""
+    refused = ""
+
+    def minimize(self, instance: Any, settings: Settings) -> Outcome:
+        """As `solve`, but the outcome is what the solver itself claims."""
+        raise NotImplementedError
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        for name in options:
+            if matches(name, self.refused):
+                raise InputError(
+                    f"The {self.name} option {name!r} would change the problem, so it cannot be passed on."
+                )
+
+    def solve(self, instance: Any, settings: Settings) -> Outcome:
+        outcome = _with_gap_named(self.minimize(instance, settings), instance)
+        if outcome.stop_reason is StopReason.INTERRUPTED and not settings.run.interrupted:
+            # A solver cannot tell our signal at the time limit from Ctrl-C.
+            outcome = replace(outcome, stop_reason=StopReason.TIME_LIMIT)
+        doubtful = [repr(name) for name in settings.options if not matches(name, self.harmless)]
+        if not doubtful:
+            return outcome
+        settings.run.note(
+            f"No proof or bound from {self.name} is used, because it may not hold with "
+            f"{' and '.join(doubtful)} among the solver options."
+        )
+        usable = outcome.status in ANSWERED and holds_an_answer(instance)
+        return Outcome(Status.FEASIBLE if usable else Status.UNKNOWN, None, outcome.stop_reason)
+
+
+def matches(option: str, patterns: str) -> bool:
+    return any(fnmatchcase(option.lstrip("-").lower(), pattern) for pattern in patterns.split())
+
+
+def objective_value(instance: Any) -> float:
+    from pyomo.core import Objective, value
+
+    return value(next(instance.component_data_objects(Objective, active=True)))
+
+
+def holds_an_answer(instance: Any) -> bool:
+    """Whether the variables are whole where they must be, and meet every row."""
+    from neotag.evaluation.formulations import broken_rows, snap_values
+
+    return not snap_values(instance) and next(broken_rows(instance), None) is None
+
+
+def _with_gap_named(outcome: Outcome, instance: Any) -> Outcome:
+    """A solver also says "optimal" within a gap that the user allowed it."""
+    if outcome.status is not Status.OPTIMAL or outcome.bound is None:
+        return outcome
+    if objective_value(instance) <= outcome.bound + _NO_GAP * max(1.0, abs(outcome.bound)):
+        return outcome
+    return Outcome(Status.FEASIBLE, outcome.bound, StopReason.GAP_LIMIT)
 
 
 def unbounded() -> InputError:
     return InputError("The model is unbounded (or infeasible); give each of its variables bounds.")
+
+
+def not_linear(error: Exception) -> InputError:
+    return InputError(f"The model is not a mixed-integer linear program: {error}")
+
+
+def bad_option(solver: str, name: str, value: Any, known: bool) -> InputError:
+    fault = f"does not accept {value!r} for {name!r}" if known else f"has no option {name!r}"
+    return InputError(f"The solver {solver} {fault}.")
+
+
+def on_or_off(value: Any) -> str:
+    """An option's value as text, with True and False as HiGHS and CBC spell them."""
+    return ("on" if value else "off") if isinstance(value, bool) else str(value)

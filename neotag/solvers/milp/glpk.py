@@ -1,72 +1,98 @@
 """GLPK, run as the ``glpsol`` program. It draws no random numbers, so it takes no seed."""
 
+import math
 import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import pyomo.environ as pyo
-
 from neotag.errors import InputError
 from neotag.evaluation.solver_output import Claim, parse_glpk
-from neotag.results import Status
+from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import MilpSolver, Outcome, refuse_options, unbounded
+from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, objective_value, unbounded
 from neotag.solvers.milp.lp_file import LpFile
-from neotag.solvers.milp.process import ask, run_process, scratch_folder
+from neotag.solvers.milp.process import ask, scratch
 
 # glpsol writes nothing when it is interrupted, and counts its time limit in whole seconds and for each
 # phase. So it saves every incumbent, which it can do only without its presolver, and is then stopped.
 _COMMAND = ("glpsol", "--lp", "model.lp", "--nointopt", "--save", "incumbent-*.sol", "--write", "answer.sol")
 
+# glpsol has no node limit. But it counts its own memory, which grows with the nodes that wait, and stops
+# at a limit on that. These are its measured bytes for a non-zero, a row or column, and a node.
+_BYTES_PER_NONZERO, _BYTES_PER_LINE, _BYTES_PER_NODE = 350, 600, 700
+_TREE_IS_FULL = "memory allocation limit exceeded"
 
-class Glpk(MilpSolver):
+_LIMITS_IN_LOG = {
+    _TREE_IS_FULL: StopReason.NODE_LIMIT,
+    "GAP TOLERANCE REACHED": StopReason.GAP_LIMIT,
+    "TIME LIMIT EXCEEDED": StopReason.TIME_LIMIT,
+}
+
+
+class Glpk(Backend):
     name = "glpk"
     install_hint = (
         "Install it with: apt install glpk-utils, brew install glpk, or conda install -c conda-forge glpk"
     )
+    refused = "max nomip objbnd interior minisat"
+    harmless = """
+        tmlim memlim mipgap first last mostf drtom pcost dfs bfs bestp bestb intopt nointopt fpump gomory
+        mir cover clique cuts primal dual std adv bib steep nosteep presol nopresol scale noscale log seed
+    """
 
     def available(self) -> bool:
         return shutil.which("glpsol") is not None
 
     def check_options(self, options: Mapping[str, Any]) -> None:
-        refuse_options(self.name, options, ("max", "nomip", "objbnd", "interior", "minisat"))
+        super().check_options(options)
         if options and (checked := ask(["glpsol", *_arguments(options), "--version"])).code != 0:
             complaint = checked.log.strip().splitlines()[-1].removesuffix("; try glpsol --help")
             raise InputError(f"The solver glpk does not accept its options: {complaint}.")
 
-    def solve(self, instance: Any, settings: Settings) -> Outcome:
-        run = settings.run
-        with scratch_folder() as folder:
-            model = LpFile.write(instance, folder / "model.lp")
-            if run.should_stop:
-                return Outcome(Status.UNKNOWN)
-            command = [*_COMMAND, *_arguments(settings.options)]
+    def minimize(self, instance: Any, settings: Settings) -> Outcome:
+        with scratch() as place:
+            model = LpFile.write(instance, place.folder / "model.lp")
+            if settings.run.should_stop:
+                return Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
+            options = (
+                {} if settings.node_limit is None else {"memlim": _megabytes(model, settings.node_limit)}
+            )
+            command = [*_COMMAND, *_arguments(options | dict(settings.options))]
             if settings.warm_start and any(not each.is_continuous() for each in model.variables.values()):
-                (folder / "start.sol").write_text(_start(instance, model), encoding="ascii")
+                (place.folder / "start.sol").write_text(_start(instance, model), encoding="ascii")
                 command += ["--use", "start.sol"]
-            if run.time_limit is not None and "tmlim" not in settings.options:
-                # In case this process is killed before it can stop glpsol.
-                command += ["--tmlim", str(min(int(run.remaining) + 2, 2_000_000))]
-            ended = run_process(command, folder, run, self.name)
-            if ended.code != 0 and not ended.stopped:
+            ended = place.run(command, settings.run, self.name)
+            if ended.code != 0 and not ended.stopped and _TREE_IS_FULL not in ended.log:
                 raise ended.failure(self.name)
-            claim = _best_claim(folder, list(model.variables))
-        if claim.status in (Status.OPTIMAL, Status.FEASIBLE):
+            claim = _best_claim(place.folder, list(model.variables))
+        if claim.status in ANSWERED:
             model.load(claim.values)
         return interpret(claim, ended.log)
 
 
 def interpret(claim: Claim, log: str) -> Outcome:
     if claim.status is Status.OPTIMAL:
-        return Outcome(Status.OPTIMAL, claim.objective)
+        return Outcome(Status.OPTIMAL, claim.objective, StopReason.FINISHED)
     if claim.status is Status.INFEASIBLE or re.search("HAS NO (PRIMAL )?FEASIBLE SOLUTION", log):
-        return Outcome(Status.INFEASIBLE)
+        return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
     if re.search("UNBOUNDED|HAS NO DUAL FEASIBLE", log):
         raise unbounded()
-    bounds = re.findall(r"^\+ *\d+: .* >= +(-?\d\.\d+e[-+]\d+) ", log, re.MULTILINE)
-    return Outcome(claim.status, float(bounds[-1]) if bounds else None)
+    reason = next(
+        (reason for words, reason in _LIMITS_IN_LOG.items() if words in log), StopReason.INTERRUPTED
+    )
+    # It prints its bound with each better answer, and also every few seconds, which differs between runs.
+    mark = ">>>>>" if reason is StopReason.NODE_LIMIT else ""
+    bounds = re.findall(rf"^\+ *\d+: {mark}.* >= +(-?\d\.\d+e[-+]\d+) ", log, re.MULTILINE)
+    return Outcome(claim.status, float(bounds[-1]) if bounds else None, reason)
+
+
+def _megabytes(model: LpFile, nodes: int) -> int:
+    lines = model.rows + len(model.variables)
+    return math.ceil(
+        (_BYTES_PER_NONZERO * model.nonzeros + _BYTES_PER_LINE * lines + _BYTES_PER_NODE * nodes) / 2**20
+    )
 
 
 def _best_claim(folder: Path, columns: list[str]) -> Claim:
@@ -83,7 +109,7 @@ def _best_claim(folder: Path, columns: list[str]) -> Claim:
 
 
 def _start(instance: Any, model: LpFile) -> str:
-    objective = pyo.value(next(instance.component_data_objects(pyo.Objective, active=True)))
+    objective = objective_value(instance)
     rows = [f"i {at} 0" for at in range(1, model.rows + 1)]
     columns = [f"j {at} {value}" for at, value in enumerate(model.start().values(), 1)]
     return "\n".join([f"s mip {len(rows)} {len(columns)} f {objective}", *rows, *columns, "e o f\n"])

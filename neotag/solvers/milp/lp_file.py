@@ -10,7 +10,7 @@ from typing import Any, Self
 from pyomo.common.errors import PyomoException
 from pyomo.repn.plugins.lp_writer import LPWriter
 
-from neotag.errors import InputError
+from neotag.solvers.milp.base import not_linear
 
 _CONSTANT = "ONE_VAR_CONSTANT"
 
@@ -21,6 +21,7 @@ class LpFile:
 
     variables: dict[str, Any]
     rows: int
+    nonzeros: int
 
     @classmethod
     def write(cls, instance: Any, path: Path) -> Self:
@@ -30,14 +31,12 @@ class LpFile:
                 instance, stream, allow_quadratic_objective=False, allow_quadratic_constraint=False
             )
         except (ValueError, PyomoException) as error:
-            raise InputError(f"The model is not a mixed-integer linear program: {error}") from error
+            raise not_linear(error) from error
         text = stream.getvalue()
         path.write_text(text, encoding="utf-8")
-        names = dict.fromkeys(re.findall(rf"^[-+\d][^ \n]* (x\d+|{_CONSTANT})$", text, re.MULTILINE))
-        symbols = written.symbol_map.bySymbol
-        return cls(
-            {name: symbols[name] for name in names}, len(re.findall(r"^[cr]_[elu]_", text, re.MULTILINE))
-        )
+        terms = re.findall(rf"^[-+\d][^ \n]* (x\d+|{_CONSTANT})$", text, re.MULTILINE)
+        rows = re.findall(r"^[cr]_[elu]_", text, re.MULTILINE)
+        return cls({name: written.symbol_map.bySymbol[name] for name in terms}, len(rows), len(terms))
 
     def start(self) -> dict[str, float]:
         """The values that the variables hold now."""

@@ -1,4 +1,4 @@
-"""Any other MILP solver that Pyomo knows, such as Gurobi, CPLEX or SCIP."""
+"""Any other MILP solver that Pyomo knows, such as Xpress, or CPLEX and SCIP as programs."""
 
 import math
 import subprocess
@@ -9,19 +9,24 @@ from pyomo.common.errors import ApplicationError
 from pyomo.opt import TerminationCondition
 
 from neotag.errors import SolverError
-from neotag.evaluation.formulations import broken_rows, snap_values
 from neotag.models.description.instances import quiet_pyomo
-from neotag.results import Status
+from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import MilpSolver, Outcome, unbounded
+from neotag.solvers.milp.base import Backend, Outcome, holds_an_answer, unbounded
+from neotag.solvers.milp.cplex import Cplex
+from neotag.solvers.milp.gurobi import Gurobi
+from neotag.solvers.milp.highs import Highs
+from neotag.solvers.milp.library import OptionNames
+from neotag.solvers.milp.scip import Scip
 
-# Each family's names for the relative gap, which must be 0 for "optimal" to be a proof, and for the seed.
-_OPTION_NAMES = {
-    "gurobi": ("MIPGap", "Seed"),
-    "cplex": ("mip_tolerances_mipgap", "randomseed"),
-    "scip": ("limits/gap", "randomization/randomseedshift"),
-    "xpress": ("miprelstop", "randomseed"),
-    "highs": ("mip_rel_gap", "random_seed"),
+_VENDORS = (Gurobi, Cplex, Scip)
+# For each family of Pyomo's interfaces: its names for our options, and the options that are harmless.
+_FAMILIES: dict[str, tuple[OptionNames | None, str]] = {
+    **{solver.name: (solver.option_names, solver.harmless) for solver in (*_VENDORS, Highs)},
+    "xpress": (
+        OptionNames("miprelstop", "mipabsstop", "randomseed", "timelimit", "maxnode"),
+        "miprelstop mipabsstop randomseed timelimit maxtime maxnode threads outputlog",
+    ),
 }
 _FAILURES = {
     TerminationCondition.error,
@@ -30,15 +35,28 @@ _FAILURES = {
     TerminationCondition.licensingProblems,
     TerminationCondition.invalidProblem,
 }
+_LIMITS = {
+    TerminationCondition.maxTimeLimit: StopReason.TIME_LIMIT,
+    TerminationCondition.maxEvaluations: StopReason.NODE_LIMIT,
+    TerminationCondition.maxIterations: StopReason.ITERATION_LIMIT,
+    TerminationCondition.userInterrupt: StopReason.INTERRUPTED,
+}
 
 
-def adapt(name: str) -> "PyomoSolver | None":
-    return (
-        PyomoSolver(name.lower()) if name.lower() in pyo.SolverFactory and not name.startswith("_") else None
-    )
+def adapt(name: str) -> Backend | None:
+    """The solver for one of Pyomo's names. We drive a vendor's Python library ourselves, if it is there."""
+    name = name.lower()
+    if name not in pyo.SolverFactory or name.startswith("_"):
+        return None
+    through_pyomo = PyomoSolver(name)
+    for vendor in _VENDORS:
+        if vendor.name in name and ((library := vendor()).available() or not through_pyomo.available()):
+            library.name = name
+            return library
+    return through_pyomo
 
 
-class PyomoSolver(MilpSolver):
+class PyomoSolver(Backend):
     """A solver driven by Pyomo's own interface, which is left to keep the time limit."""
 
     def __init__(self, name: str) -> None:
@@ -46,6 +64,9 @@ class PyomoSolver(MilpSolver):
         self.install_hint = (
             f"Install {name} and its licence so that Pyomo's SolverFactory({name!r}) finds it."
         )
+        known = (facts for family, facts in _FAMILIES.items() if family in name)
+        self._option_names: OptionNames | None
+        self._option_names, self.harmless = next(known, (None, ""))
 
     def available(self) -> bool:
         with quiet_pyomo():
@@ -54,18 +75,11 @@ class PyomoSolver(MilpSolver):
             except (ApplicationError, ImportError, RuntimeError, TypeError):
                 return False
 
-    def solve(self, instance: Any, settings: Settings) -> Outcome:
-        run = settings.run
-        gap, seed = next(
-            (names for family, names in _OPTION_NAMES.items() if family in self.name), (None, None)
-        )
-        options = ({gap: 0, seed: settings.seed % 2_000_000_000} if gap else {}) | dict(settings.options)
-        keywords: dict[str, Any] = {"load_solutions": False, "options": options}
-        if math.isfinite(run.remaining):
-            keywords["timelimit"] = max(1, math.floor(run.remaining))
+    def minimize(self, instance: Any, settings: Settings) -> Outcome:
+        stopped = Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
         try:
             with quiet_pyomo():
-                solver = pyo.SolverFactory(self.name)
+                solver, keywords = pyo.SolverFactory(self.name), self._keywords(settings)
                 if hasattr(solver, "set_instance") and self.name.endswith("_persistent"):
                     solver.set_instance(instance)
                 if settings.warm_start and getattr(solver, "warm_start_capable", bool)():
@@ -77,32 +91,38 @@ class PyomoSolver(MilpSolver):
                     results.solver.status = pyo.SolverStatus.ok  # or Pyomo refuses to load an incumbent
                     instance.solutions.load_from(results)
         except subprocess.TimeoutExpired:
-            return Outcome(Status.UNKNOWN)
+            return stopped
         except Exception as error:  # each vendor has exceptions of its own
-            if run.should_stop:
-                return Outcome(Status.UNKNOWN)
+            if settings.run.should_stop:
+                return stopped
             raise SolverError(f"The solver {self.name} failed: {' '.join(str(error).split())}") from error
-        # At a limit, some interfaces hand back the fractional point of the relaxation.
-        has_answer = has_point and not snap_values(instance) and next(broken_rows(instance), None) is None
         bound = results.problem.lower_bound
         bound = float(bound) if isinstance(bound, int | float) and math.isfinite(bound) else None
-        if condition == TerminationCondition.infeasibleOrUnbounded and _bounded(instance):
-            condition = TerminationCondition.infeasible
-        return self._interpret(condition, has_answer, bound, run.should_stop)
+        # At a limit, some interfaces hand back the fractional point of the relaxation.
+        if has_point and holds_an_answer(instance):
+            if condition in (TerminationCondition.optimal, TerminationCondition.globallyOptimal):
+                return Outcome(Status.OPTIMAL, bound, StopReason.FINISHED)
+            return Outcome(Status.FEASIBLE, bound, _LIMITS.get(condition))
+        return stopped if settings.run.should_stop else self._without_answer(condition, bound, instance)
 
-    def _interpret(self, condition: Any, has_answer: bool, bound: float | None, cut_short: bool) -> Outcome:
-        if has_answer:
-            proven = condition in (TerminationCondition.optimal, TerminationCondition.globallyOptimal)
-            return Outcome(Status.OPTIMAL if proven else Status.FEASIBLE, bound)
-        if cut_short:
-            return Outcome(Status.UNKNOWN)
-        if condition == TerminationCondition.infeasible:
-            return Outcome(Status.INFEASIBLE)
-        if condition in (TerminationCondition.unbounded, TerminationCondition.infeasibleOrUnbounded):
+    def _keywords(self, settings: Settings) -> dict[str, Any]:
+        options = self._option_names.defaults(settings) if self._option_names else {}
+        keywords: dict[str, Any] = {"load_solutions": False}
+        if math.isfinite(settings.run.remaining):
+            keywords["timelimit"] = max(1, math.floor(settings.run.remaining))
+            if self._option_names:  # several interfaces ignore the keyword
+                options[self._option_names.seconds] = keywords["timelimit"]
+        return keywords | {"options": options | dict(settings.options)}
+
+    def _without_answer(self, condition: Any, bound: float | None, instance: Any) -> Outcome:
+        either = condition == TerminationCondition.infeasibleOrUnbounded
+        if condition == TerminationCondition.infeasible or (either and _bounded(instance)):
+            return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+        if either or condition == TerminationCondition.unbounded:
             raise unbounded()
         if condition in _FAILURES or condition == TerminationCondition.optimal:
             raise SolverError(f"The solver {self.name} ended with {condition} and no valid integer answer.")
-        return Outcome(Status.UNKNOWN, bound)
+        return Outcome(Status.UNKNOWN, bound, _LIMITS.get(condition))
 
 
 def _bounded(instance: Any) -> bool:

@@ -16,7 +16,7 @@ from neotag.errors import InputError, SolverError
 from neotag.results import StopReason
 from neotag.solvers.base import ModelKind, Solver
 from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
-from neotag.solvers.milp.process import run_process, scratch_folder
+from neotag.solvers.milp.process import scratch
 
 if TYPE_CHECKING:
     from neotag.models.clustering.sdp import Sdp
@@ -83,9 +83,10 @@ def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[di
     """The answer, which is empty if the child had to be stopped, and what the solver printed."""
     from neotag.solvers.sdp import conic_worker
 
-    with scratch_folder() as folder:
+    with scratch() as place:
+        folder = place.folder
         (folder / "request.pickle").write_bytes(pickle.dumps((conic_worker.ID_COUNTER.count, request)))
-        finished = run_process([sys.executable, "-P", conic_worker.__file__], folder, run, solver.name)
+        finished = place.run([sys.executable, "-P", conic_worker.__file__], run, solver.name)
         if (answer := folder / "answer.pickle").exists():
             return pickle.loads(answer.read_bytes()), finished.log
     if not finished.stopped:

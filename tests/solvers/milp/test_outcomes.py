@@ -17,8 +17,8 @@ from neotag.evaluation.solver_output import Claim, parse_cbc
 from neotag.models.description import instances
 from neotag.results import Status
 from neotag.solvers.base import Settings
-from neotag.solvers.milp import cbc, glpk, highs, process
-from tests.backends import full_solve, hard_problem, needs, on_each_backend
+from neotag.solvers.milp import cbc, glpk, highs, library, process
+from tests.backends import full_solve, hard_problem, needs, on_every_solver, vendor
 from tests.brute_force import assert_agrees, random_case
 
 NO_INTEGER = "(no integer solution - continuous used)"
@@ -59,7 +59,8 @@ def test_cbc_outcomes(heading, cut_short, status, bound):
     ],
 )
 def test_glpk_outcomes(claimed, log, status, bound):
-    assert glpk.interpret(Claim("glpk", Status(claimed)), log) == neotag.Outcome(status, bound)
+    outcome = glpk.interpret(Claim("glpk", Status(claimed)), log)
+    assert (outcome.status, outcome.bound) == (status, bound)
 
 
 @pytest.mark.parametrize(
@@ -74,8 +75,8 @@ def test_glpk_outcomes(claimed, log, status, bound):
     ],
 )
 def test_highs_outcomes(said, has_answer, status):
-    bounded = {"cost": np.ones(1), "lower": np.zeros(1), "upper": np.ones(1)}
-    assert highs.interpret(said, has_answer, None, bounded).status == status
+    found = {"ending": highs.ENDINGS[said]} | ({"values": np.ones(1)} if has_answer else {})
+    assert highs.Highs().interpret(found, bounded=True).status == status
 
 
 @pytest.fixture
@@ -87,7 +88,7 @@ def leaves_nothing(tmp_path, monkeypatch):
     assert set(psutil.Process().children()) <= before
 
 
-@on_each_backend
+@on_every_solver
 @pytest.mark.parametrize("seconds", [1e-4, 0.6])
 @pytest.mark.usefixtures("leaves_nothing")
 def test_a_time_limit_is_never_a_proof(backend, seconds):
@@ -96,7 +97,7 @@ def test_a_time_limit_is_never_a_proof(backend, seconds):
     assert (result.status == "feasible") == bool(result.descriptors)
 
 
-@on_each_backend
+@on_every_solver
 @pytest.mark.usefixtures("leaves_nothing")
 def test_ctrl_c_ends_the_solver(backend):
     def press(stage, detail):
@@ -117,7 +118,7 @@ def test_ctrl_c_ends_the_solver(backend):
 
 @pytest.mark.parametrize(
     ("backend", "saved"),
-    [("highs", "values.npy"), pytest.param("glpk", "incumbent-002.sol", marks=needs("glpsol"))],
+    [("highs", "values.found"), pytest.param("glpk", "incumbent-002.sol", marks=needs("glpsol"))],
 )
 def test_an_incumbent_survives_a_killed_solver(backend, saved, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
@@ -136,9 +137,9 @@ def test_an_incumbent_survives_a_killed_solver(backend, saved, tmp_path, monkeyp
 @pytest.mark.usefixtures("leaves_nothing")
 def test_a_child_that_ignores_the_interrupt_is_killed():
     deaf = "import signal, time; signal.signal(2, signal.SIG_IGN); open('ready', 'w'); time.sleep(600)"
-    with process.scratch_folder() as folder:
-        run = Run(60, lambda *_: setattr(run, "interrupted", (folder / "ready").exists()))
-        ended = process.run_process([sys.executable, "-c", deaf], folder, run, "deaf")
+    with process.scratch() as place:
+        run = Run(60, lambda *_: setattr(run, "interrupted", (place.folder / "ready").exists()))
+        ended = place.run([sys.executable, "-c", deaf], run, "deaf")
     assert (ended.stopped, ended.code) == (True, -signal.SIGKILL)
 
 
@@ -174,6 +175,12 @@ def test_an_answer_within_an_allowed_gap_is_not_called_optimal(backend, options)
         pytest.param("cbc", {"cuts": "perhaps"}, "'perhaps' for 'cuts'", marks=needs("cbc")),
         pytest.param("cbc", {"cutoff": 1}, "would change the problem", marks=needs("cbc")),
         pytest.param("glpk", {"cutz": True}, "--cutz", marks=needs("glpsol")),
+        vendor("gurobi", {"Treads": 1}, "no option 'Treads'"),
+        vendor("gurobi", {"Threads": "many"}, "'many' for 'Threads'"),
+        vendor("cplex", {"mip_limits": 1}, "no option 'mip_limits'"),
+        vendor("cplex", {"threads": -3}, "-3 for 'threads'"),
+        vendor("scip", {"limits/gapp": 1}, "no option 'limits/gapp'"),
+        vendor("scip", {"limits/gap": "wide"}, "'wide' for 'limits/gap'"),
         ("twosat", {"depth": 1}, "no option 'depth'"),
     ],
 )
@@ -199,11 +206,9 @@ def test_the_seed_reaches_highs_and_cbc(monkeypatch, program):
     program("cbc")
     seen = []
     monkeypatch.setattr(
-        cbc, "run_process", lambda command, *_: seen.append(command) or process.Finished(1, "", True)
+        process.Scratch, "run", lambda _, command, *__: seen.append(command) or process.Finished(1, "", True)
     )
-    monkeypatch.setattr(
-        "neotag.solvers.milp.highs_worker.run_highs", lambda _, options, *__: seen.append(options)
-    )
+    monkeypatch.setattr(library.LibrarySolver, "run_here", lambda _, __, options, *___: seen.append(options))
     instance = neotag.build(hard_problem(4, 9), "basic")
     for solver in (cbc.Cbc(), highs.Highs()):
         solver.solve(instance, Settings(seed=41))

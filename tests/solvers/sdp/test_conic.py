@@ -37,5 +37,6 @@ def test_a_signal_is_handled_while_scs_runs_and_ends_it():
             neotag.relax(les_miserables(), solver="scs", tolerance=1e-14, progress=terminate)
     finally:
         signal.signal(signal.SIGTERM, previous)
-    (solver,) = set(children) - others
+    solver, guard = set(children) - others
     assert not solver.is_running()
+    assert not guard.is_running()
