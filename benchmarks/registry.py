@@ -1,4 +1,4 @@
-"""Which solver is fastest at which size: the table in neotag/solvers/thresholds.py, and how `auto` does.
+"""Which solver is fastest at which size: the table in neotag/policy.py, and how `auto` does.
 
 Run with ``python benchmarks/registry.py``; at most about four minutes. It needs cbc and glpsol. If the
 table that it prints differs much from the one in use, copy it there and run again.
@@ -15,7 +15,8 @@ from description_quality import DATA, load
 from planted import planted_graph
 
 import neotag
-from neotag.solvers import registry, thresholds
+from neotag.policy import Policy
+from neotag.solvers import registry
 from neotag.solvers.description.pipeline import reduced_model
 
 SOLVERS = ("glpk", "cbc", "highs")
@@ -164,7 +165,7 @@ def report(rows):
     totals = {
         "always the fastest": ideal,
         "auto, as run (target 1.25x)": sum(row.seconds["auto"] for row in rows),
-        "the table in use": total(rows, thresholds.MILP),
+        "the table in use": total(rows, Policy().milp_ranking),
         "the table below": total(rows, derived),
         "the same, each problem held out of the fit": held_out,
         **{f"always {solver}": sum(row.seconds[solver] for row in rows) for solver in SOLVERS},
@@ -193,7 +194,7 @@ def sdp_threshold(quick):
         if full > SDP_SECONDS:
             break
         affordable = n
-    print(f"\nIn use: SDP_ITEMS = {thresholds.SDP_ITEMS}. Measured, for {SDP_SECONDS:g} s:\n")
+    print(f"\nIn use: SDP_ITEMS = {Policy().sdp_items}. Measured, for {SDP_SECONDS:g} s:\n")
     print(f"    SDP_ITEMS = {affordable}")
 
 

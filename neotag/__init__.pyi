@@ -59,3 +59,4 @@ from .studies.sweeps.stability import stability as stability
 from .studies.tables import format_table as format_table
 
 __version__: str
+from .solvers.clustering.base import ClusteringMethod as ClusteringMethod

@@ -8,12 +8,26 @@ import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from typing import Any, Self, TypeAlias
 
 from neotag.errors import InputError, NeotagWarning
+from neotag.policy import Policy
 
 Progress: TypeAlias = Callable[[str, str], None]
 """Called with the stage and a short detail, such as ``("relax", "step 200, violation 3e-03")``."""
+
+
+class StopReason(StrEnum):
+    """Why the work ended."""
+
+    FINISHED = "finished"
+    STALLED = "stalled"
+    GAP_LIMIT = "gap_limit"
+    NODE_LIMIT = "node_limit"
+    ITERATION_LIMIT = "iteration_limit"
+    TIME_LIMIT = "time_limit"
+    INTERRUPTED = "interrupted"
 
 
 def check_seed(seed: int) -> int:
@@ -34,8 +48,11 @@ class Run:
     `should_stop`, can hand back their best answer. A second one raises `KeyboardInterrupt`.
     """
 
-    def __init__(self, time_limit: float | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self, time_limit: float | None = None, progress: Progress | None = None, policy: Policy | None = None
+    ) -> None:
         check_time_limit(time_limit)
+        self.policy = policy or Policy()
         self.time_limit = None if time_limit is None or math.isinf(time_limit) else float(time_limit)
         self.interrupted = False
         self.timed_out = False  # whether any stage was told to stop for want of time
@@ -73,6 +90,19 @@ class Run:
         out_of_time = self.remaining == 0
         self.timed_out |= out_of_time
         return self.interrupted or out_of_time
+
+    @property
+    def cut_short(self) -> StopReason | None:
+        """Why the work in hand must stop now, if it must."""
+        return self.stop_reason() if self.should_stop else None
+
+    def stop_reason(self, *own: StopReason | None) -> StopReason:
+        """Why the call ended: Ctrl-C or the clock if either cut it short, else the gravest of `own`."""
+        if self.interrupted:
+            return StopReason.INTERRUPTED
+        if self.timed_out:
+            return StopReason.TIME_LIMIT
+        return max(filter(None, own), key=list(StopReason).index, default=StopReason.FINISHED)
 
     @contextmanager
     def share(self, fraction: float) -> Iterator[None]:

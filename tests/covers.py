@@ -8,9 +8,8 @@ from scipy import sparse
 
 from neotag import ClusteringProblem
 from neotag.control import Run
-from neotag.models.clustering.model import CoverModel, Totals
-from neotag.solvers.clustering.plan import Plan
-from neotag.solvers.products import Product
+from neotag.options import RelaxOptions
+from neotag.solvers.clustering.task import Task
 
 KINDS = ("graph", "vectors", "sparse", "kernel", "indefinite")
 
@@ -100,8 +99,5 @@ def optimum(problem, distinct=False):
     return objective_of(problem, covers[is_distinct(covers)] if distinct else covers).min()
 
 
-def plan_for(problem, workers, model="tight", seed=0, **settings):
-    cover_model = CoverModel.of(problem)
-    product = Product(cover_model.kernel, workers)
-    rng = np.random.default_rng(seed)
-    return Plan(cover_model, product, Totals.of(problem, model), model == "tight", rng, Run(), **settings)
+def task_for(problem, workers, model="tight", seed=0, **settings):
+    return Task.of(problem, RelaxOptions(model=model, seed=seed, **settings), Run(), workers)

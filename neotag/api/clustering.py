@@ -1,57 +1,35 @@
 """`cluster`, `relax` and `estimate_parameters`."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from neotag.api.clustering_results import checked_cover, checked_relaxation
-from neotag.api.clustering_setup import Request, known_truth, rows_of, with_amounts
-from neotag.control import Progress, Run, check_seed
+from neotag.api.clustering_setup import (
+    choose_method,
+    known_truth,
+    make_task,
+    parameters,
+    rows_of,
+    with_amounts,
+)
+from neotag.api.keywords import takes
+from neotag.control import Run, check_seed
+from neotag.errors import InputError
 from neotag.evaluation import metrics
+from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, StopReason
-from neotag.solvers import thresholds
 from neotag.solvers.clustering import pipeline
-from neotag.solvers.clustering.methods import RelaxingMethod, Solved
-from neotag.solvers.clustering.plan import Relaxed
+from neotag.solvers.clustering.base import RelaxingMethod, rounded
+from neotag.solvers.clustering.task import Relaxed
 from neotag.solvers.threads import Workers
 
 
-def cluster(
-    problem: ClusteringProblem,
-    *,
-    method: str = "auto",
-    model: str = "tight",
-    seed: int = 0,
-    time_limit: float | None = None,
-    allow_duplicates: bool = False,
-    refine: bool | None = None,
-    bound: bool | None = None,
-    truth: Any = None,
-    restarts: int | None = None,
-    rank: int | None = None,
-    warm_start: Any = None,
-    tolerance: float | None = None,
-    max_iterations: int | None = None,
-    solver: Any = None,
-    solver_options: Mapping[str, Any] | None = None,
-    progress: Progress | None = None,
-) -> Cover:
+@takes(ClusterOptions)
+def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
     """Find k clusters that may overlap and leave items out.
 
     At the time limit or on Ctrl-C the best cover so far is returned, and `stop_reason` says so.
-
-    Parameters
-    ----------
-    method : auto, sdp, lowrank, alm, iterative, sampled, two-level, louvain or spectral.
-    allow_duplicates : minimise the bare objective, which rewards copies of one good cluster. By default
-        no two clusters have a Jaccard similarity above 0.9.
-    refine : improve the method's cover by local search. By default all are, except the baselines
-        iterative, louvain and spectral.
-    bound : certify a lower bound. By default only problems small enough for the SDP get one.
-    truth : true clusters, as ``{name: ids}`` or a list; the scores go to `Cover.metrics`.
-
-    The other parameters are those of `relax`.
+    With `truth`, true clusters as ``{name: ids}`` or a list, the scores go to `Cover.metrics`.
 
     Examples
     --------
@@ -60,59 +38,27 @@ def cluster(
     >>> sorted(map(sorted, cluster(problem).clusters))
     [[0, 1, 2, 3, 4], [4, 5, 6, 7, 8]]
     """
-    request = Request(
-        method, model, seed, restarts, rank, warm_start, tolerance, max_iterations, solver, solver_options
-    )
-    with Run(time_limit, progress) as run, Workers() as workers:
-        chosen, sdp_solver, choice = request.choose(problem, relaxing=False)
-        true_clusters = None if truth is None else known_truth(problem, truth, run)
-        problem = with_amounts(problem, seed, run, workers)
-        plan = request.plan(problem, sdp_solver, run, workers)
-        refined = chosen.refined if refine is None else bool(refine)
-        bounded = problem.n <= thresholds.SDP_ITEMS if bound is None else bool(bound)
-        found = pipeline.find_cover(plan, chosen, not allow_duplicates, refined, bounded)
-        parameters = request.parameters(problem, chosen, run)
-        parameters |= {"allow_duplicates": bool(allow_duplicates), "refine": refined, "bound": bounded}
-        cover = checked_cover(problem, plan, found, solver=choice, parameters=parameters, seed=int(seed))
-        if true_clusters is not None:
+    with options.start() as run, Workers() as workers:
+        method, choice = choose_method(problem, options, run)
+        truth = None if options.truth is None else known_truth(problem, options.truth, run)
+        task = make_task(problem, options, run, workers)
+        refined = method.refined if options.refine is None else options.refine
+        bounded = problem.n <= run.policy.sdp_items if options.bound is None else options.bound
+        draft = pipeline.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
+        used = parameters(task.problem, replace(options, refine=refined, bound=bounded), method.name)
+        cover = checked_cover(task, draft, solver=choice, parameters=used)
+        if truth is not None:
             with run.stage("score"):
-                scores = metrics.compare_with_truth(cover, true_clusters, problem.input_ids)
+                scores = metrics.compare_with_truth(cover, truth, problem.input_ids)
             cover = replace(cover, metrics={**cover.metrics, **scores}, seconds=run.seconds())
         return cover
 
 
-def relax(
-    problem: ClusteringProblem,
-    *,
-    method: str = "auto",
-    model: str = "tight",
-    seed: int = 0,
-    time_limit: float | None = None,
-    bound: bool = False,
-    restarts: int | None = None,
-    rank: int | None = None,
-    warm_start: Any = None,
-    tolerance: float | None = None,
-    max_iterations: int | None = None,
-    solver: Any = None,
-    solver_options: Mapping[str, Any] | None = None,
-    progress: Progress | None = None,
-) -> Relaxation:
+@takes(RelaxOptions)
+def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
     """Solve the SDP relaxation, or its low-rank model, without rounding.
 
-    Only the SDP can be ``optimal``; a low-rank value is local, and no bound.
-
-    Parameters
-    ----------
-    method : auto, sdp, lowrank or alm.
-    model : "tight", whose SDP bounds every cover, or "published", as in the paper.
-    bound : also certify a lower bound for a low-rank method. The SDP always has one.
-    restarts : how many starts to try. By default it falls with the problem's size.
-    rank : the number of columns of the factor; by default k.
-    warm_start : a `Cover`, a `Relaxation`, k collections of ids, or a non-negative matrix.
-    tolerance, max_iterations : when to stop.
-    solver, solver_options : any SDP solver that CVXPY knows, and its own options; by default SCS.
-    progress : called with a stage and a detail as the work goes on.
+    Only the SDP can be ``optimal``, and it always has a bound. A low-rank value is local, and no bound.
 
     Examples
     --------
@@ -121,48 +67,34 @@ def relax(
     >>> round(relax(problem, method="lowrank", model="published").objective, 4)
     -2.8457
     """
-    request = Request(
-        method, model, seed, restarts, rank, warm_start, tolerance, max_iterations, solver, solver_options
-    )
-    with Run(time_limit, progress) as run, Workers() as workers:
-        chosen, sdp_solver, choice = request.choose(problem, relaxing=True)
-        assert isinstance(chosen, RelaxingMethod)
-        problem = with_amounts(problem, seed, run, workers)
-        plan = request.plan(problem, sdp_solver, run, workers)
+    with options.start() as run, Workers() as workers:
+        method, choice = choose_method(problem, options, run)
+        if not isinstance(method, RelaxingMethod):
+            raise InputError(f"The method must be one of auto, sdp, lowrank, alm; not {method.name!r}.")
+        task = make_task(problem, options, run, workers)
         with run.stage("relax"):
-            relaxed = chosen.relax(plan)
-        if bound and relaxed.matrix is None:
+            relaxed = method.relax(task)
+        if options.bound and relaxed.matrix is None:
             with run.stage("bound"):
-                relaxed = replace(relaxed, bound=pipeline.relaxation_bound(plan))
-        parameters = request.parameters(problem, chosen, run) | {"bound": bool(bound)}
-        return checked_relaxation(
-            problem, plan, relaxed, solver=choice, parameters=parameters, seed=int(seed)
-        )
+                relaxed = replace(relaxed, bound=pipeline.relaxation_bound(task))
+        used = parameters(task.problem, options, method.name)
+        return checked_relaxation(task, relaxed, solver=choice, parameters=used)
 
 
-def cover_from(
-    problem: ClusteringProblem,
-    relaxation: Relaxation,
-    *,
-    seed: int = 0,
-    allow_duplicates: bool = False,
-    time_limit: float | None = None,
-) -> Cover:
+@takes(ClusterOptions)
+def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: Relaxation) -> Cover:
     """Round and refine a relaxation of `problem` without solving it again."""
     saved = relaxation.parameters
     problem = problem.with_parameters(overlap=saved["overlap"], outliers=saved["outliers"])
-    request = Request("auto", saved["model"], seed)
-    with Run(time_limit) as run, Workers() as workers:
-        plan = request.plan(problem, None, run, workers)
-        factor = rows_of(problem, relaxation) / plan.model.kernel.root_weights[:, None]
+    with options.start() as run, Workers() as workers:
+        task = make_task(problem, replace(options, model=saved["model"]), run, workers)
+        factor = rows_of(problem, relaxation) / task.model.kernel.root_weights[:, None]
         relaxed = Relaxed(
             factor, relaxation.objective, 0, StopReason.FINISHED, relaxation.history, bound=relaxation.bound
         )
-        found = pipeline.find_cover(plan, Solved(saved["method"], relaxed), not allow_duplicates, True, False)
-        parameters = {**saved, "allow_duplicates": bool(allow_duplicates), "refine": True}
-        return checked_cover(
-            problem, plan, found, solver=relaxation.solver, parameters=parameters, seed=int(seed)
-        )
+        draft = pipeline.finish(task, rounded(task, relaxed), not options.allow_duplicates, True, False)
+        used = {**saved, "allow_duplicates": options.allow_duplicates, "refine": True}
+        return checked_cover(task, draft, solver=relaxation.solver, parameters=used)
 
 
 def estimate_parameters(problem: ClusteringProblem, seed: int = 0) -> ClusteringProblem:

@@ -12,51 +12,53 @@ from neotag.evaluation.metrics import graph_scores
 from neotag.labels import Label
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, Status, StopReason
-from neotag.solvers.clustering.pipeline import Found, is_proven, k_columns
-from neotag.solvers.clustering.plan import Plan, Relaxed
+from neotag.solvers.clustering.pipeline import is_proven
+from neotag.solvers.clustering.rounding import k_columns
+from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
 _GIANT_SHARE = 0.9
 
 
-def checked_cover(problem: ClusteringProblem, plan: Plan, found: Found, **record: Any) -> Cover:
-    """`record` holds the result's solver, parameters and seed."""
-    run, membership = plan.run, found.best.membership
+def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
+    """`record` holds the result's solver and parameters."""
+    problem, run, membership = task.problem, task.run, draft.membership
     with run.stage("verify"):
         members = sorted((np.flatnonzero(column) for column in membership.T), key=_largest_first)
         costs = tuple(checks.cluster_cost(problem, each) for each in members)
-        objective, bound = sum(costs), found.bound
-        checks.check_value(problem, found.best.objective, objective)
+        objective, bound = sum(costs), draft.bound
+        checks.check_value(problem, task.cost(membership), objective)
         if bound is not None and bound > objective + checks.rounding_error(problem):
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
-        _note_oddities(problem, len(members[0]), found.best.excess > 0, run)
+        _note_oddities(problem, len(members[0]), draft.duplicates, run)
         cover = Cover(
             status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
             objective=objective,
             bound=None if bound is None else min(bound, objective),
-            stop_reason=_stop_reason(run, StopReason.FINISHED),
+            stop_reason=run.stop_reason(),
             clusters=tuple(_ids_at(problem, each) for each in members),
             items=problem.ids,
             unassigned=_ids_at(problem, np.flatnonzero(~membership.any(axis=1))),
             isolated=problem.isolated,
             cluster_costs=costs,
-            stages=found.stages,
+            stages=draft.stages,
             metrics=graph_scores(problem.data, membership) if problem.kind == "graph" else {},
-            history=() if found.relaxed is None else found.relaxed.history,
+            history=() if draft.relaxed is None else draft.relaxed.history,
             input_hash=problem.input_hash,
             notes=(*problem.notes, *run.notes),
+            seed=task.options.seed,
             **record,
         )
         checks.verify_cover(problem, cover)
     return replace(cover, seconds=run.seconds())
 
 
-def checked_relaxation(problem: ClusteringProblem, plan: Plan, relaxed: Relaxed, **record: Any) -> Relaxation:
-    """`record` holds the result's solver, parameters and seed."""
-    run, roots = plan.run, plan.model.kernel.root_weights
+def checked_relaxation(task: Task, relaxed: Relaxed, **record: Any) -> Relaxation:
+    """`record` holds the result's solver and parameters."""
+    problem, run, roots = task.problem, task.run, task.model.kernel.root_weights
     factor, matrix, bound = relaxed.factor, relaxed.matrix, relaxed.bound
     if matrix is not None:
         with run.stage("factor"):
-            factor, matrix = k_columns(plan, relaxed), matrix * np.outer(roots, roots)
+            factor, matrix = k_columns(task, relaxed), matrix * np.outer(roots, roots)
     factor, status, violation = factor * roots[:, None], Status.UNKNOWN, None
     if relaxed.objective is not None:
         with run.stage("verify"):
@@ -67,14 +69,14 @@ def checked_relaxation(problem: ClusteringProblem, plan: Plan, relaxed: Relaxed,
         if violation > checks.FEASIBLE_VIOLATION:
             run.note(f"The point violates a constraint by {violation:.2g}, so its value may be far off.")
         else:
-            status = Status.OPTIMAL if _is_optimal(plan, relaxed, violation) else Status.FEASIBLE
+            status = Status.OPTIMAL if _is_optimal(task, relaxed, violation) else Status.FEASIBLE
             # Within its violation, a point can lie a hair below the optimum.
             bound = None if bound is None else min(bound, relaxed.objective)
     return Relaxation(
         status=status,
         objective=relaxed.objective,
         bound=bound,
-        stop_reason=_stop_reason(run, relaxed.stop_reason),
+        stop_reason=run.stop_reason(relaxed.stop_reason),
         max_violation=violation,
         iterations=relaxed.iterations,
         factor=_in_input_order(problem, factor),
@@ -85,15 +87,16 @@ def checked_relaxation(problem: ClusteringProblem, plan: Plan, relaxed: Relaxed,
         input_hash=problem.input_hash,
         notes=(*problem.notes, *run.notes),
         seconds=run.seconds(),
+        seed=task.options.seed,
         **record,
     )
 
 
-def _is_optimal(plan: Plan, relaxed: Relaxed, violation: float) -> bool:
+def _is_optimal(task: Task, relaxed: Relaxed, violation: float) -> bool:
     """Only for the SDP, and only if its certified bound agrees: the solver's own word is not enough."""
     if relaxed.matrix is None or relaxed.bound is None or relaxed.objective is None:
         return False
-    gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), plan.model.kernel.scale)
+    gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), task.model.kernel.scale)
     # Where the solver did not converge, the point has to be all the more nearly feasible.
     allowed = checks.OPTIMAL_VIOLATION * (1 if relaxed.stop_reason == StopReason.FINISHED else 0.01)
     return gap <= checks.OPTIMAL_GAP and violation <= allowed
@@ -114,12 +117,6 @@ def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
     full = np.zeros((len(problem.input_ids), rows.shape[1]))
     full[problem.is_clustered] = rows
     return full
-
-
-def _stop_reason(run: Run, otherwise: StopReason) -> StopReason:
-    if run.interrupted:
-        return StopReason.INTERRUPTED
-    return StopReason.TIME_LIMIT if run.timed_out else otherwise
 
 
 def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, run: Run) -> None:

@@ -1,143 +1,74 @@
-"""Checking the arguments of `cluster` and `relax`, and turning them into a method and a plan."""
+"""What comes before solving in `cluster` and `relax`: the method, the amounts, the warm start."""
 
 import math
-import numbers
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from neotag.control import Run, check_seed
+from neotag.control import Run
 from neotag.errors import InputError, TooLargeError
 from neotag.evaluation.metrics import groups
 from neotag.labels import counted, preview, spell
-from neotag.models.clustering.model import CoverModel, Totals, check_model_name
+from neotag.models.clustering.model import CoverModel
+from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
 from neotag.results import Relaxation, SolverChoice
-from neotag.solvers import registry, thresholds
+from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
+from neotag.solvers.clustering.base import ClusteringMethod, given_settings
 from neotag.solvers.clustering.estimation import estimate_amounts
-from neotag.solvers.clustering.methods import METHODS, FullSdp, Method, RelaxingMethod
-from neotag.solvers.clustering.plan import Plan
-from neotag.solvers.products import Product
+from neotag.solvers.clustering.task import Task
 from neotag.solvers.threads import Workers
 
 
-@dataclass(frozen=True, eq=False)
-class Request:
-    """The arguments that `cluster` and `relax` share. None leaves a setting to the method."""
-
-    method: str
-    model: str
-    seed: int
-    restarts: int | None = None
-    rank: int | None = None
-    warm_start: Any = None
-    tolerance: float | None = None
-    max_iterations: int | None = None
-    solver: Any = None
-    solver_options: Mapping[str, Any] | None = None
-
-    def __post_init__(self) -> None:
-        check_model_name(self.model)
-        check_seed(self.seed)
-        for name in ("restarts", "rank", "max_iterations"):
-            value = getattr(self, name)
-            if value is not None and (not isinstance(value, numbers.Integral) or int(value) < 1):
-                raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
-        if self.tolerance is not None and not (isinstance(self.tolerance, float) and 0 < self.tolerance < 1):
-            raise InputError(f"tolerance must be above 0 and below 1, not {self.tolerance!r}.")
-
-    def _given(self) -> set[str]:
-        """The optional settings that were set."""
-        values = vars(self) | {"solver_options": self.solver_options or None}
-        unset = {"method", "model", "seed", *(["solver"] if self.solver == "auto" else [])}
-        return {name for name, value in values.items() if value is not None} - unset
-
-    def choose(self, problem: ClusteringProblem, relaxing: bool) -> tuple[Method, Any, SolverChoice]:
-        """The method, the SDP solver if it needs one, and what to tell the user."""
-        if not isinstance(problem, ClusteringProblem):
-            raise InputError(
-                "Give a ClusteringProblem; make one with ClusteringProblem.from_graph or from_vectors."
-            )
-        offered = [name for name, each in METHODS.items() if not relaxing or isinstance(each, RelaxingMethod)]
-        name, reason = (self.method, "as asked") if self.method != "auto" else self._automatic(problem.n)
-        if name not in offered:
-            raise InputError(f"The method must be one of auto, {', '.join(offered)}; not {name!r}.")
-        method = METHODS[name]
-        if unused := sorted(self._given() - method.settings):
-            raise InputError(f"The method {name} does not take {' or '.join(unused)}.")
-        if method.graphs_only and problem.kind != "graph":
-            raise InputError(f"The method {name} only takes graphs.")
-        if self.rank is not None and not problem.k <= self.rank <= problem.n:
-            raise InputError(
-                f"rank must be from {problem.k} (k) to {problem.n} (the items), not {self.rank}."
-            )
-        if (self.rank or 0) * problem.n > MAX_ASSIGNMENT_CELLS:
-            raise TooLargeError(f"Items x rank is past the limit of {MAX_ASSIGNMENT_CELLS:,}.")
-        if not isinstance(method, FullSdp):
-            return method, None, SolverChoice(name, reason)
-        from neotag.models.clustering.sdp import check_fits
-
-        solver: Any = registry.find(self.solver if "solver" in self._given() else "scs", ModelKind.SDP)
-        check_fits(problem.n, self.model == "tight", solver.interior_point)
-        return method, solver, SolverChoice(solver.name, f"the full SDP, {reason}")
-
-    def _automatic(self, n: int) -> tuple[str, str]:
-        given, limit = self._given(), thresholds.SDP_ITEMS
-        if given & {"solver", "solver_options"}:
-            return "sdp", "since its solver was set"
-        if only_low_rank := sorted(given - FullSdp.settings):
-            return "lowrank", f"since {only_low_rank[0]} was set"
-        if n <= limit:
-            return "sdp", f"which is affordable for {counted(n, 'item')} (up to {limit}) and gives a bound"
-        return "lowrank", f"{counted(n, 'item')}, and the full SDP is slow above {limit}"
-
-    def plan(self, problem: ClusteringProblem, sdp_solver: Any, run: Run, workers: Workers) -> Plan:
-        plan = _default_plan(problem, self.seed, run, workers)
-        start = None if self.warm_start is None else _starting_factor(problem, plan.model, self.warm_start)
-        if start is not None and start.shape[1] > (self.rank or problem.k):
-            raise InputError(f"The warm start has {start.shape[1]} columns; set rank to at least that.")
-        return replace(
-            plan,
-            totals=Totals.of(problem, self.model),
-            tight=self.model == "tight",
-            start=start,
-            restarts=self.restarts or (None if start is None else 1),
-            rank=self.rank,
-            tolerance=self.tolerance,
-            max_iterations=self.max_iterations,
-            sdp_solver=sdp_solver,
-            solver_options=self.solver_options or {},
+def choose_method(
+    problem: ClusteringProblem, options: RelaxOptions, run: Run
+) -> tuple[ClusteringMethod, SolverChoice]:
+    """The method, and what to tell the user about it."""
+    if not isinstance(problem, ClusteringProblem):
+        raise InputError(
+            "Give a ClusteringProblem; make one with ClusteringProblem.from_graph or from_vectors."
         )
-
-    def parameters(self, problem: ClusteringProblem, method: Method, run: Run) -> dict[str, Any]:
-        """What a result records; enough to repeat the call."""
-        whole = {name: getattr(self, name) for name in ("restarts", "rank", "max_iterations")}
-        return {
-            "data": problem.kind,
-            "k": problem.k,
-            "overlap": problem.overlap,
-            "outliers": problem.outliers,
-            **problem.preparation,
-            "method": method.name,
-            "model": self.model,
-            **{name: None if value is None else int(value) for name, value in whole.items()},
-            "tolerance": self.tolerance,
-            "warm_start": self.warm_start is not None,
-            "solver_options": {
-                name: value if isinstance(value, int | float) and math.isfinite(value) else str(value)
-                for name, value in (self.solver_options or {}).items()
-            },
-            "time_limit": run.time_limit,
-        }
+    name, reason = (
+        _automatic(problem, options, run) if options.method == "auto" else (options.method, "as asked")
+    )
+    method: Any = registry.find(name, ModelKind.CLUSTERING)
+    choice, rank = method.accept(problem, options, reason), options.rank
+    if rank is not None and not problem.k <= rank <= problem.n:
+        raise InputError(f"rank must be from {problem.k} (k) to {problem.n} (the items), not {rank}.")
+    if (rank or 0) * problem.n > MAX_ASSIGNMENT_CELLS:
+        raise TooLargeError(f"Items x rank is past the limit of {MAX_ASSIGNMENT_CELLS:,}.")
+    return method, choice
 
 
-def _default_plan(problem: ClusteringProblem, seed: int, run: Run, workers: Workers) -> Plan:
-    model = CoverModel.of(problem)
-    return Plan(model, Product(model.kernel, workers), model.totals, True, np.random.default_rng(seed), run)
+def _automatic(problem: ClusteringProblem, options: RelaxOptions, run: Run) -> tuple[str, str]:
+    given, limit, items = given_settings(options), run.policy.sdp_items, counted(problem.n, "item")
+    if given & {"solver", "solver_options"}:
+        return "sdp", "since its solver was set"
+    if only_low_rank := sorted(given & {"restarts", "rank", "warm_start"}):
+        return "lowrank", f"since {only_low_rank[0]} was set"
+    if problem.n <= limit:
+        return "sdp", f"which is affordable for {items} (up to {limit}) and gives a bound"
+    return "lowrank", f"{items}, and the full SDP is slow above {limit}"
+
+
+def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Task:
+    task = Task.of(with_amounts(problem, options.seed, run, workers), options, run, workers)
+    if options.warm_start is None:
+        return task
+    start = _starting_factor(task.problem, task.model, options.warm_start)
+    if start.shape[1] > (options.rank or problem.k):
+        raise InputError(f"The warm start has {start.shape[1]} columns; set rank to at least that.")
+    return replace(task, start=start).with_options(restarts=options.restarts or 1)
+
+
+def parameters(problem: ClusteringProblem, options: RelaxOptions, method: str) -> dict[str, Any]:
+    """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
+    own = {"data": problem.kind, "k": problem.k, "overlap": problem.overlap, "outliers": problem.outliers}
+    chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
+    return {**own, **problem.preparation, **chosen, "method": method}
 
 
 def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Workers) -> ClusteringProblem:
@@ -146,7 +77,7 @@ def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Worke
         return problem
     with run.stage("estimate"):
         disjoint = problem.with_parameters(overlap=0, outliers=0)
-        extra, outliers = estimate_amounts(_default_plan(disjoint, seed, run, workers))
+        extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
     if not math.isnan(problem.outliers):
         outliers = problem.outliers
     # The outliers give up their own assignment, so that "no extra pairs" means no overlap.

@@ -9,6 +9,7 @@ from enum import StrEnum
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from neotag.control import StopReason
 from neotag.results.saved import (
     DamageError,
     decode_fields,
@@ -48,18 +49,6 @@ class Status(StrEnum):
     FEASIBLE = "feasible"
     INFEASIBLE = "infeasible"
     UNKNOWN = "unknown"
-
-
-class StopReason(StrEnum):
-    """Why the work ended."""
-
-    FINISHED = "finished"
-    STALLED = "stalled"
-    GAP_LIMIT = "gap_limit"
-    NODE_LIMIT = "node_limit"
-    ITERATION_LIMIT = "iteration_limit"
-    TIME_LIMIT = "time_limit"
-    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """Every solver by name, and the choice among the MILP solvers."""
 
 import math
+import pkgutil
 from collections.abc import Iterator
 from typing import Any
 
 from neotag import plugins
 from neotag.errors import InputError, SolverUnavailableError
-from neotag.solvers import thresholds
+from neotag.policy import Policy
 from neotag.solvers.base import ModelKind, Solver
+from neotag.solvers.clustering import methods
 
 ENTRY_POINT_GROUP = "neotag.solvers"
+_DEFAULT_POLICY = Policy()
 
 # References, so that naming one solver does not import the others.
 BUILT_IN = {
@@ -21,13 +24,10 @@ BUILT_IN = {
     "search": "neotag.solvers.description.search.solver:LocalSearch",
     "scs": "neotag.solvers.sdp:Scs",
     "clarabel": "neotag.solvers.sdp:Clarabel",
-    "lowrank": "neotag.solvers.clustering.methods:LowRank",
-    "alm": "neotag.solvers.clustering.methods:Alm",
-    "iterative": "neotag.solvers.clustering.methods:Iterative",
-    "sampled": "neotag.solvers.clustering.methods:Sampled",
-    "two-level": "neotag.solvers.clustering.methods:TwoLevel",
-    "louvain": "neotag.solvers.clustering.methods:Louvain",
-    "spectral": "neotag.solvers.clustering.methods:Spectral",
+    **{
+        file.name.replace("_", "-"): f"{methods.__name__}.{file.name}:method"
+        for file in pkgutil.iter_modules(methods.__path__)
+    },
 }
 
 # For a name that is not registered: a function that gives a solver of that kind, or None.
@@ -45,7 +45,7 @@ def references() -> dict[str, str]:
 def instantiate(name: str, found: Any) -> Solver:
     solver = found() if isinstance(found, type) and issubclass(found, Solver) else found
     if not isinstance(solver, Solver) or not hasattr(solver, "kind"):
-        raise InputError(f"{name!r} is not a solver; subclass neotag.MilpSolver.")
+        raise InputError(f"{name!r} is not a solver; subclass neotag.MilpSolver or neotag.ClusteringMethod.")
     if not hasattr(solver, "name"):
         solver.name = name
     return solver
@@ -73,6 +73,8 @@ def _by_name(name: str, kinds: tuple[ModelKind, ...]) -> Solver:
     for kind, adapter in ADAPTERS.items():
         if (not kinds or kind in kinds) and (adapted := plugins.load(adapter)(name)) is not None:
             return adapted
+    if kinds == (ModelKind.CLUSTERING,):
+        raise InputError(f"The method must be one of {_choices(kinds)}; not {name!r}.")
     raise InputError(f"Unknown solver {name!r}; choose from {_choices(kinds)}, or see `neotag solvers`.")
 
 
@@ -96,24 +98,25 @@ def listing() -> list[dict[str, Any]]:
     return rows
 
 
-def _bands() -> Iterator[tuple[float, tuple[str, ...], str]]:
+def _bands(policy: Policy) -> Iterator[tuple[float, tuple[str, ...], str]]:
     """Each row of the table, with its range of sizes in words."""
     floor = 0.0
-    for ceiling, ranking in thresholds.MILP:
+    for ceiling, ranking in policy.milp_ranking:
         limits = [f"above {floor:,.0f}"] * (floor > 0) + [f"up to {ceiling:,.0f}"] * math.isfinite(ceiling)
         yield ceiling, ranking, " and ".join(limits) or "at any size"
         floor = ceiling
 
 
-def milp_policy() -> str:
+def milp_policy(policy: Policy = _DEFAULT_POLICY) -> str:
     return (
-        ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands()) + " (non-zeros in the cover rows)"
+        ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands(policy))
+        + " (non-zeros in the cover rows)"
     )
 
 
-def choose_milp(nonzeros: int) -> tuple[Any, str]:
+def choose_milp(nonzeros: int, policy: Policy = _DEFAULT_POLICY) -> tuple[Any, str]:
     """The MILP solver for cover rows with this many non-zeros, and why."""
-    ranking, band = next((ranking, band) for ceiling, ranking, band in _bands() if nonzeros <= ceiling)
+    ranking, band = next((ranking, band) for ceiling, ranking, band in _bands(policy) if nonzeros <= ceiling)
     for place, name in enumerate(ranking):
         solver = instantiate(name, plugins.load(BUILT_IN[name]))
         if solver.available():

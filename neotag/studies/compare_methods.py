@@ -10,12 +10,13 @@ import pandas as pd
 from neotag.api.clustering import cluster, cover_from, estimate_parameters, relax
 from neotag.api.clustering_setup import known_truth
 from neotag.control import Progress, Run
-from neotag.errors import InputError
 from neotag.evaluation import metrics
-from neotag.models.clustering.model import check_model_name
+from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
-from neotag.solvers.clustering.methods import METHODS, RelaxingMethod
+from neotag.solvers import registry
+from neotag.solvers.base import ModelKind
+from neotag.solvers.clustering.base import RelaxingMethod
 from neotag.studies.figures import TRUTH_SCORES
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
 from neotag.studies.tables import frame_of
@@ -51,7 +52,7 @@ class _Contest:
         settings: dict[str, Any] = {"seed": self.seed, "allow_duplicates": self.allow_duplicates}
         chosen: dict[str, Any] = {"method": method, "model": model, "progress": progress}
         preload("cluster", *(["sdp"] if method == "sdp" else []))
-        if not isinstance(METHODS[method], RelaxingMethod):
+        if not isinstance(registry.find(method, ModelKind.CLUSTERING), RelaxingMethod):
             finish = partial(cluster, self.problem, refine=True, bound=False, **chosen)
         else:
             share = limit and _RELAXING_SHARE * limit
@@ -92,12 +93,12 @@ def compare_methods(
     progress: Progress | None,
 ) -> pd.DataFrame:
     names = several(DEFAULT_METHODS if methods is None else methods, "method")
-    if unknown := [name for name in names if not isinstance(name, str) or name not in METHODS]:
-        raise InputError(f"The methods to compare are {', '.join(METHODS)}; not {unknown[0]!r}.")
+    for name in names:
+        registry.find(name, ModelKind.CLUSTERING)
     default_model = "published" if problem.n <= SLOW_ABOVE["sdp"] else "tight"
     models = several(default_model if model is None else model, "model")
     for each in models:
-        check_model_name(each)
+        RelaxOptions(model=each)
     true_clusters = None if truth is None else known_truth(problem, truth, Run())
     problem = estimate_parameters(problem, seed)
 

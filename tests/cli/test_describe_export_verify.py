@@ -6,7 +6,8 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from neotag.solvers import registry, thresholds
+from neotag.policy import Policy
+from neotag.solvers import registry
 from tests.backends import on_each_backend
 
 INPUT = ("--tags", "tags.csv", "--clusters", "clusters.csv")
@@ -81,24 +82,24 @@ def test_bad_flags_get_one_line(cli, flags, message):
 
 def test_a_missing_solver_says_how_to_get_it_and_auto_does_without(cli, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None)
-    monkeypatch.setattr(thresholds, "MILP", ((float("inf"), ("glpk", "cbc", "highs")),))
+    policy = Policy(milp_ranking=((float("inf"), ("glpk", "cbc", "highs")),))
     refused = cli("describe", *INPUT, "--solver", "cbc")
     assert (refused.code, "coinor-cbc" in refused.err) == (2, True)
     assert "glpk-utils" in cli("solvers").out
-    solver, reason = registry.choose_milp(12)
+    solver, reason = registry.choose_milp(12, policy)
     assert (solver.name, reason) == ("highs", "12 non-zeros; glpk and cbc not installed")
 
 
 def test_auto_follows_the_table(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: name)
-    monkeypatch.setattr(thresholds, "MILP", ((10, ("glpk",)), (99, ("cbc",)), (float("inf"), ("highs",))))
-    assert [registry.choose_milp(size)[0].name for size in (0, 10, 11, 100)] == [
+    policy = Policy(milp_ranking=((10, ("glpk",)), (99, ("cbc",)), (float("inf"), ("highs",))))
+    assert [registry.choose_milp(size, policy)[0].name for size in (0, 10, 11, 100)] == [
         "glpk",
         "glpk",
         "cbc",
         "highs",
     ]
-    assert registry.choose_milp(11)[1] == "11 non-zeros; the fastest above 10 and up to 99"
+    assert registry.choose_milp(11, policy)[1] == "11 non-zeros; the fastest above 10 and up to 99"
 
 
 @pytest.mark.parametrize(

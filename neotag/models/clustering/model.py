@@ -1,23 +1,15 @@
 """The NEO-K-Means model: what a cover must satisfy, and what it costs."""
 
 from dataclasses import dataclass
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Self
 
 import numpy as np
 
-from neotag.errors import InputError
 from neotag.models.clustering.kernel import Kernel
 from neotag.problems import ClusteringProblem
 
-ModelName: TypeAlias = Literal["tight", "published"]
-
 # Two clusters are distinct when their Jaccard similarity is at most SIMILAR_PARTS / SIMILAR_WHOLE.
 SIMILAR_PARTS, SIMILAR_WHOLE = 9, 10
-
-
-def check_model_name(model: str) -> None:
-    if model not in get_args(ModelName):
-        raise InputError(f"The model must be 'tight' or 'published', not {model!r}.")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import psutil
 
 from neotag.errors import InputError, TooLargeError
 from neotag.labels import counted
-from neotag.models.clustering.model import CoverModel, Totals, check_model_name
+from neotag.models.clustering.model import CoverModel, Totals
 from neotag.problems import ClusteringProblem
 
 # Peak memory of CVXPY and SCS for each entry of X: of the published model, and of the tight one.
@@ -97,7 +97,6 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
 
 def build_sdp(problem: ClusteringProblem, model: str = "tight") -> Sdp:
     """The SDP of a problem, in the units of its objective."""
-    check_model_name(model)
     if problem.needs_estimate:
         raise InputError("A model needs numbers for overlap and outliers; see neotag.estimate_parameters.")
     check_fits(problem.n, model == "tight")

@@ -5,16 +5,16 @@ import math
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
-from neotag.solvers.clustering.plan import Plan
+from neotag.solvers.clustering.task import Task
 
 _DENSE_LIMIT = 1500
 FAILURE_CHANCE = 1e-15
 _ROUNDING = 1e-11
 
 
-def _spectrum(plan: Plan) -> np.ndarray | None:
+def _spectrum(task: Task) -> np.ndarray | None:
     """The eigenvalues of N on the complement of s, falling, where that is cheap. Zeros may be missing."""
-    kernel = plan.model.kernel
+    kernel = task.model.kernel
     rows, unit = kernel.rows, kernel.root_weights / np.linalg.norm(kernel.root_weights)
     if kernel.factored and rows.shape[1] < min(kernel.n, _DENSE_LIMIT):
         gram, mean = rows.T @ rows, rows.T @ unit
@@ -27,33 +27,33 @@ def _spectrum(plan: Plan) -> np.ndarray | None:
     return np.linalg.eigvalsh(matrix - 3 * np.linalg.norm(matrix) * np.outer(unit, unit))[:0:-1]
 
 
-def _ceiling(plan: Plan) -> float:
+def _ceiling(task: Task) -> float:
     """An upper bound on N's largest eigenvalue on the complement of s.
 
     Lanczos only approaches that eigenvalue from below. So its estimate is put to a test: a Chebyshev
     polynomial p stays within 1 up to the estimate and soars beyond it, and for a Gaussian vector g,
     ``p(largest) <= |p(N) g| / FAILURE_CHANCE`` except with that probability.
     """
-    kernel, run = plan.model.kernel, plan.run
+    kernel, run = task.model.kernel, task.run
     unit = (kernel.root_weights / np.linalg.norm(kernel.root_weights))[:, None]
 
     def apply(vector: np.ndarray) -> np.ndarray:
         if run.should_stop:
             raise TimeoutError
-        applied = plan.product(np.ascontiguousarray(vector).reshape(-1, 1))
+        applied = task.product(np.ascontiguousarray(vector).reshape(-1, 1))
         return applied - unit * np.vdot(unit, applied)
 
     radius = (
         1.0 if kernel.is_graph else float(np.sqrt((kernel.rows**2).sum())) ** (2 if kernel.factored else 1)
     )
-    floor, steps = 0.0 if kernel.factored else -radius, max(200, plan.affordable(1e10 * plan.model.k, 3000))
-    gaussian = plan.rng.standard_normal((kernel.n, 1))
+    floor, steps = 0.0 if kernel.factored else -radius, max(200, task.affordable(1e10 * task.model.k, 3000))
+    gaussian = task.rng.standard_normal((kernel.n, 1))
     try:
         operator = LinearOperator((kernel.n, kernel.n), matvec=apply, dtype=float)
         estimate = eigsh(operator, 1, which="LA", v0=gaussian[:, 0], tol=1e-4, return_eigenvectors=False)[0]
         top = max(float(estimate), 0.0) + 1e-9 * radius
         centre, half = (top + floor) / 2, (top - floor) / 2
-        previous = plan.rng.standard_normal((kernel.n, 1))
+        previous = task.rng.standard_normal((kernel.n, 1))
         current, degree = (apply(previous) - centre * previous) / half, 1
         while degree < steps and np.abs(current).max() < 1e50:
             previous, current = current, 2 * (apply(current) - centre * current) / half - previous
@@ -64,12 +64,12 @@ def _ceiling(plan: Plan) -> float:
     return min(radius, centre + half * math.cosh(math.acosh(growth) / degree))
 
 
-def eigenvalue_bound(plan: Plan, covers: bool = True) -> float:
-    """A lower bound on every cover or, without `covers`, on the plan's SDP."""
-    model, kernel, k = plan.model, plan.model.kernel, plan.model.k
-    totals, most = (model.totals, k) if covers else (plan.totals, np.inf)
-    spectrum = _spectrum(plan)
-    largest = _ceiling(plan) if spectrum is None else float(spectrum.max(initial=0))
+def eigenvalue_bound(task: Task, covers: bool = True) -> float:
+    """A lower bound on every cover or, without `covers`, on the task's SDP."""
+    model, kernel, k = task.model, task.model.kernel, task.model.k
+    totals, most = (model.totals, k) if covers else (task.totals, np.inf)
+    spectrum = _spectrum(task)
+    largest = _ceiling(task) if spectrum is None else float(spectrum.max(initial=0))
     along_s, share = float(kernel.is_graph), kernel.weights / kernel.weights.sum()
     # A cluster's v'Nv is at most `largest`, except for its part along s, whose square is its share of weight.
     bounds = [totals.cheapest(kernel.diagonal + (largest - along_s) * share, most) - k * largest]

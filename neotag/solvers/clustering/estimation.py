@@ -3,21 +3,21 @@
 import numpy as np
 
 from neotag.solvers.clustering.iterative import distances, iterate
-from neotag.solvers.clustering.plan import Plan
 from neotag.solvers.clustering.starts import first_guess
+from neotag.solvers.clustering.task import Task
 
 _DEVIATIONS = 3
 _TRIES, _TRY_BUDGET = 5, 2e7
 
 
-def _from_distances(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _from_distances(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Outliers are far from their mean, as in Whang, Dhillon and Gleich (2015).
 
     Their rules for overlap compare whole distances, and in many dimensions those are all alike. So an item
     is close to another cluster if it is no outlier there and lies a third of the way to that mean, or more.
     """
-    kernel = plan.model.kernel
-    squared = distances(plan.model, plan.product, own)[0]
+    kernel = task.model.kernel
+    squared = distances(task.model, task.product, own)[0]
     squared[squared < 1e-12 * kernel.scale] = 0
     mean_squared = own.T @ squared / (kernel.weights @ own)[:, None]
     between_means = (mean_squared - mean_squared.diagonal()[:, None])[own.argmax(axis=1)]
@@ -29,15 +29,15 @@ def _from_distances(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return outlying, (table < reach) & (squared - squared[own][:, None] < between_means / 3)
 
 
-def _from_links(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _from_links(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For graphs, a node's edge weight towards each cluster stands in for distance.
 
     A node is close to a cluster if that weight is at least half of what it has towards its own cluster.
     A hub can miss that everywhere, so half of a typical member's weight also counts, if it is above chance.
     """
-    kernel = plan.model.kernel
+    kernel = task.model.kernel
     roots, degrees = kernel.root_weights[:, None], kernel.weights
-    links = plan.product(own * roots) * roots
+    links = task.product(own * roots) * roots
     share = links[own] / degrees
     outlying = share < min(share.mean() - _DEVIATIONS * share.std(), 0.5)
     typical = np.array([np.median(column[members]) for column, members in zip(links.T, own.T, strict=True)])
@@ -48,16 +48,16 @@ def _from_links(plan: Plan, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def estimate_amounts(plan: Plan) -> tuple[float, float]:
+def estimate_amounts(task: Task) -> tuple[float, float]:
     """The extra assignments and the outliers, each as a share of the items.
 
-    The plan's model must be the one without overlap or outliers.
+    The task's model must be the one without overlap or outliers.
     """
-    model = plan.model
+    model = task.model
     tries = [
-        iterate(model, plan.product, first_guess(plan, attempt), plan.run)
-        for attempt in range(max(1, plan.affordable(_TRY_BUDGET, _TRIES)))
+        iterate(model, task.product, first_guess(task, attempt), task.run)
+        for attempt in range(max(1, task.affordable(_TRY_BUDGET, _TRIES)))
     ]
     own = min(tries, key=lambda found: found[1])[0]
-    outlying, close = (_from_links if model.kernel.is_graph else _from_distances)(plan, own)
+    outlying, close = (_from_links if model.kernel.is_graph else _from_distances)(task, own)
     return float((close & ~own)[~outlying].sum() / model.n), float(outlying.mean())

@@ -6,17 +6,17 @@ import numpy as np
 
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.assignment import assign
-from neotag.solvers.clustering.exact import ExactSearch
 from neotag.solvers.clustering.iterative import distances_to_means
-from neotag.solvers.clustering.plan import Plan
+from neotag.solvers.clustering.move_search import MoveSearch
 from neotag.solvers.clustering.starts import kmeans_partition
+from neotag.solvers.clustering.task import Relaxed, Task
 
 _FACTOR_STEPS = 300
 
 
-def completed(plan: Plan, membership: np.ndarray) -> np.ndarray:
+def completed(task: Task, membership: np.ndarray) -> np.ndarray:
     """Any non-empty clusters, made a valid cover by the cheapest adds and drops."""
-    search = ExactSearch(plan.model, plan.product, membership, distinct=False)
+    search = MoveSearch(task.model, task.product, membership, distinct=False)
     search.meet_totals()
     return search.membership
 
@@ -28,30 +28,37 @@ def clear_members(soft: np.ndarray) -> np.ndarray:
     return membership
 
 
-def round_factor(plan: Plan, factor: np.ndarray) -> np.ndarray:
+def round_factor(task: Task, factor: np.ndarray) -> np.ndarray:
     """The best of several roundings of an n x k factor.
 
     Taking the largest soft memberships is right near a cover. Far from one it spends the last
     assignments on faint tails that ruin small clusters, so the clear members are also tried alone,
     completed at exact prices. Points are also simply assigned to the soft clusters' means.
     """
-    model = plan.model
+    model = task.model
     soft = model.soft_membership(factor)
-    by_price = completed(plan, clear_members(soft))
+    by_price = completed(task, clear_members(soft))
     covers = [assign(model, np.negative(soft, out=soft)), by_price]
     if not model.kernel.is_graph:
-        covers.append(assign(model, distances_to_means(plan.product, factor)))
-    return min(covers, key=plan.cost)
+        covers.append(assign(model, distances_to_means(task.product, factor)))
+    return min(covers, key=task.cost)
 
 
-def non_negative_factor(plan: Plan, root: np.ndarray) -> np.ndarray:
+def non_negative_factor(task: Task, root: np.ndarray) -> np.ndarray:
     """A non-negative V of k columns with VV' close to ``root @ root.T``, by projected gradient."""
-    model = plan.model
+    model = task.model
     rows = Kernel(np.ascontiguousarray(root), True, model.kernel.root_weights).centred()
-    factor = model.factor(kmeans_partition(plan.on(replace(model, kernel=rows))))
+    factor = model.factor(kmeans_partition(task.on(replace(model, kernel=rows))))
     step = 0.4 / max(1.0, np.linalg.eigvalsh(root.T @ root)[-1])
     for _ in range(_FACTOR_STEPS):
-        if plan.run.should_stop:
+        if task.run.should_stop:
             break
         factor = np.maximum(factor + step * (root @ (root.T @ factor) - factor @ (factor.T @ factor)), 0)
     return factor
+
+
+def k_columns(task: Task, relaxed: Relaxed) -> np.ndarray:
+    """A non-negative factor with k columns, for any relaxation."""
+    if relaxed.matrix is None and relaxed.factor.shape[1] == task.model.k:
+        return relaxed.factor
+    return non_negative_factor(task, relaxed.factor)

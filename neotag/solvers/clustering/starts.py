@@ -6,7 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from neotag.solvers.clustering.iterative import iterate
-from neotag.solvers.clustering.plan import Plan
+from neotag.solvers.clustering.task import Task
 
 _SMOOTHING_STEPS = 8
 _FILTER_ROUNDS = 4
@@ -23,34 +23,34 @@ def partition(labels: np.ndarray, k: int) -> np.ndarray:
     return labels[:, None] == np.arange(k)
 
 
-def smooth(plan: Plan, block: np.ndarray, steps: int = _SMOOTHING_STEPS) -> np.ndarray:
+def smooth(task: Task, block: np.ndarray, steps: int = _SMOOTHING_STEPS) -> np.ndarray:
     """Spread the columns of `block` along the edges of a graph, by a lazy random walk."""
     for _ in range(steps):
-        block = block + plan.product(block)
+        block = block + task.product(block)
     return block
 
 
-def leading_subspace(plan: Plan, columns: int, rounds: int, precision: float) -> np.ndarray:
+def leading_subspace(task: Task, columns: int, rounds: int, precision: float) -> np.ndarray:
     """A graph's leading eigenvectors, approximately and in rising order, by Chebyshev subspace iteration.
 
     Unlike Lanczos it has a fixed cost, and repeated eigenvalues (components) do not trouble it.
     """
-    model, product = plan.model, plan.product
-    block = smooth(plan, plan.rng.standard_normal((model.n, columns)))
+    model, product = task.model, task.product
+    block = smooth(task, task.rng.standard_normal((model.n, columns)))
     degree, captured = int(np.clip(np.sqrt(model.n), 8, 25)), -np.inf
     for done in range(rounds + 1):
         block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
         applied = product(block)
         values, rotation = np.linalg.eigh(block.T @ applied)
-        if done == rounds or values.sum() - captured < precision or plan.run.should_stop:
+        if done == rounds or values.sum() - captured < precision or task.run.should_stop:
             break
-        plan.run.report(f"spectral start, round {done + 1}")
+        task.run.report(f"spectral start, round {done + 1}")
         # Damp [-1, edge]. The degree is held down where the gap is wide, or the basis would lose its rank.
         edge, captured = max(values[0] - 0.02, 0.0), values.sum()
         centre, radius = (edge - 1) / 2, (edge + 1) / 2
         previous, block = block, (applied - centre * block) / radius
         for _ in range(min(degree, int(12 / np.arccosh((1 - centre) / radius)))):
-            if plan.run.should_stop:
+            if task.run.should_stop:
                 break
             product(block, applied)
             applied -= centre * block
@@ -59,11 +59,11 @@ def leading_subspace(plan: Plan, columns: int, rounds: int, precision: float) ->
     return block @ rotation
 
 
-def spectral_partition(plan: Plan) -> np.ndarray:
+def spectral_partition(task: Task) -> np.ndarray:
     """Rotate the eigenvectors towards k well-separated nodes (Damle, Minden and Ying, 2019)."""
-    k = plan.model.k
-    basis = leading_subspace(plan, k, _FILTER_ROUNDS, 1e-3)
-    embedding = basis / plan.model.kernel.root_weights[:, None]
+    k = task.model.k
+    basis = leading_subspace(task, k, _FILTER_ROUNDS, 1e-3)
+    embedding = basis / task.model.kernel.root_weights[:, None]
     pivots = scipy.linalg.qr(embedding.T, mode="r", pivoting=True, check_finite=False)[1][:k]
     left, _, right = np.linalg.svd(embedding[pivots].T)
     labels = np.abs(basis @ (left @ right)).argmax(axis=1)
@@ -71,20 +71,20 @@ def spectral_partition(plan: Plan) -> np.ndarray:
     return partition(labels, k)
 
 
-def smoothed_partition(plan: Plan) -> np.ndarray:
+def smoothed_partition(task: Task) -> np.ndarray:
     """Regions of a graph, from smoothed noise: rough, cheap, and different every time."""
-    model, roots = plan.model, plan.model.kernel.root_weights
-    block = smooth(plan, plan.rng.standard_normal((model.n, model.k)) * roots[:, None])
+    model, roots = task.model, task.model.kernel.root_weights
+    block = smooth(task, task.rng.standard_normal((model.n, model.k)) * roots[:, None])
     block -= np.outer(roots, roots @ block / (roots @ roots))
     return partition((block / (np.abs(block).max(axis=0) + 1e-300)).argmax(axis=1), model.k)
 
 
-def distances_to_items(plan: Plan, items: np.ndarray) -> np.ndarray:
+def distances_to_items(task: Task, items: np.ndarray) -> np.ndarray:
     """Each item's weighted squared distance to each of `items`."""
-    kernel = plan.model.kernel
+    kernel = task.model.kernel
     picks = np.zeros((kernel.n, len(items)))
     picks[items, np.arange(len(items))] = 1 / kernel.root_weights[items]
-    table = plan.product(picks)
+    table = task.product(picks)
     table *= -2 * kernel.root_weights[:, None]
     table += np.outer(kernel.weights, kernel.diagonal[items] / kernel.weights[items])
     table += kernel.diagonal[:, None]
@@ -97,38 +97,38 @@ def draw(rng: np.random.Generator, odds: np.ndarray, count: int) -> np.ndarray:
     return rng.choice(len(odds), count, p=odds / total if total > 0 else None)
 
 
-def kmeans_partition(plan: Plan) -> np.ndarray:
+def kmeans_partition(task: Task) -> np.ndarray:
     """Greedy k-means++ and Lloyd's steps. Written on the kernel, so that any kernel can use it."""
-    model, rng = plan.model, plan.rng
-    nearest = distances_to_items(plan, draw(rng, model.kernel.weights, 1))[:, 0]
+    model, rng = task.model, task.rng
+    nearest = distances_to_items(task, draw(rng, model.kernel.weights, 1))[:, 0]
     labels = np.zeros(model.n, dtype=np.int64)
     for cluster in range(1, model.k):
-        if plan.run.should_stop:
+        if task.run.should_stop:
             break
-        table = distances_to_items(plan, draw(rng, nearest, 2 + int(np.log(model.k))))
+        table = distances_to_items(task, draw(rng, nearest, 2 + int(np.log(model.k))))
         chosen = table[:, np.minimum(table, nearest[:, None]).sum(axis=0).argmin()]
         labels[chosen < nearest] = cluster
         nearest = np.minimum(nearest, chosen)
     disjoint = replace(model, assignments=model.n, min_covered=model.n)
-    return iterate(disjoint, plan.product, partition(labels, model.k), plan.run, _KMEANS_ITERATIONS)[0]
+    return iterate(disjoint, task.product, partition(labels, model.k), task.run, _KMEANS_ITERATIONS)[0]
 
 
-def first_guess(plan: Plan, attempt: int) -> np.ndarray:
+def first_guess(task: Task, attempt: int) -> np.ndarray:
     """The start of try number `attempt`."""
-    if not plan.model.kernel.is_graph:
-        return kmeans_partition(plan)
-    return smoothed_partition(plan) if attempt else spectral_partition(plan)
+    if not task.model.kernel.is_graph:
+        return kmeans_partition(task)
+    return smoothed_partition(task) if attempt else spectral_partition(task)
 
 
-def starting_factor(plan: Plan, attempt: int) -> np.ndarray:
+def starting_factor(task: Task, attempt: int) -> np.ndarray:
     """A point of ``V >= 0, |V|^2 = k`` for a low-rank solver to start from."""
-    model, factor = plan.model, plan.start
+    model, factor = task.model, task.start
     if attempt or factor is None:
-        membership = first_guess(plan, attempt)
-        if plan.tight:
-            membership = iterate(model, plan.product, membership, plan.run, _KMEANS_ITERATIONS)[0]
+        membership = first_guess(task, attempt)
+        if task.tight:
+            membership = iterate(model, task.product, membership, task.run, _KMEANS_ITERATIONS)[0]
         factor = model.factor(membership)
-    if (spare := (plan.rank or model.k) - factor.shape[1]) > 0:
+    if (spare := (task.options.rank or model.k) - factor.shape[1]) > 0:
         # A column of zeros would have no gradient, and stay unused.
-        factor = np.hstack([factor, 0.3 * plan.rng.random((model.n, spare)) / np.sqrt(model.n)])
+        factor = np.hstack([factor, 0.3 * task.rng.random((model.n, spare)) / np.sqrt(model.n)])
     return factor * np.sqrt(model.k / np.vdot(factor, factor))

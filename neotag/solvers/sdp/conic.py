@@ -13,9 +13,11 @@ import numpy as np
 
 from neotag.control import Run
 from neotag.errors import InputError, SolverError
+from neotag.options import RelaxOptions
 from neotag.results import StopReason
+from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Solver
-from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
+from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.milp.process import scratch
 
 if TYPE_CHECKING:
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 
 # The tight model is degenerate: SCS takes up to 100 times the iterations for the same accuracy.
 _PUBLISHED_TOLERANCE, _TIGHT_TOLERANCE = 1e-8, 1e-6
+# Rounding and a bound need less of the SDP than six decimals do, and the last digits take the longest.
+_QUICK_TOLERANCE, _QUICK_ITERATIONS = 1e-5, 2000
 # Steps times entries of X that SCS gets through in about a second.
 _BRIEF_WORK = 5_000_000
 
@@ -44,9 +48,9 @@ class SdpSolver(Solver):
 
         return self.name.upper() in cvxpy.installed_solvers()
 
-    def options(self, plan: Plan) -> dict[str, Any]:
-        """The solver's own names for the plan's limits."""
-        if plan.tolerance or plan.max_iterations:
+    def options(self, task: Task) -> dict[str, Any]:
+        """The solver's own names for the task's limits."""
+        if task.options.tolerance or task.options.max_iterations:
             raise InputError(f"Give {self.name} its tolerance and iteration limit as solver options.")
         return {}
 
@@ -58,9 +62,13 @@ class Scs(SdpSolver):
     def available(self) -> bool:
         return importlib.util.find_spec("scs") is not None
 
-    def options(self, plan: Plan) -> dict[str, Any]:
-        tolerance = plan.tolerance or (_TIGHT_TOLERANCE if plan.tight else _PUBLISHED_TOLERANCE)
-        return {"eps_abs": tolerance, "eps_rel": tolerance, "max_iters": plan.max_iterations or 100_000}
+    def options(self, task: Task) -> dict[str, Any]:
+        tolerance = task.options.tolerance or (_TIGHT_TOLERANCE if task.tight else _PUBLISHED_TOLERANCE)
+        return {
+            "eps_abs": tolerance,
+            "eps_rel": tolerance,
+            "max_iters": task.options.max_iterations or 100_000,
+        }
 
 
 class Clarabel(SdpSolver):
@@ -79,6 +87,11 @@ def adapt(name: str) -> SdpSolver | None:
     return SdpSolver(name.lower()) if name.upper() in cvxpy.settings.SOLVERS else None
 
 
+def solver_for(options: RelaxOptions) -> SdpSolver:
+    solver: Any = registry.find("scs" if options.solver in (None, "auto") else options.solver, ModelKind.SDP)
+    return solver
+
+
 def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[dict[str, Any], str]:
     """The answer, which is empty if the child had to be stopped, and what the solver printed."""
     from neotag.solvers.sdp import conic_worker
@@ -94,7 +107,7 @@ def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[di
     return {}, finished.log
 
 
-def _run(sdp: "Sdp", solver: SdpSolver, plan: Plan) -> int:
+def _run(sdp: "Sdp", solver: SdpSolver, task: Task) -> int:
     """Solve in the time that is left, and count the steps. The values land in the model's variables.
 
     These solvers print to stdout, take over Ctrl-C and hold up other signals, so they run in a child
@@ -104,12 +117,12 @@ def _run(sdp: "Sdp", solver: SdpSolver, plan: Plan) -> int:
 
     from neotag.solvers.sdp.conic_worker import run_conic
 
-    run, options = plan.run, solver.options(plan) | dict(plan.solver_options)
+    run, options = task.run, solver.options(task) | dict(task.options.solver_options or {})
     if run.should_stop:
         return 0
     request = (sdp.problem, solver.name, options, solver.time_option, time.time() + run.remaining)
     steps = options.get("max_iters")
-    brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * plan.model.n**2 <= _BRIEF_WORK
+    brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * task.model.n**2 <= _BRIEF_WORK
     if brief and threading.active_count() == 1:
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             answer, log = run_conic(*request), printed.getvalue()
@@ -129,7 +142,7 @@ def _run(sdp: "Sdp", solver: SdpSolver, plan: Plan) -> int:
     return int(solution.attr["num_iters"] or 0)
 
 
-def dual_bound(sdp: "Sdp", plan: Plan) -> float:
+def dual_bound(sdp: "Sdp", task: Task) -> float:
     """A lower bound on the SDP that holds for any duals, however early the solver stopped.
 
     The constraints that tie X's entries together move into the objective, with their multipliers clipped
@@ -138,7 +151,7 @@ def dual_bound(sdp: "Sdp", plan: Plan) -> float:
     """
     from neotag.models.clustering.sdp import pairs, unit_roots
 
-    model, kernel = plan.model, plan.model.kernel
+    model, kernel = task.model, task.model.kernel
     roots, n = unit_roots(model), model.n
 
     def dual(name: str) -> np.ndarray:
@@ -154,24 +167,24 @@ def dual_bound(sdp: "Sdp", plan: Plan) -> float:
         matrix[np.diag_indices(n)] -= np.bincount(rows, prices / ratio, n)
     values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
     prices = kernel.diagonal / kernel.scale - dual("row_sums") * roots
-    bound = model.k * values[0] + plan.totals.cheapest(prices, model.k if plan.tight else np.inf)
+    bound = model.k * values[0] + task.totals.cheapest(prices, model.k if task.tight else np.inf)
     rounding = 8 * n * np.finfo(float).eps * model.k * (np.abs(values).max() + np.abs(prices).sum())
     return float((bound - rounding) * kernel.scale)
 
 
-def solve(plan: Plan) -> Relaxed:
+def solve(task: Task) -> Relaxed:
     """Solve the SDP. The factor returned is any square root of X, of either sign."""
     from neotag.models.clustering.sdp import check_fits, formulate
 
-    model, kernel, solver = plan.model, plan.model.kernel, plan.sdp_solver or Scs()
-    check_fits(model.n, plan.tight, solver.interior_point)
-    sdp = formulate(model, plan.totals, plan.tight, kernel.scale)
-    plan.run.report(f"{solver.name} on {model.n} x {model.n} entries")
-    steps = _run(sdp, solver, plan)
+    model, kernel, solver = task.model, task.model.kernel, solver_for(task.options)
+    check_fits(model.n, task.tight, solver.interior_point)
+    sdp = formulate(model, task.totals, task.tight, kernel.scale)
+    task.run.report(f"{solver.name} on {model.n} x {model.n} entries")
+    steps = _run(sdp, solver, task)
     converged, matrix = sdp.problem.status == "optimal", sdp.cooccurrence.value
     # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
     gave_up = StopReason.STALLED if solver.interior_point else StopReason.ITERATION_LIMIT
-    reason = StopReason.FINISHED if converged else reason_to_stop(plan.run) or gave_up
+    reason = StopReason.FINISHED if converged else task.run.cut_short or gave_up
     if not isinstance(matrix, np.ndarray) or not np.isfinite(matrix).all():
         return Relaxed(np.zeros((model.n, model.k)), None, 0, reason)
     # Even an optimal X is slightly indefinite.
@@ -184,5 +197,22 @@ def solve(plan: Plan) -> Relaxed:
         steps,
         reason,
         matrix=matrix,
-        bound=None if sdp.constraints["row_sums"].dual_value is None else dual_bound(sdp, plan),
+        bound=None if sdp.constraints["row_sums"].dual_value is None else dual_bound(sdp, task),
     )
+
+
+def quick(task: Task) -> Task:
+    """The task with limits that suit rounding, unless the user has set others."""
+    options = task.options
+    if options.tolerance or not isinstance(solver_for(options), Scs):
+        return task
+    steps = options.max_iterations or _QUICK_ITERATIONS
+    return task.with_options(tolerance=_QUICK_TOLERANCE, max_iterations=steps)
+
+
+def quick_bound(task: Task, tolerance: float = _QUICK_TOLERANCE) -> float:
+    if task.run.should_stop:
+        return -np.inf
+    limits = {"tolerance": tolerance, "max_iterations": _QUICK_ITERATIONS}
+    bound = solve(task.with_options(**limits, solver=None, solver_options=None)).bound
+    return -np.inf if bound is None else bound

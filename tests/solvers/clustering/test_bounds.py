@@ -4,13 +4,13 @@ import pytest
 import neotag
 from neotag.solvers import sdp
 from neotag.solvers.clustering import bounds
-from tests.covers import KINDS, optimum, plan_for, random_problem
+from tests.covers import KINDS, optimum, random_problem, task_for
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_the_dual_bound_holds_however_early_scs_stops(seed, workers):
     problem = random_problem(seed)
-    found = [sdp.solve(plan_for(problem, workers, max_iterations=limit)) for limit in (3, 30, 20_000)]
+    found = [sdp.solve(task_for(problem, workers, max_iterations=limit)) for limit in (3, 30, 20_000)]
     assert all(each.bound is None or each.bound <= optimum(problem) for each in found)
     assert found[-1].bound == pytest.approx(found[-1].objective, rel=1e-3, abs=1e-3)
 
@@ -18,25 +18,25 @@ def test_the_dual_bound_holds_however_early_scs_stops(seed, workers):
 @pytest.mark.parametrize("seed", range(60))
 def test_the_eigenvalue_bound_holds(seed, workers, monkeypatch):
     problem = random_problem(seed)
-    best, plan = optimum(problem), plan_for(problem, workers)
-    assert bounds.eigenvalue_bound(plan) <= best
+    best, task = optimum(problem), task_for(problem, workers)
+    assert bounds.eigenvalue_bound(task) <= best
     if seed < 10:
         monkeypatch.setattr(bounds, "_DENSE_LIMIT", 0)
-        assert bounds.eigenvalue_bound(plan) <= best
+        assert bounds.eigenvalue_bound(task) <= best
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_the_eigenvalue_bound_holds_for_the_published_sdp(seed, workers):
-    plan = plan_for(random_problem(seed), workers, "published")
-    assert bounds.eigenvalue_bound(plan, covers=False) <= sdp.solve(plan).objective + 1e-4
+    task = task_for(random_problem(seed), workers, "published")
+    assert bounds.eigenvalue_bound(task, covers=False) <= sdp.solve(task).objective + 1e-4
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_chebyshev_ceiling_is_just_above_the_eigenvalue(kind, workers):
-    plan = plan_for(random_problem(0, kind, n=80), workers)
-    values = np.linalg.eigvalsh(plan.model.kernel.dense())
+    task = task_for(random_problem(0, kind, n=80), workers)
+    values = np.linalg.eigvalsh(task.model.kernel.dense())
     largest = values[-2] if kind == "graph" else values[-1]
-    assert largest <= bounds._ceiling(plan) <= 1.01 * largest
+    assert largest <= bounds._ceiling(task) <= 1.01 * largest
 
 
 def test_a_bound_on_request_at_any_size():

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from neotag.solvers.clustering.alm import AugmentedLagrangian
+from neotag.solvers.clustering.methods.alm import AugmentedLagrangian
 from neotag.solvers.lowrank.descent import evaluate
 from neotag.solvers.lowrank.workspace import allocate
-from tests.covers import KINDS, plan_for, random_problem
+from tests.covers import KINDS, random_problem, task_for
 
 STEP = 1e-6
 
@@ -12,9 +12,9 @@ STEP = 1e-6
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("model", "spare"), [("published", 0), ("tight", 0), ("tight", 2)])
 def test_the_fast_solver_descends_its_own_value(kind, model, spare, workers):
-    plan = plan_for(random_problem(2, kind, n=15), workers, model)
-    rng, rank = plan.rng, plan.model.k + spare
-    work = allocate(plan.model, plan.totals, plan.tight, rank)
+    task = task_for(random_problem(2, kind, n=15), workers, model)
+    rng, rank = task.rng, task.model.k + spare
+    work = allocate(task.model, task.totals, task.tight, rank)
     state = work.scalars[0]
     state["count_penalty"], work.cap_penalty[:] = 0.7, rng.uniform(0.5, 2, rank)
     work.count_multipliers[:], work.cap_multipliers[:] = (
@@ -24,12 +24,12 @@ def test_the_fast_solver_descends_its_own_value(kind, model, spare, workers):
 
     def value_at(factor):
         work.factors[state["current"]], state["in_place"] = factor, True
-        evaluate(work, plan.product)
+        evaluate(work, task.product)
         return float(state["value"])
 
     value_at(rng.uniform(0.1, 1, (15, rank)))
     point, gradient = work.factors[state["current"]].copy(), work.gradients[state["current"]].copy()
-    assert state["objective"] * plan.model.kernel.scale == pytest.approx(plan.model.relaxed_objective(point))
+    assert state["objective"] * task.model.kernel.scale == pytest.approx(task.model.relaxed_objective(point))
     for direction in rng.normal(size=(5, 15, rank)):
         slope = (value_at(point + STEP * direction) - value_at(point - STEP * direction)) / (2 * STEP)
         assert slope == pytest.approx(np.vdot(gradient, direction), rel=1e-5, abs=1e-6)
@@ -38,11 +38,11 @@ def test_the_fast_solver_descends_its_own_value(kind, model, spare, workers):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("model", ["published", "tight"])
 def test_the_published_method_has_the_right_gradient(kind, model, workers):
-    plan = plan_for(random_problem(2, kind, n=9), workers, model)
-    function = AugmentedLagrangian(plan, plan.model.k)
-    point = function.pack(plan.rng.random((9, plan.model.k)))
+    task = task_for(random_problem(2, kind, n=9), workers, model)
+    function = AugmentedLagrangian(task, task.model.k)
+    point = function.pack(task.rng.random((9, task.model.k)))
     function.update(point * 1.1)
     gradient = function(point)[1]
-    for direction in plan.rng.normal(size=(5, len(point))):
+    for direction in task.rng.normal(size=(5, len(point))):
         slope = (function(point + STEP * direction)[0] - function(point - STEP * direction)[0]) / (2 * STEP)
         assert slope == pytest.approx(gradient @ direction, rel=1e-5)

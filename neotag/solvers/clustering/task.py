@@ -1,6 +1,5 @@
-"""What a clustering method is given, and what a relaxation hands back."""
+"""What a clustering method is given, and what it hands back."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -8,21 +7,27 @@ import numpy as np
 
 from neotag.control import Run
 from neotag.models.clustering.model import CoverModel, Totals
+from neotag.options import RelaxOptions
+from neotag.problems import ClusteringProblem
 from neotag.results import StopReason
 from neotag.results.clustering import Checkpoint
 from neotag.solvers.products import Product
+from neotag.solvers.threads import Workers
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """A model with the settings of one call. A setting of None leaves the choice to the method.
+class Task:
+    """A model with everything that one call needs to solve it.
 
     Attributes
     ----------
+    problem : the data as the user gave it. `model` may be a part of it.
     totals, tight : which relaxation of `model` to solve.
     start : a warm start, as a non-negative factor V with at least k columns.
     """
 
+    problem: ClusteringProblem
+    options: RelaxOptions
     model: CoverModel
     product: Product
     totals: Totals
@@ -30,18 +35,22 @@ class Plan:
     rng: np.random.Generator
     run: Run
     start: np.ndarray | None = None
-    restarts: int | None = None
-    rank: int | None = None
-    tolerance: float | None = None
-    max_iterations: int | None = None
-    sdp_solver: Any = None
-    solver_options: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Self:
+        model, rng = CoverModel.of(problem), np.random.default_rng(options.seed)
+        totals, tight = Totals.of(problem, options.model), options.model == "tight"
+        return cls(problem, options, model, Product(model.kernel, workers), totals, tight, rng, run)
 
     def on(self, model: CoverModel) -> Self:
         """The same settings for a sub-problem."""
         same_kernel = model.kernel is self.model.kernel
         product = self.product if same_kernel else Product(model.kernel, self.product.workers)
-        return replace(self, model=model, product=product, totals=model.totals, start=None, rank=None)
+        part = replace(self, model=model, product=product, totals=model.totals, start=None)
+        return part.with_options(rank=None)
+
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=replace(self.options, **changes))
 
     def value(self, factor: np.ndarray) -> float:
         """The relaxed objective of a factor."""
@@ -74,7 +83,19 @@ class Relaxed:
     bound: float | None = None
 
 
-def reason_to_stop(run: Run) -> StopReason | None:
-    if not run.should_stop:
-        return None
-    return StopReason.INTERRUPTED if run.interrupted else StopReason.TIME_LIMIT
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A valid cover on its way to being a result, with what has been learnt so far.
+
+    Attributes
+    ----------
+    bound : a certified lower bound on every cover.
+    stages : the objective after each stage.
+    duplicates : whether some clusters are still too similar, although they should be distinct.
+    """
+
+    membership: np.ndarray
+    relaxed: Relaxed | None = None
+    bound: float | None = None
+    stages: dict[str, float] = field(default_factory=dict)
+    duplicates: bool = False

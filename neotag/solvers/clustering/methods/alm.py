@@ -14,9 +14,10 @@ from scipy import optimize
 
 from neotag.results import StopReason
 from neotag.results.clustering import Checkpoint
-from neotag.solvers.clustering.plan import Plan, Relaxed, reason_to_stop
+from neotag.solvers.clustering.base import LOW_RANK_SETTINGS, RelaxingMethod
 from neotag.solvers.clustering.rounding import round_factor
 from neotag.solvers.clustering.starts import starting_factor
+from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.lowrank.solver import TOLERANCE
 
 MAX_ITERATIONS = 200_000
@@ -28,9 +29,9 @@ _TIGHT_ROUNDS = 12
 class AugmentedLagrangian:
     """The function that L-BFGS-B minimises, with its multipliers and penalty."""
 
-    def __init__(self, plan: Plan, rank: int) -> None:
-        kernel, n = plan.model.kernel, plan.model.n
-        self.plan, self.shape = plan, (n, rank)
+    def __init__(self, task: Task, rank: int) -> None:
+        kernel, n = task.model.kernel, task.model.n
+        self.task, self.shape = task, (n, rank)
         # With weights of mean 1 and |N| = 1, one penalty suits data on any scale.
         self.weights = kernel.weights / kernel.weights.mean()
         self.roots = np.sqrt(self.weights)[:, None]
@@ -40,7 +41,7 @@ class AugmentedLagrangian:
         self.penalty = 1.0
 
     def pack(self, factor: np.ndarray) -> np.ndarray:
-        model, totals = self.plan.model, self.plan.totals
+        model, totals = self.task.model, self.task.totals
         counts = np.minimum(model.soft_membership(factor).sum(axis=1), model.k)
         covered = np.minimum(counts, 1)
         spare = max(covered.sum() - totals.covered, 0)
@@ -52,17 +53,17 @@ class AugmentedLagrangian:
 
     def bounds(self) -> optimize.Bounds:
         n, rank = self.shape
-        upper = np.repeat([np.inf, self.plan.model.k, 1, np.inf], [n * rank, n, n, n + 1])
+        upper = np.repeat([np.inf, self.task.model.k, 1, np.inf], [n * rank, n, n, n + 1])
         return optimize.Bounds(np.zeros(len(upper)), upper)
 
     def residuals(self, point: np.ndarray) -> list[np.ndarray]:
         factor, counts, covered, slack, spare = self.unpack(point)
         return [
-            np.array([(factor**2).sum(axis=1) @ (1 / self.weights) - self.plan.model.k]),
+            np.array([(factor**2).sum(axis=1) @ (1 / self.weights) - self.task.model.k]),
             factor @ factor.sum(axis=0) - self.weights * counts,
-            np.array([counts.sum() - self.plan.totals.assignments]),
+            np.array([counts.sum() - self.task.totals.assignments]),
             counts - covered - slack,
-            covered.sum() - spare - self.plan.totals.covered,
+            covered.sum() - spare - self.task.totals.covered,
         ]
 
     def cap_excess(self, factor: np.ndarray) -> np.ndarray:
@@ -70,7 +71,7 @@ class AugmentedLagrangian:
 
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """The value and its gradient."""
-        kernel = self.plan.model.kernel
+        kernel = self.task.model.kernel
         factor, counts, *_ = self.unpack(point)
         applied = kernel.apply(factor / self.roots) / (self.roots * kernel.scale)
         value = self.diagonal @ counts - np.vdot(factor, applied)
@@ -80,7 +81,7 @@ class AugmentedLagrangian:
             pulls.append(multiplier + self.penalty * residual)
         trace, rows, total, link, coverage = pulls
         on_entries = rows[:, None]
-        if self.plan.tight:
+        if self.task.tight:
             push = np.maximum(self.cap_multipliers + self.penalty * self.cap_excess(factor), 0)
             value += np.vdot(push, push) / (2 * self.penalty)
             on_entries = on_entries + push
@@ -96,19 +97,19 @@ class AugmentedLagrangian:
             multiplier += self.penalty * residual
         scales = (1, self.weights, n, 1, n)
         violation = max(np.abs(each / scale).max() for each, scale in zip(residuals, scales, strict=True))
-        if self.plan.tight:
+        if self.task.tight:
             excess = self.cap_excess(self.unpack(point)[0])
             self.cap_multipliers = np.maximum(self.cap_multipliers + self.penalty * excess, 0)
             violation = max(violation, (excess / self.weights[:, None]).max())
         return float(violation)
 
 
-def _solve_from(plan: Plan, start: np.ndarray) -> Relaxed:
-    model, run = plan.model, plan.run
-    lagrangian = AugmentedLagrangian(plan, start.shape[1])
+def _solve_from(task: Task, start: np.ndarray) -> Relaxed:
+    model, run = task.model, task.run
+    lagrangian = AugmentedLagrangian(task, start.shape[1])
     point, bounds = lagrangian.pack(start), lagrangian.bounds()
-    tolerance, limit = plan.tolerance or TOLERANCE, plan.max_iterations or MAX_ITERATIONS
-    ends_in_cover = plan.tight and start.shape[1] == model.k
+    tolerance, limit = task.options.tolerance or TOLERANCE, task.options.max_iterations or MAX_ITERATIONS
+    ends_in_cover = task.tight and start.shape[1] == model.k
 
     def watch_the_clock(_: np.ndarray) -> None:
         if run.should_stop:
@@ -138,16 +139,23 @@ def _solve_from(plan: Plan, start: np.ndarray) -> Relaxed:
             reason = StopReason.FINISHED
         elif iterations >= limit or len(history) == _MAX_ROUNDS:
             reason = StopReason.ITERATION_LIMIT
-        reason = reason_to_stop(run) or reason
+        reason = run.cut_short or reason
     if ends_in_cover:
-        factor = model.factor(round_factor(plan, factor))
+        factor = model.factor(round_factor(task, factor))
         history.append(Checkpoint(iterations + 1, model.relaxed_objective(factor), 0.0))
     return Relaxed(factor, history[-1].objective, iterations, reason, tuple(history))
 
 
-def solve(plan: Plan) -> Relaxed:
-    """One start unless more are asked for; it is the fast solver's first."""
-    results = [_solve_from(plan, starting_factor(plan, 0))]
-    while len(results) < (plan.restarts or 1) and not plan.run.should_stop:
-        results.append(_solve_from(plan, starting_factor(plan, len(results))))
-    return min(results, key=lambda each: (each.stop_reason != StopReason.FINISHED, each.objective))
+class Alm(RelaxingMethod):
+    name, takes = "alm", "any clustering problem; the published low-rank method"
+    settings = LOW_RANK_SETTINGS | {"rank", "warm_start"}
+
+    def relax(self, task: Task) -> Relaxed:
+        """One start unless more are asked for; it is the fast solver's first."""
+        results = [_solve_from(task, starting_factor(task, 0))]
+        while len(results) < (task.options.restarts or 1) and not task.run.should_stop:
+            results.append(_solve_from(task, starting_factor(task, len(results))))
+        return min(results, key=lambda each: (each.stop_reason != StopReason.FINISHED, each.objective))
+
+
+method = Alm()

@@ -31,7 +31,7 @@ def intersections(membership: np.ndarray) -> np.ndarray:
     return (counted.T @ counted).astype(np.int64)
 
 
-class ExactSearch:
+class MoveSearch:
     """Improves its own copy of a cover."""
 
     def __init__(self, model: CoverModel, product: Product, membership: np.ndarray, distinct: bool) -> None:

@@ -1,0 +1,226 @@
+"""Each option, once: its type, default, check and help.
+
+The keywords of the Python functions, the command line's flags and the keys of a sweep are all made from
+these classes. Nothing heavy may be imported here, or ``--help`` would be slow.
+"""
+
+import math
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeAlias
+
+from neotag.control import Progress, Run, check_seed, check_time_limit
+from neotag.errors import InputError
+from neotag.policy import Policy
+
+Amount: TypeAlias = float | Literal["auto"]
+
+
+@dataclass(frozen=True)
+class Option:
+    """How an option is typed and checked. A field without one is for Python callers alone.
+
+    Attributes
+    ----------
+    kind : what a flag or a study file gives: int, float, bool, str, dict, or Path for a file.
+    check : takes the name and a value other than None; returns the value to use, or raises `InputError`.
+    key : its name as a flag and in a study file, where that is not the keyword.
+    auto : whether the word "auto" is allowed beside values of `kind`.
+    share : whether ``10%`` is another way to type 0.1.
+    """
+
+    kind: type
+    help: str
+    check: Callable[[str, Any], Any] | None = None
+    metavar: str | None = None
+    key: str | None = None
+    auto: bool = False
+    share: bool = False
+
+
+def positive_whole(name: str, value: Any) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+    return int(value)
+
+
+def _fraction(name: str, value: Any) -> float:
+    if not (isinstance(value, float) and 0 < value < 1):
+        raise InputError(f"{name} must be above 0 and below 1, not {value!r}.")
+    return float(value)
+
+
+def _model_name(_: str, value: Any) -> str:
+    if value not in ("tight", "published"):
+        raise InputError(f"The model must be 'tight' or 'published', not {value!r}.")
+    return str(value)
+
+
+def _seed(_: str, value: Any) -> int:
+    return check_seed(value)
+
+
+def _time_limit(_: str, value: Any) -> float | None:
+    check_time_limit(value)
+    return None if math.isinf(value) else float(value)
+
+
+def declared(group: type) -> dict[str, tuple[Option, Any]]:
+    """The options of a class, inherited ones too, each with its default."""
+    return {
+        each.name: (option, each.default)
+        for each in fields(group)
+        for option in getattr(each.type, "__metadata__", ())
+    }
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Options:
+    """A group of options, checked when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, (option, default) in declared(type(self)).items():
+            value = getattr(self, name)
+            if value is None and default is None:
+                continue
+            if option.check is not None:
+                value = option.check(name, value)
+            object.__setattr__(self, name, bool(value) if option.kind is bool else value)
+
+    def recorded(self) -> dict[str, Any]:
+        """The values as a result saves them. Of an input, such as a warm start, only whether it was given."""
+        kinds = {name: option.kind for name, (option, _) in declared(type(self)).items()}
+        return {name: _as_saved(getattr(self, name), kind) for name, kind in kinds.items()}
+
+
+def _as_saved(value: Any, kind: type) -> Any:
+    if kind is Path:
+        return value is not None
+    if kind is dict:
+        return {name: _as_saved(each, object) for name, each in (value or {}).items()}
+    plain = value is None or (isinstance(value, int | float) and math.isfinite(value))
+    return value if plain else str(getattr(value, "name", value))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ProblemOptions(Options):
+    """What a command or a study makes of its data. `ClusteringProblem` checks these against the data."""
+
+    k: Annotated[int | None, Option(int, "How many clusters.", metavar="K")] = None
+    overlap: Annotated[
+        Amount,
+        Option(
+            float,
+            "Assignments beyond one an item, as a share of the items.",
+            metavar="A|auto",
+            auto=True,
+            share=True,
+        ),
+    ] = 0.0
+    outliers: Annotated[
+        Amount,
+        Option(
+            float, "The share of items that may be in no cluster.", metavar="B|auto", auto=True, share=True
+        ),
+    ] = 0.0
+    standardize: Annotated[bool, Option(bool, "Scale each column of the vectors to unit variance.")] = False
+    kernel: Annotated[str, Option(str, "For vectors: linear or rbf.", metavar="NAME")] = "linear"
+    gamma: Annotated[float | None, Option(float, "The RBF kernel is exp(-gamma d^2).")] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RunOptions(Options):
+    """What every call that solves takes."""
+
+    seed: Annotated[int, Option(int, "The same input and seed give the same result.", _seed)] = 0
+    time_limit: Annotated[
+        float | None,
+        Option(float, "Return the best answer found in this many seconds.", _time_limit, "SECONDS"),
+    ] = None
+    progress: Progress | None = None
+    policy: Policy | None = field(default=None, repr=False)
+
+    def start(self) -> Run:
+        """Start the clock."""
+        return Run(self.time_limit, self.progress, self.policy)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RelaxOptions(RunOptions):
+    """How to relax a clustering problem. None leaves a setting to the method."""
+
+    method: Annotated[
+        Any, Option(str, "auto, or a clustering method that `neotag solvers` lists.", metavar="NAME")
+    ] = "auto"
+    model: Annotated[
+        str,
+        Option(
+            str,
+            "The relaxation: tight, whose SDP bounds every cover, or published, as in the paper.",
+            _model_name,
+            "NAME",
+        ),
+    ] = "tight"
+    bound: Annotated[bool | None, Option(bool, "Certify a lower bound, whatever the method.")] = False
+    restarts: Annotated[int | None, Option(int, "How many starts to try.", positive_whole, "N")] = None
+    rank: Annotated[
+        int | None, Option(int, "Columns of the low-rank factor; by default k.", positive_whole, "R")
+    ] = None
+    warm_start: Annotated[
+        Any, Option(Path, "A cover, a relaxation or k clusters to start from.", metavar="FILE")
+    ] = None
+    tolerance: Annotated[float | None, Option(float, "The accuracy of the relaxation.", _fraction)] = None
+    max_iterations: Annotated[
+        int | None, Option(int, "The most steps of the relaxation.", positive_whole, "N")
+    ] = None
+    solver: Annotated[
+        Any,
+        Option(
+            str,
+            "The SDP's solver: one that `neotag solvers` lists, or that CVXPY knows.",
+            metavar="NAME",
+            key="sdp_solver",
+        ),
+    ] = None
+    solver_options: Annotated[
+        Mapping[str, Any] | None,
+        Option(dict, "Passed on to the SDP solver.", metavar="NAME=VALUE", key="sdp_options"),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ClusterOptions(RelaxOptions):
+    """How to find a cover."""
+
+    bound: Annotated[
+        bool | None, Option(bool, "Certify a lower bound. By default only small problems get one.")
+    ] = None
+    allow_duplicates: Annotated[
+        bool,
+        Option(bool, "Let clusters be near-copies of each other, with a Jaccard similarity above 0.9."),
+    ] = False
+    refine: Annotated[
+        bool | None,
+        Option(bool, "Improve the cover by local search; on, except for iterative, louvain and spectral."),
+    ] = None
+    truth: Any = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DescribeOptions(RunOptions):
+    """How to solve a description problem."""
+
+    solver: Annotated[
+        Any,
+        Option(
+            str,
+            "auto, one that `neotag solvers` lists, another that Pyomo knows, or module:Class.",
+            metavar="NAME",
+        ),
+    ] = "auto"
+    solver_options: Annotated[
+        Mapping[str, Any] | None, Option(dict, "Passed on to the named solver.", metavar="NAME=VALUE")
+    ] = None
+    presolve: Annotated[bool, Option(bool, "Shrink the problem first; the optimum stays the same.")] = True

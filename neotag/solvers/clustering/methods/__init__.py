@@ -1,0 +1,1 @@
+"""One file a clustering method. The registry finds its `method` under the file's name."""
