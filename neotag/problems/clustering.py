@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeAlias
@@ -38,6 +38,7 @@ class ClusteringProblem:
     ids : the n items. `input_ids` also has the isolated nodes, which are set aside.
     weights : each item's weight; in a graph, its degree.
     preparation : how `data` was made from the input; results record it among their parameters.
+    constraints : what a cover must also meet, such as `neotag.MustLink` and `neotag.Size`.
     """
 
     kind: Literal["graph", "vectors", "kernel"]
@@ -50,8 +51,10 @@ class ClusteringProblem:
     outliers: float = 0.0
     notes: tuple[str, ...] = ()
     preparation: Mapping[str, Any] = field(default_factory=dict)
+    constraints: tuple[Any, ...] = ()
 
     def __post_init__(self) -> None:
+        self._check_constraints()
         if isinstance(self.k, bool) or not isinstance(self.k, numbers.Integral) or not 1 <= self.k <= self.n:
             raise InputError(f"k must be a whole number from 1 to {self.n} (the items), not {self.k!r}.")
         object.__setattr__(self, "k", int(self.k))
@@ -74,6 +77,16 @@ class ClusteringProblem:
                 f"too few to fill {self.k} clusters."
             )
 
+    def _check_constraints(self) -> None:
+        given = self.constraints
+        object.__setattr__(self, "constraints", tuple(given) if isinstance(given, Iterable) else (given,))
+        for constraint in self.constraints:
+            if isinstance(constraint, type) or not hasattr(constraint, "matrix_rows"):
+                raise InputError(
+                    f"{constraint!r} is no constraint on a cover; give, for example, neotag.MustLink(a, b)."
+                )
+            constraint.data(self)
+
     @classmethod
     def from_graph(
         cls,
@@ -83,6 +96,7 @@ class ClusteringProblem:
         outliers: Amount = 0.0,
         *,
         weight: str | None = "weight",
+        constraints: Iterable[Any] = (),
     ) -> Self:
         """Minimise the normalised cut of a NetworkX graph or an adjacency matrix.
 
@@ -107,7 +121,8 @@ class ClusteringProblem:
             adjacency, ids = adjacency[connected][:, connected], tuple(ids[at] for at in connected)
         amounts = _amounts(overlap, outliers)
         preparation = {"weighted": bool((adjacency.data != 1).any())}
-        return cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes, preparation)
+        problem = cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes, preparation)
+        return problem.with_constraints(constraints)
 
     @classmethod
     def from_vectors(
@@ -122,6 +137,7 @@ class ClusteringProblem:
         standardize: bool = False,
         kernel: Literal["linear", "rbf"] = "linear",
         gamma: float | None = None,
+        constraints: Iterable[Any] = (),
     ) -> Self:
         """Minimise the squared distances to the cluster means of dense or sparse rows.
 
@@ -143,9 +159,10 @@ class ClusteringProblem:
         rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
         preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
         if kernel == "linear":
-            return cls("vectors", values, *rest, preparation)
+            return cls("vectors", values, *rest, preparation).with_constraints(constraints)
         gamma = default_gamma(values) if gamma is None else gamma
-        return cls("kernel", rbf_kernel(values, gamma), *rest, preparation | {"gamma": float(gamma)})
+        problem = cls("kernel", rbf_kernel(values, gamma), *rest, preparation | {"gamma": float(gamma)})
+        return problem.with_constraints(constraints)
 
     @classmethod
     def from_kernel(
@@ -157,6 +174,7 @@ class ClusteringProblem:
         *,
         weights: Any = None,
         ids: Sequence[Label] | None = None,
+        constraints: Iterable[Any] = (),
     ) -> Self:
         """Cluster with a precomputed symmetric n x n kernel, dense or sparse."""
         rows = as_vectors(kernel)
@@ -166,7 +184,23 @@ class ClusteringProblem:
         preparation = {"weighted": weights is not None, "kernel": "precomputed"}
         return cls(
             "kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes, preparation
-        )
+        ).with_constraints(constraints)
+
+    def with_constraints(self, constraints: Any) -> Self:
+        """The same problem under these constraints, in place of those that it has."""
+        return replace(self, constraints=() if constraints is None else constraints)
+
+    def position(self, item: Label) -> int | None:
+        """Where an item is in `ids`, matched by its spelling. None for a node that is set aside."""
+        if str(item) not in self._positions:
+            raise InputError(
+                f"The item {str(item)!r} is not in the data, whose ids are {preview(self.ids, 3)}."
+            )
+        return self._positions[str(item)]
+
+    @cached_property
+    def _positions(self) -> dict[str, int | None]:
+        return {**dict.fromkeys(map(str, self.isolated)), **positions(self.ids, "id")}
 
     def with_parameters(
         self, *, k: int | None = None, overlap: Amount | None = None, outliers: Amount | None = None

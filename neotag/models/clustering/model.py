@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from neotag.models.clustering.constraints.arrays import ConstraintArrays
 from neotag.models.clustering.kernel import Kernel
 from neotag.problems import ClusteringProblem
 
@@ -45,17 +46,20 @@ class CoverModel:
 
         sum over clusters u of   sum_i u_i w_i K_ii - (Wu)' K (Wu) / (w'u)
 
-    with exactly `assignments` entries, at least `min_covered` non-empty rows and no empty column.
+    with exactly `assignments` entries, at least `min_covered` non-empty rows and no empty column,
+    under the user's `constraints`, if there are any.
     """
 
     kernel: Kernel
     k: int
     assignments: int
     min_covered: int
+    constraints: ConstraintArrays | None = None
 
     @classmethod
     def of(cls, problem: ClusteringProblem) -> Self:
-        return cls(Kernel.of(problem), problem.k, problem.assignments, problem.min_covered)
+        constraints = ConstraintArrays.of(problem) if problem.constraints else None
+        return cls(Kernel.of(problem), problem.k, problem.assignments, problem.min_covered, constraints)
 
     @property
     def n(self) -> int:
@@ -66,7 +70,7 @@ class CoverModel:
         return Totals(self.assignments, self.min_covered)
 
     def part(self, items: np.ndarray, k: int, per_item: float, covered_share: float) -> Self:
-        """A model of some items, with about `per_item` assignments for each."""
+        """A model of some items, with about `per_item` assignments for each and no constraints."""
         n = len(items)
         covered = min(n, max(1, round(covered_share * n)))
         assignments = min(n * k, max(round(per_item * n), covered, k))

@@ -68,6 +68,8 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
     at_most_k       f <= k
     dominance       X_ij s_i <= X_ii s_j, that is Z_ij / w_j <= Z_ii / w_i
     ==============  ===============================================
+
+    In both models each of the user's constraints adds its `matrix_rows`.
     """
     n, kernel, roots = model.n, model.kernel, unit_roots(model)
     cooccurrence = cp.Variable((n, n), PSD=True, name="cooccurrence")
@@ -91,6 +93,8 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
         ratio = np.sqrt(roots[rows] / roots[columns])
         shared, own = cooccurrence[rows, columns], cp.diag(cooccurrence)[rows]
         constraints["dominance"] = cp.multiply(ratio, shared) <= cp.multiply(1 / ratio, own)
+    if model.constraints is not None:
+        constraints |= model.constraints.matrix_rows(cooccurrence, counts)
     cost = (kernel.diagonal / scale) @ counts - cp.sum(cp.multiply(kernel.dense() / scale, cooccurrence))
     return Sdp(cp.Problem(cp.Minimize(cost), list(constraints.values())), cooccurrence, constraints)
 

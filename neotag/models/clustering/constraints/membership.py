@@ -1,0 +1,96 @@
+"""The membership of a cover as Pyomo variables, which is what a constraint writes its rows on."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyomo.environ as pyo
+from pyomo.core.expr.relational_expr import RelationalExpression
+from pyomo.repn import generate_standard_repn
+
+from neotag.errors import InputError
+from neotag.labels import Label
+from neotag.models.clustering.constraints.base import ClusterConstraint
+from neotag.problems import ClusteringProblem
+
+_TOLERANCE = 1e-8
+
+
+class _Member:
+    """``member[item, cluster]``. An item gets its variables when a row first names it."""
+
+    def __init__(self, problem: ClusteringProblem, variables: Any) -> None:
+        self._problem, self._variables = problem, variables
+
+    def __getitem__(self, key: tuple[Label, int]) -> Any:
+        item, cluster = key
+        if cluster not in range(self._problem.k):
+            raise InputError(f"The clusters are numbered from 0 to {self._problem.k - 1}, not {cluster!r}.")
+        position = self._problem.position(item)
+        return 0 if position is None else self._variables[position, int(cluster)]
+
+
+class MembershipModel:
+    """What `ClusterConstraint.rows` is given.
+
+    Attributes
+    ----------
+    items, clusters : the n ids, and ``range(k)``.
+    member : ``member[item, cluster]`` is 1 if the cluster holds the item, and else 0.
+    size : ``size[cluster]`` is its number of members. Unlike a sum over all items, it costs nothing to use.
+    """
+
+    def __init__(self, problem: ClusteringProblem) -> None:
+        self.n, self.clusters = problem.n, range(problem.k)
+        self.items: Sequence[Label] = problem.ids
+        self.instance = instance = pyo.ConcreteModel()
+        instance.member = pyo.Var(pyo.Any, domain=pyo.Binary, dense=False)
+        instance.size = pyo.Var(self.clusters, domain=pyo.Integers, bounds=(1, problem.n))
+        instance.rows = pyo.ConstraintList()
+        self.member, self.size = _Member(problem, instance.member), instance.size
+
+    def named(self) -> list[int]:
+        """The positions of the items that have variables."""
+        return sorted({position for position, _ in self.instance.member})
+
+    def add(self, constraint: ClusterConstraint) -> list[Any]:
+        """Add the rows of a constraint to the instance, and return them."""
+        added = []
+        for row in constraint.rows(self):
+            if isinstance(row, bool | np.bool_):  # its sums were empty
+                row = self.size[0] >= 0 if row else self.size[0] <= 0
+            if not isinstance(row, RelationalExpression):
+                raise InputError(f"{type(constraint).__name__}.rows must give comparisons, not {row!r}.")
+            added.append(self.instance.rows.add(row))
+        return added
+
+    def rows_hold(self, constraint: ClusterConstraint, membership: np.ndarray) -> bool:
+        """Put a cover into the variables, and evaluate the constraint's rows there."""
+        rows = self.add(constraint)
+        for cell, variable in self.instance.member.items():
+            variable.set_value(int(membership[cell]))
+        for cluster, size in enumerate(membership.sum(axis=0).tolist()):
+            self.size[cluster].set_value(size, skip_validation=True)
+        return all(row.slack() >= -_TOLERANCE * _largest_coefficient(row) for row in rows)
+
+
+def _largest_coefficient(row: Any) -> float:
+    return max(map(abs, generate_standard_repn(row.body).linear_coefs), default=1.0)
+
+
+def linear_terms(model: MembershipModel, row: Any) -> tuple[list[int], list[float], float, float] | None:
+    """A row as columns, coefficients and its two limits; None if it is not linear in the membership.
+
+    Cell (i, c) is column ``i k + c``, and the k sizes follow the cells.
+    """
+    linear, k = generate_standard_repn(row.body, quadratic=False), len(model.clusters)
+    columns = []
+    for variable in linear.linear_vars:
+        if variable.parent_component() is model.instance.member:
+            columns.append(variable.index()[0] * k + variable.index()[1])
+        elif variable.parent_component() is model.size:
+            columns.append(model.n * k + variable.index())
+    if not linear.is_linear() or len(columns) < len(linear.linear_vars):
+        return None
+    lower, upper = (-np.inf if row.lb is None else row.lb), (np.inf if row.ub is None else row.ub)
+    return columns, list(linear.linear_coefs), lower - linear.constant, upper - linear.constant
