@@ -29,6 +29,7 @@ class Option:
     key : its name as a flag and in a study file, where that is not the keyword.
     auto : whether the word "auto" is allowed beside values of `kind`.
     share : whether ``10%`` is another way to type 0.1.
+    any_case : whether a flag or a study may give the name in capitals.
     """
 
     kind: type
@@ -38,6 +39,15 @@ class Option:
     key: str | None = None
     auto: bool = False
     share: bool = False
+    any_case: bool = False
+
+    def spelt(self, value: Any) -> Any:
+        """A typed value as the functions take it. The capitals of ``module:Class`` stay."""
+        return value.lower() if self.any_case and isinstance(value, str) and ":" not in value else value
+
+    def checked(self, name: str, value: Any) -> Any:
+        value = self.spelt(value)
+        return value if value is None or self.check is None else self.check(name, value)
 
 
 def positive_whole(name: str, value: Any) -> int:
@@ -74,6 +84,12 @@ def declared(group: type) -> dict[str, tuple[Option, Any]]:
         for each in fields(group)
         for option in getattr(each.type, "__metadata__", ())
     }
+
+
+def keywords(group: type, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of the `settings` of a command or a study that belong to a class, under their keywords."""
+    keys = {name: option.key or name for name, (option, _) in declared(group).items()}
+    return {name: settings[key] for name, key in keys.items() if key in settings}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -126,8 +142,26 @@ class ProblemOptions(Options):
         ),
     ] = 0.0
     standardize: Annotated[bool, Option(bool, "Scale each column of the vectors to unit variance.")] = False
-    kernel: Annotated[str, Option(str, "For vectors: linear or rbf.", metavar="NAME")] = "linear"
+    kernel: Annotated[str, Option(str, "For vectors: linear or rbf.", metavar="NAME", any_case=True)] = (
+        "linear"
+    )
     gamma: Annotated[float | None, Option(float, "The RBF kernel is exp(-gamma d^2).")] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TagOptions(Options):
+    """What a command or a study makes of its tags."""
+
+    top_tags: Annotated[int | None, Option(int, "Use only this many of the most frequent tags.")] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PeriodOptions(Options):
+    """For tags that come with a period, such as a month."""
+
+    community: Annotated[
+        str | None, Option(str, "With periods: the one cluster to follow over time.", metavar="NAME")
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -152,7 +186,10 @@ class RelaxOptions(RunOptions):
     """How to relax a clustering problem. None leaves a setting to the method."""
 
     method: Annotated[
-        Any, Option(str, "auto, or a clustering method that `neotag solvers` lists.", metavar="NAME")
+        Any,
+        Option(
+            str, "auto, or a clustering method that `neotag solvers` lists.", metavar="NAME", any_case=True
+        ),
     ] = "auto"
     model: Annotated[
         str,
@@ -161,6 +198,7 @@ class RelaxOptions(RunOptions):
             "The relaxation: tight, whose SDP bounds every cover, or published, as in the paper.",
             _model_name,
             "NAME",
+            any_case=True,
         ),
     ] = "tight"
     bound: Annotated[bool | None, Option(bool, "Certify a lower bound, whatever the method.")] = False

@@ -2,19 +2,19 @@
 
 import signal
 import sys
+import time
 import warnings
 from importlib import metadata
-from typing import Annotated
 
-import typer
+import click
 
 from neotag.cli.cluster import cluster, relax
+from neotag.cli.command import HELP, printing_flag
 from neotag.cli.compare import compare
 from neotag.cli.demo import demo
 from neotag.cli.describe import describe
 from neotag.cli.explain import explain
 from neotag.cli.export import export
-from neotag.cli.formulation_options import PairFlags
 from neotag.cli.output import ExitCode, say
 from neotag.cli.report import report
 from neotag.cli.reproduce import reproduce
@@ -24,42 +24,41 @@ from neotag.cli.sweep import sweep
 from neotag.cli.verify import verify
 from neotag.errors import InputError, NeotagError, NeotagWarning, naming_flags
 
-app = typer.Typer(
-    cls=PairFlags,
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+COMMANDS = [
+    demo,
+    explain,
+    cluster,
+    describe,
+    report,
+    tradeoff,
+    alternatives,
+    relax,
+    compare,
+    sweep,
+    reproduce,
+    export,
+    verify,
+    solvers,
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        """The most needed first, not by the alphabet."""
+        return list(self.commands)
+
+
+app = _Commands(
+    "neotag",
+    COMMANDS,
+    help="Find overlapping clusters and explain them with tags. Start with: neotag demo",
+    params=[
+        printing_flag("--version", "Print the version.", lambda _: f"neotag {metadata.version('neotag')}"),
+        HELP,
+    ],
+    add_help_option=False,
+    context_settings={"terminal_width": 110},
 )
-app.command()(demo)
-app.command()(cluster)
-app.command()(relax)
-app.command()(describe)
-app.command()(explain)
-app.command()(tradeoff)
-app.command()(alternatives)
-app.command()(compare)
-app.command()(sweep)
-app.command()(reproduce)
-app.command()(export)
-app.command()(verify)
-app.command()(report)
-app.command()(solvers)
-
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"neotag {metadata.version('neotag')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Find overlapping clusters and explain them with tags. Start with: neotag demo"""
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -68,12 +67,25 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings(), naming_flags():
             warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
-            app(arguments, prog_name="neotag")
-    except NeotagError as error:
-        say(f"Error: {error}")
-        sys.exit(ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.FAILURE)
-    except MemoryError:
-        say("Error: The machine ran out of memory.")
-        sys.exit(ExitCode.FAILURE)
+            sys.exit(_run(arguments))
     finally:
         signal.signal(signal.SIGTERM, previous)
+
+
+def _run(arguments: list[str] | None) -> int:
+    try:
+        return app.main(arguments, "neotag", standalone_mode=False, obj=time.perf_counter()) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        say(error.format_message())
+        return ExitCode.BAD_INPUT
+    except click.UsageError as error:
+        say(f"Error: {error.format_message()}")
+        return ExitCode.BAD_INPUT
+    except NeotagError as error:
+        say(f"Error: {error}")
+        return ExitCode.BAD_INPUT if isinstance(error, InputError) else ExitCode.FAILURE
+    except MemoryError:
+        say("Error: The machine ran out of memory.")
+        return ExitCode.FAILURE
+    except click.Abort:
+        return ExitCode.INTERRUPTED

@@ -1,143 +1,98 @@
 """``neotag compare``."""
 
-import inspect
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from neotag.cli.cluster import ProblemOptions
-from neotag.cli.formulation_options import FormulationOptions, keywords
-from neotag.cli.inputs import ClusterInput, DataInput, FileOptions, TagInput
-from neotag.cli.options import option, with_option_groups
+import neotag
+from neotag import options
+from neotag.cli.command import command
+from neotag.cli.describe import TAGGED_CLUSTERS
+from neotag.cli.flags import FlagGroup, Given, flag, option_flags
+from neotag.cli.formulation_flags import KEYWORDS, formulation_keywords, make
+from neotag.cli.inputs import DATA, FILES, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, progress_display
-from neotag.cli.table_output import TableOutput
-from neotag.errors import InputError
+from neotag.cli.solving import PROBLEM, RUN
+from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
+from neotag.errors import InputError, named
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from neotag.models.description.formulation import Formulation
 
-# The flags that belong to some formulations only.
-_OWN_FLAGS = ("forget", "max_tags", "max_shared", "budget", "min_coverage", "size_weight")
-
-
-def _list(help: str, *names: str) -> Any:
-    return option("What to compare; repeat a flag, or use commas", help, *names, metavar="NAMES")
-
-
-def _names(words: list[str] | None) -> list[str] | None:
+def _names(_: object, __: object, words: Sequence[str]) -> list[str] | None:
     """Lower case, except for ``module:Class``."""
-    names = [name.strip() for word in words or () for name in word.split(",") if name.strip()]
+    names = [name.strip() for word in words for name in word.split(",") if name.strip()]
     return [name if ":" in name else name.lower() for name in dict.fromkeys(names)] if words else None
 
 
-@dataclass
-class Methods:
-    method: Annotated[
-        list[str] | None, _list("By default sdp, alm, lowrank and iterative.", "--method", "--methods")
-    ] = None
-    model: Annotated[list[str] | None, _list("published (the default up to 200 items) or tight.")] = None
-    allow_duplicates: Annotated[
-        bool, option("Clusters", "Let clusters be near-copies of each other.", "--allow-duplicates")
-    ] = False
+def _list(names: str, help: str) -> click.Option:
+    return flag(f"{names} NAME,...", help, multiple=True, callback=_names)
 
 
-@dataclass
-class Formulations(FormulationOptions):
-    """The flags of ``describe``. Each goes to the formulations that take it."""
-
-    formulation: Annotated[
-        list[str] | None,
-        _list(
-            "By default basic, min-overlap, cover-or-forget and min-forget.",
-            "--formulation",
-            "--formulations",
-        ),
-    ] = None  # type: ignore[assignment]
-    solver: Annotated[
-        list[str] | None,
-        _list("By default auto; for one formulation, highs, cbc and glpk too.", "--solver", "--solvers"),
-    ] = None
-
-    def make_all(self, files: FileOptions) -> list["Formulation"]:
-        from neotag.models.description.catalog import find_formulation
-        from neotag.studies.compare_formulations import DEFAULT_FORGET, DEFAULT_FORMULATIONS
-
-        flags = {each.name: getattr(self, each.name) for each in fields(FormulationOptions)}
-        names = _names(self.formulation)
-        if names is None:
-            names = [each.name for each in DEFAULT_FORMULATIONS]
-            names += ["bounded"] * (self.max_tags is not None) + ["budgeted"] * (self.budget is not None)
-        takes = {name: inspect.signature(find_formulation(name)).parameters for name in names}
-        # What fits none is left in, for `make` to refuse.
-        taken = {keyword for accepted in takes.values() for keyword in accepted}
-        made = []
-        for name, accepted in takes.items():
-            unfit = taken - set(accepted)
-            own: dict[str, Any] = (
-                flags | dict.fromkeys(unfit.intersection(_OWN_FLAGS)) | {"formulation": name}
-            )
-            own["parameter"] = [
-                w for w in self.parameter or () if unfit.isdisjoint(keywords("--parameter", [w]))
-            ]
-            if name == "cover-or-forget" and not self.formulation:
-                own["forget"] = self.forget or [DEFAULT_FORGET]
-            if name == "budgeted" and "cover-or-forget" in names:
-                own["forget"] = None
-            made.append(FormulationOptions(**own).make(files))
-        return made
+_METHODS = FlagGroup(
+    "What to compare",
+    _list("--method --methods", "Clustering methods; by default sdp, alm, lowrank and iterative."),
+    _list("--model", "published (the default up to 200 items) or tight."),
+    *option_flags("", options.ClusterOptions, only=["allow_duplicates"]).flags,
+)
+_FORMULATIONS = FlagGroup(
+    "What to compare",
+    _list("--formulation --formulations", "By default basic, min-overlap, cover-or-forget and min-forget."),
+    _list("--solver --solvers", "By default auto; for one formulation, highs, cbc and glpk too."),
+)
+_TO_CLUSTER, _TO_DESCRIBE = (DATA, PROBLEM, _METHODS), (*TAGGED_CLUSTERS, *KEYWORDS, _FORMULATIONS)
 
 
-def _first_used(*groups: Any) -> str | None:
-    """The first of these groups' flags that was given."""
-    for group in groups:
-        for each in fields(group):
-            if getattr(group, each.name) not in (each.default, []):
-                return "-k" if each.name == "k" else f"--{each.name.replace('_', '-')}"
-    return None
+@command(
+    *(*_TO_CLUSTER, *_TO_DESCRIBE, FILES, RUN, TABLE_OUTPUT),
+    example="neotag compare --graph edges.csv -k 3 --method lowrank,iterative -o methods.tex",
+    common="--graph -k --method --tags --clusters --formulation --solver --time-limit -o",
+)
+def compare(given: Given) -> int:
+    """Put clustering methods, or description formulations and solvers, side by side.
 
-
-@with_option_groups
-def compare(
-    methods: Methods,
-    formulations: Formulations,
-    data: DataInput,
-    shape: ProblemOptions,
-    tags: TagInput,
-    clusters: ClusterInput,
-    files: FileOptions,
-    table_output: TableOutput,
-    seed: Annotated[int, option("Run", "The same input and seed give the same figures.")] = 0,
-    time_limit: Annotated[float | None, option("Run", "For each row.", metavar="SECONDS")] = None,
-) -> None:
-    """Put clustering methods, or description formulations and solvers, side by side."""
-    import neotag
-
-    to_cluster, to_describe = _first_used(data, shape, methods), _first_used(tags, clusters, formulations)
+    The time limit is for each row.
+    """
+    format = printed_format(given)
+    to_cluster, to_describe = list(given.of(*_TO_CLUSTER)), list(given.of(*_TO_DESCRIBE))
     if to_cluster and to_describe:
         raise InputError(
-            f"{to_cluster} is for comparing clusterings and {to_describe} for descriptions; choose one."
+            f"{named(to_cluster[0])} is for comparing clusterings and {named(to_describe[0])} for "
+            "descriptions; choose one."
         )
     if not to_cluster and not to_describe:
         raise InputError("Give --graph or --vectors with -k, or --tags with the clusters.")
+    problem: Any
     with progress_display() as progress:
         if to_cluster:
-            read = data.read(files)
-            problem: Any = shape.problem(read)
-            arguments = {
-                "methods": _names(methods.method),
-                "model": _names(methods.model),
-                "allow_duplicates": methods.allow_duplicates,
-                "truth": read.truth,
-            }
+            data = read_points(given)
+            problem = data.clustering_problem(given.of(PROBLEM))
+            ways = given.of(_METHODS) | {"truth": data.truth}
+            ways["methods"] = ways.pop("method", None)
         else:
-            arguments = {"formulations": formulations.make_all(files), "solvers": _names(formulations.solver)}
-            problem = clusters.problem(tags, files)
-        table = neotag.compare(problem, **arguments, seed=seed, time_limit=time_limit, progress=progress)
-    table_output.deliver(table, _readable(table))
-    raise typer.Exit(_exit_code(table))
+            ways = {"formulations": _formulations(given), "solvers": given.solver}
+            problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
+        table = neotag.compare(problem, **ways, **given.of(RUN), progress=progress)
+    deliver(table, _readable(table), format, given)
+    return _exit_code(table)
+
+
+def _formulations(given: Given) -> list[Any]:
+    from neotag.studies.compare_formulations import DEFAULT_FORGET, DEFAULT_FORMULATIONS
+    from neotag.studies.tasks import takers
+
+    own, names = formulation_keywords(given), given.formulation
+    if names is None:
+        names = [each.name for each in DEFAULT_FORMULATIONS]
+        names += ["bounded"] * ("max_tags" in own) + ["budgeted"] * ("budget" in own)
+        own.setdefault("forget", DEFAULT_FORGET)
+    # What fits no formulation goes to all, for the first to refuse.
+    goes_to = {key: takers(key, names) or names for key in own}
+    if "cover-or-forget" in names:
+        goes_to["forget"] = [name for name in goes_to.get("forget", ()) if name != "budgeted"]
+    return [make(given, name, {k: v for k, v in own.items() if name in goes_to[k]}) for name in names]
 
 
 def _readable(table: "pd.DataFrame") -> str:

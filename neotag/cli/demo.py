@@ -1,12 +1,15 @@
 """``neotag demo``: the whole job on data that ships with NetworkX."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
+import neotag
+from neotag.cli.command import command
 from neotag.cli.explain import show_explanation
-from neotag.cli.options import option
-from neotag.cli.output import ExitCode, print_line, print_table, progress_display, say
+from neotag.cli.flags import Given
+from neotag.cli.output import print_line, print_table, progress_display, say
+from neotag.cli.solving import SEED
 from neotag.control import Progress
 
 if TYPE_CHECKING:
@@ -15,8 +18,6 @@ if TYPE_CHECKING:
 
 def _southern_women(seed: int, progress: Progress) -> "Explanation":
     import networkx as nx
-
-    import neotag
 
     attendance = nx.davis_southern_women_graph()
     women = attendance.graph["top"]
@@ -29,8 +30,6 @@ def _southern_women(seed: int, progress: Progress) -> "Explanation":
 def _les_miserables(seed: int, progress: Progress) -> list["Relaxation"]:
     import networkx as nx
 
-    import neotag
-
     problem = neotag.ClusteringProblem.from_graph(nx.les_miserables_graph(), 3, 0.2, 0.05, weight=None)
     # Once unmeasured, so that compiling the solver is not counted as solving.
     neotag.relax(problem, method="lowrank", model="published", restarts=1, progress=progress)
@@ -42,14 +41,15 @@ def _les_miserables(seed: int, progress: Progress) -> list["Relaxation"]:
 
 def _stop_if_interrupted(*results: "Result") -> None:
     if any(result.stop_reason == "interrupted" for result in results):
-        raise typer.Exit(ExitCode.INTERRUPTED)
+        raise click.Abort
 
 
-def demo(seed: Annotated[int, option("Run", "The same seed gives the same result.")] = 0) -> None:
+@command(SEED, example="neotag demo", common="--seed")
+def demo(given: Given) -> None:
     """Cluster and explain a real network; then SDP beside low-rank. Needs no files."""
     say("The first run compiles the solvers, which can take a minute; later runs start at once.")
     with progress_display() as progress:
-        explanation = _southern_women(seed, progress)
+        explanation = _southern_women(given.seed, progress)
     _stop_if_interrupted(explanation)
     print_line("Southern Women (Davis, Gardner and Gardner, 1941): 18 women, tied by how many social events")
     print_line("they shared, and tagged with the events they went to. Two clusters, overlap 0.15.\n")
@@ -58,7 +58,7 @@ def demo(seed: Annotated[int, option("Run", "The same seed gives the same result
     print_line(f"In both circles: {', '.join(str(woman) for woman in first if woman in second)}.")
 
     with progress_display() as progress:
-        relaxations = _les_miserables(seed, progress)
+        relaxations = _les_miserables(given.seed, progress)
     _stop_if_interrupted(*relaxations)
     print_line("\nLes Miserables (Knuth, 1993): the full SDP beside the low-rank solver.")
     print_line("77 characters; the published model with k 3, overlap 0.2 and outliers 0.05.\n")

@@ -1,70 +1,32 @@
 """``neotag describe``."""
 
 import shlex
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from neotag.cli.formulation_options import FormulationOptions, keywords
-from neotag.cli.inputs import ClusterInput, FileOptions, TagInput
-from neotag.cli.options import RunOptions, option, with_option_groups
-from neotag.cli.output import finish, print_line, print_outcome, print_table, progress_display
+from neotag.cli.command import command
+from neotag.cli.flags import Given
+from neotag.cli.formulation_flags import FORMULATION
+from neotag.cli.inputs import CLUSTERS, FILES, TAGS
+from neotag.cli.output import print_line, print_outcome, print_table
+from neotag.cli.solving import OUTPUT, PERIODS, RUN, SOLVER, TAG_CHOICE, solve
 from neotag.labels import counted, preview
 
 if TYPE_CHECKING:
     from neotag.results import Description
 
+TAGGED_CLUSTERS = (TAGS, CLUSTERS, TAG_CHOICE, PERIODS)
+DESCRIBE_FLAGS = (*TAGGED_CLUSTERS, *FORMULATION, SOLVER, FILES, RUN, OUTPUT)
 _SHOWN = 10
 
 
-@dataclass
-class SolverOptions:
-    """How to solve a description problem."""
-
-    solver: Annotated[
-        str,
-        option(
-            "Solver",
-            "auto, highs, cbc, glpk, enumerate, twosat, search, another from `neotag solvers`, "
-            "or module:Class.",
-            metavar="NAME",
-        ),
-    ] = "auto"
-    solver_option: Annotated[
-        list[str] | None, option("Solver", "Passed on to the named solver.", metavar="NAME=VALUE")
-    ] = None
-    presolve: Annotated[bool, option("Solver", "Shrink the problem first; the optimum stays the same.")] = (
-        True
-    )
-
-    def arguments(self) -> dict[str, Any]:
-        """Keywords for `neotag.describe`."""
-        options = keywords("--solver-option", self.solver_option)
-        return {"solver": self.solver, "solver_options": options, "presolve": self.presolve}
-
-
-@with_option_groups
-def describe(
-    tags: TagInput,
-    clusters: ClusterInput,
-    model: FormulationOptions,
-    solver: SolverOptions,
-    files: FileOptions,
-    run: RunOptions,
-) -> None:
+@command(
+    *DESCRIBE_FLAGS,
+    example="neotag describe --tags tags.csv --clusters clusters.json --max-tags 3",
+    common="--tags --clusters --formulation --max-tags --time-limit -o",
+)
+def describe(given: Given) -> int:
     """Choose a few tags for each of the given clusters."""
-    import neotag
-
-    with progress_display() as progress:
-        formulation = model.make(files)
-        result = neotag.describe(
-            clusters.problem(tags, files),
-            formulation,
-            **solver.arguments(),
-            time_limit=run.time_left(),
-            seed=run.seed,
-            progress=progress,
-        )
-    finish(result, show_description, run.as_json, run.output)
+    return solve("describe", given, show_description)
 
 
 def show_description(result: "Description") -> None:

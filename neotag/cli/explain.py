@@ -2,46 +2,27 @@
 
 from typing import TYPE_CHECKING
 
-from neotag.cli.cluster import CoverOptions, MethodOptions, ProblemOptions, show_cover
-from neotag.cli.describe import SolverOptions, show_description
-from neotag.cli.formulation_options import FormulationOptions
-from neotag.cli.inputs import DataInput, FileOptions, TagInput, read_data_and_tags
-from neotag.cli.options import RunOptions, with_option_groups
-from neotag.cli.output import finish, print_line, progress_display
+from neotag.cli.cluster import show_cover
+from neotag.cli.command import command
+from neotag.cli.describe import show_description
+from neotag.cli.flags import Given
+from neotag.cli.formulation_flags import FORMULATION
+from neotag.cli.inputs import DATA, FILES, TAGS
+from neotag.cli.output import print_line
+from neotag.cli.solving import METHOD, OUTPUT, PROBLEM, RUN, SOLVER, TAG_CHOICE, solve
 
 if TYPE_CHECKING:
     from neotag.results import Explanation
 
 
-@with_option_groups
-def explain(
-    data: DataInput,
-    tags: TagInput,
-    shape: ProblemOptions,
-    method: MethodOptions,
-    after: CoverOptions,
-    wanted: FormulationOptions,
-    solver: SolverOptions,
-    files: FileOptions,
-    run: RunOptions,
-) -> None:
+@command(
+    *(DATA, TAGS, TAG_CHOICE, PROBLEM, METHOD, *FORMULATION, SOLVER, FILES, RUN, OUTPUT),
+    example="neotag explain --graph edges.csv --tags tags.csv -k 4 --overlap 0.2 -o result.json",
+    common="--graph --vectors --tags -k --overlap --outliers --formulation --time-limit -o",
+)
+def explain(given: Given) -> int:
     """Find clusters, then choose a few tags for each."""
-    import neotag
-
-    with progress_display() as progress:
-        formulation = wanted.make(files)
-        read, table = read_data_and_tags(data, tags, files)
-        result = neotag.explain(
-            shape.problem(read),
-            table,
-            formulation,
-            cluster_options=method.arguments(files) | vars(after) | {"truth": read.truth},
-            describe_options=solver.arguments(),
-            seed=run.seed,
-            time_limit=run.time_left(),
-            progress=progress,
-        )
-    finish(result, show_explanation, run.as_json, run.output)
+    return solve("explain", given, show_explanation)
 
 
 def show_explanation(result: "Explanation") -> None:

@@ -2,76 +2,70 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from neotag.cli.cluster import ProblemOptions
-from neotag.cli.formulation_options import FormulationOptions
-from neotag.cli.inputs import ClusterInput, DataInput, FileOptions, TagInput
-from neotag.cli.options import option, with_option_groups
-from neotag.cli.output import print_line, say
+import neotag
+from neotag.cli.command import command
+from neotag.cli.describe import TAGGED_CLUSTERS
+from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.formulation_flags import FORMULATION, chosen_formulation
+from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points, read_tagged_clusters
+from neotag.cli.output import print_json, print_line, say_notes
+from neotag.cli.solving import PROBLEM, SEED
 from neotag.errors import InputError
 
+_EXPORT = FlagGroup(
+    "Export",
+    flag(
+        "-o --output FILE",
+        "With --tags: .lp, .mps, .cnf or .dat (Pyomo). With --graph or --vectors: .dat-s (SDPA).",
+        required=True,
+    ),
+    flag("--presolve/--no-presolve", "Write the reduced model, with the same optimum.", default=False),
+    flag("--model NAME", "The SDP: tight (the default) or published."),
+    flag("--json", "Print the files written as JSON."),
+    # Accepted, and not shown, so that a describe command line can be reused as it is.
+    flag("--solver NAME", ""),
+    flag("--time-limit SECONDS", "", type=float),
+)
 
-@with_option_groups
-def export(
-    output: Annotated[
-        Path,
-        option(
-            "Export",
-            "With --tags: .lp, .mps, .cnf or .dat (Pyomo). With --graph or --vectors: .dat-s (SDPA).",
-            "-o",
-            "--output",
-            metavar="FILE",
-        ),
-    ],
-    tags: TagInput,
-    clusters: ClusterInput,
-    formulation_flags: FormulationOptions,
-    data: DataInput,
-    shape: ProblemOptions,
-    files: FileOptions,
-    presolve: Annotated[
-        bool, option("Export", "Write the reduced model, with the same optimum.", "--presolve/--no-presolve")
-    ] = False,
-    model: Annotated[
-        str | None, option("Export", "The SDP: tight (the default) or published.", metavar="NAME")
-    ] = None,
-    as_json: Annotated[bool, option("Export", "Print the files written as JSON.", "--json")] = False,
-    # So that a describe command line can be reused as it is.
-    solver: Annotated[str | None, option("Export", "Ignored.", hidden=True)] = None,
-    seed: Annotated[int, option("Export", "Ignored.", hidden=True)] = 0,
-    time_limit: Annotated[float | None, option("Export", "Ignored.", hidden=True)] = None,
-) -> None:
+
+@command(
+    *(_EXPORT, *TAGGED_CLUSTERS, *FORMULATION, DATA, PROBLEM, SEED, FILES),
+    example="neotag export --tags tags.csv --clusters clusters.json -o model.lp",
+    common="--tags --clusters --formulation --graph -k -o",
+)
+def export(given: Given) -> None:
     """Write a description model, or the clustering SDP, for an outside solver."""
-    from neotag.api import export as api
+    from neotag.api.export import check_suffix
     from neotag.io.atomic import check_writable
 
-    clustering = any(data.paths)
-    if clustering == (tags.tags is not None):
+    clustering = any(map(given.get, POINT_FILES))
+    if clustering == (given.tags is not None):
         raise InputError(
             "Give --tags for a description model, or --graph or --vectors for the clustering SDP."
         )
-    if clustering and formulation_flags.given:
+    if clustering and given.of(*FORMULATION):
         raise InputError("--formulation and its constraints do not fit the clustering SDP; it takes --model.")
-    if not clustering and (model is not None or shape != ProblemOptions()):
+    if not clustering and (given.model is not None or given.of(PROBLEM)):
         raise InputError("--model, -k and the other clustering flags do not fit a description model.")
-    api.check_suffix(output, clustering)
-    check_writable(output)
-    if solver is not None or time_limit is not None:
-        say("Note: export solves nothing, so --solver and --time-limit have no effect.")
-    formulation: Any = model if clustering else formulation_flags.make(files)
-    problem = shape.problem(data.read(files)) if clustering else clusters.problem(tags, files)
+    check_suffix(given.output, clustering)
+    check_writable(given.output)
+    if given.solver is not None or given.time_limit is not None:
+        say_notes(["export solves nothing, so --solver and --time-limit have no effect."])
+    problem: Any
     if clustering:
-        from neotag.api.clustering import estimate_parameters
-
-        problem = estimate_parameters(problem, seed)  # type: ignore[arg-type]
-    written = api.export(problem, formulation, output, presolve=presolve)
-    for note in problem.notes if clustering else _notes(written[1]):
-        say(f"Note: {note}")
-    if as_json:
-        print(json.dumps({"format_version": 1, "files": list(map(str, written))}))
+        problem = read_points(given).clustering_problem(given.of(PROBLEM))
+        model, problem = given.model, neotag.estimate_parameters(problem, given.seed)
     else:
-        print_line(f"Wrote {', '.join(map(str, written))}")
+        model = chosen_formulation(given)
+        problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
+    written = list(map(str, neotag.export(problem, model, given.output, presolve=given.presolve)))
+    say_notes(problem.notes if clustering else _notes(Path(written[1])))
+    if given.json:
+        print_json({"format_version": 1, "files": written})
+    else:
+        print_line(f"Wrote {', '.join(written)}")
 
 
 def _notes(name_map: Path) -> list[str]:

@@ -1,27 +1,24 @@
 """Results go to stdout; progress, notes and errors go to stderr."""
 
+import functools
 import json
+import os
+import shutil
 import sys
+import textwrap
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import IntEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO
 
-import typer
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
+from neotag.cli.flags import Given
 from neotag.control import Progress
+from neotag.errors import NeotagError
 
 if TYPE_CHECKING:
     from neotag.results import Result
-
-AnyResult = TypeVar("AnyResult", bound="Result")
 
 # Users' ids and tags must not steer the terminal.
 _CONTROL_CHARACTERS = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code != 10}
@@ -37,23 +34,70 @@ class ExitCode(IntEnum):
     INTERRUPTED = 130
 
 
+class StdoutError(NeotagError):
+    """Stdout is full or closed. Whatever is printed after this is dropped."""
+
+
+def _write(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except OSError:
+        # Python would try the unwritten text again as it exits, and report a second failure.
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        raise
+
+
 def say(message: str) -> None:
-    """One line on stderr."""
-    print(message.translate(_CONTROL_CHARACTERS), file=sys.stderr)
+    """One line on stderr. A run goes on without it if nobody is there to read it."""
+    if sys.stderr is not None:
+        with suppress(OSError):
+            _write(message.translate(_CONTROL_CHARACTERS), sys.stderr)
+
+
+def say_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        say(f"Note: {note}")
+
+
+def print_text(text: str) -> None:
+    """Print text whose control characters, if any, belong to the data, as in CSV."""
+    if sys.stdout is None:
+        raise StdoutError("Cannot print the result: standard output is closed.")
+    encoding = sys.stdout.encoding or "utf-8"
+    writable = text.encode(encoding, "backslashreplace").decode(encoding)
+    if writable != text:
+        _note_escapes(encoding)
+    try:
+        _write(writable, sys.stdout)
+    except OSError as error:
+        cause = "standard output was closed" if isinstance(error, BrokenPipeError) else error.strerror
+        raise StdoutError(f"Cannot print the result: {cause}.") from None
+
+
+@functools.cache  # so that it is said once
+def _note_escapes(encoding: str) -> None:
+    say(
+        f"Note: Letters that {encoding} lacks are printed as escapes; set PYTHONIOENCODING=utf-8 to see them."
+    )
 
 
 def print_line(message: str = "") -> None:
-    print(message.translate(_CONTROL_CHARACTERS))
+    print_text(message.translate(_CONTROL_CHARACTERS))
+
+
+def print_json(document: Any) -> None:
+    print_text(json.dumps(document, allow_nan=False))
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], left: Sequence[str] = ()) -> None:
-    """Print cells as plain text. Columns named in `left` hold words, the others numbers."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name in columns:
-        table.add_column(Text(name), justify="left" if name in left else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(str(cell).translate(_CONTROL_CHARACTERS)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 120, highlight=False).print(table)
+    """Columns named in `left` hold words, and wrap at half the screen's width. The others hold numbers."""
+    from neotag.studies.tables import lay_out
+
+    width = max(30, shutil.get_terminal_size((120, 0)).columns // 2)
+    texts = ([str(cell).translate(_CONTROL_CHARACTERS) for cell in row] for row in rows)
+    cells = [[textwrap.fill(text, width, break_on_hyphens=False) for text in row] for row in texts]
+    print_line(lay_out(list(columns), cells, [name not in left for name in columns]))
 
 
 def print_outcome(result: "Result") -> None:
@@ -66,9 +110,11 @@ def print_outcome(result: "Result") -> None:
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     """A spinner on a terminal; elsewhere, a line every few seconds."""
-    console = Console(stderr=True)
-    if console.is_terminal:
-        with console.status("working") as status:
+    if sys.stderr is not None and sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("working") as status:
             yield lambda stage, detail: status.update(Text(f"{stage} {detail}"))
         return
     latest, started, done = "working", time.monotonic(), threading.Event()
@@ -89,26 +135,22 @@ def progress_display() -> Iterator[Progress]:
         done.set()
 
 
-def exit_code(result: "Result") -> ExitCode:
-    if result.stop_reason == "interrupted":
-        return ExitCode.INTERRUPTED
-    codes = {"infeasible": ExitCode.INFEASIBLE, "unknown": ExitCode.NO_ANSWER}
-    return codes.get(result.status, ExitCode.ANSWER)
-
-
-def finish(result: AnyResult, show: Callable[[AnyResult], None], as_json: bool, output: Path | None) -> None:
-    """Print and save a result, then exit with its code."""
+def finish(result: Any, show: Callable[[Any], None], given: Given) -> ExitCode:
+    """Save and print a result, and return its exit code."""
     from neotag.io.result_files import save
 
-    for note in result.notes:
-        say(f"Note: {note}")
+    say_notes(result.notes)
     # Each happens even if the other fails, on a full disk or a closed pipe, so the work is not lost.
     try:
-        if output is not None:
-            save(result, output)
+        if given.output is not None:
+            save(result, given.output)
     finally:
-        if as_json:
-            print(json.dumps(result.to_dict(), allow_nan=False))
+        if given.json:
+            print_json(result.to_dict())
         else:
             show(result)
-    raise typer.Exit(exit_code(result))
+    if result.stop_reason == "interrupted":
+        return ExitCode.INTERRUPTED
+    return {"infeasible": ExitCode.INFEASIBLE, "unknown": ExitCode.NO_ANSWER}.get(
+        result.status, ExitCode.ANSWER
+    )

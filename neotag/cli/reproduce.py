@@ -3,44 +3,48 @@
 import json
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from neotag.cli.options import option, with_option_groups
-from neotag.cli.output import ExitCode, progress_display, say
-from neotag.cli.table_output import TableOutput
+from neotag.cli.command import command
+from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.output import ExitCode, StdoutError, print_text, progress_display, say, say_notes
+from neotag.cli.solving import RUN
+from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 
 if TYPE_CHECKING:
     from neotag.studies.experiments.base import Report
 
-_NAMES = "sdp-table, mulan, watts-strogatz, three-clusters, figure-1 or scaling; by default all."
+_EXPERIMENTS = FlagGroup(
+    "Experiments",
+    click.Argument(["names"], nargs=-1),
+    flag("--data FOLDER", "The folder of public data sets; by default $NEOTAG_DATA.", envvar="NEOTAG_DATA"),
+    flag("--quick", "A small part of each experiment."),
+    flag("--list", "List the experiments, and run none."),
+)
 
 
-@with_option_groups
-def reproduce(
-    table_output: TableOutput,
-    names: Annotated[list[str] | None, typer.Argument(help=_NAMES, metavar="[NAME]...")] = None,
-    data: Annotated[
-        Path | None, option("Run", "The folder of public data sets.", metavar="FOLDER", envvar="NEOTAG_DATA")
-    ] = None,
-    quick: Annotated[bool, option("Run", "A small part of each experiment.", "--quick")] = False,
-    listing: Annotated[bool, option("Run", "List the experiments, and run none.", "--list")] = False,
-    seed: Annotated[int, option("Run", "The first seed.")] = 0,
-    time_limit: Annotated[float | None, option("Run", "For each solve.", metavar="SECONDS")] = None,
-) -> None:
-    """Rerun the experiments of the two papers, with our figures beside the published ones."""
+@command(
+    _EXPERIMENTS, RUN, TABLE_OUTPUT, example="neotag reproduce figure-1", common="--list --data --quick -o"
+)
+def reproduce(given: Given) -> int:
+    """Rerun the experiments of the two papers, with our figures beside the published ones.
+
+    Without NAMES, all experiments run. The time limit is for each solve.
+    """
     from neotag.studies.experiments import catalog
     from neotag.studies.tables import FORMATS, format_table, frame_of, write_text
 
-    if listing:
+    shown, data, unprinted = printed_format(given), given.data, None
+    if given.list:
         rows = [{"name": name, **each._asdict()} for name, each in catalog.EXPERIMENTS.items()]
         table = frame_of(rows, ["name", "title", "source", "needs"])
-        return table_output.deliver(table, format_table(table))
-    shown = "json" if table_output.as_json else table_output.format.value
+        deliver(table, format_table(table), shown, given)
+        return ExitCode.ANSWER
     reports: list[Report] = []
-    settings: dict[str, Any] = {"quick": quick, "seed": seed, "time_limit": time_limit}
-    wanted = [name.lower() for name in names or () if name.lower() != "all"]
+    settings = {"quick": given.quick, "seed": given.seed, "time_limit": given.time_limit}
+    wanted = [name.lower() for name in given.names if name.lower() != "all"]
     for name in catalog.chosen(wanted):
         # Closed before printing: on a terminal the spinner would take stdout over.
         with progress_display() as progress:
@@ -48,21 +52,24 @@ def reproduce(
         reports.append(report)
         if report.missing:
             say(_missing(report, data))
-        if report.rows and shown not in ("json", "csv"):
-            print(_render([report], shown, settings), end="\n\n", flush=True)
-        if report.rows and (path := table_output.output) is not None:
+        if report.rows and (path := given.output) is not None:
             write_text(_render(reports, FORMATS.get(path.suffix.lower(), "json"), settings), path)
-        if report.interrupted:
+        try:
+            if report.rows and shown not in ("json", "csv"):
+                print_text(_render([report], shown, settings) + "\n")
+        except StdoutError as error:
+            unprinted = error
+        if report.interrupted or (unprinted and given.output is None):
             break
+    if unprinted:
+        raise unprinted
     if shown in ("json", "csv"):
-        print(_render(reports, shown, settings))
-    for report in reports if shown == "csv" else ():
-        for difference in report.differences if report.rows else ():
-            say(f"Note: {report.name}: {difference}")
+        print_text(_render(reports, shown, settings))
+    if shown == "csv":
+        say_notes(f"{each.name}: {line}" for each in reports if each.rows for line in each.differences)
     if reports[-1].interrupted:
-        raise typer.Exit(ExitCode.INTERRUPTED)
-    if wanted and not all(report.rows for report in reports):
-        raise typer.Exit(ExitCode.BAD_INPUT)
+        return ExitCode.INTERRUPTED
+    return ExitCode.BAD_INPUT if wanted and not all(each.rows for each in reports) else ExitCode.ANSWER
 
 
 def _missing(report: "Report", data: Path | None) -> str:

@@ -1,12 +1,12 @@
 """``neotag tradeoff`` and ``neotag alternatives``."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from neotag.cli.describe import SolverOptions, show_description
-from neotag.cli.formulation_options import FormulationOptions
-from neotag.cli.inputs import ClusterInput, FileOptions, TagInput
-from neotag.cli.options import RunOptions, option, with_option_groups
-from neotag.cli.output import finish, print_line, print_outcome, print_table, progress_display
+from neotag.cli.command import command
+from neotag.cli.describe import DESCRIBE_FLAGS, show_description
+from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.output import print_line, print_outcome, print_table
+from neotag.cli.solving import solve
 from neotag.errors import InputError
 from neotag.labels import spell
 
@@ -14,39 +14,21 @@ if TYPE_CHECKING:
     from neotag.results import Alternatives, Tradeoff
 
 
-@with_option_groups
-def tradeoff(
-    tags: TagInput,
-    clusters: ClusterInput,
-    model: FormulationOptions,
-    solver: SolverOptions,
-    files: FileOptions,
-    run: RunOptions,
-    budgets: Annotated[
-        str | None, option("Curve", "Numbers of tags; by default up to twelve of them.", metavar="N,N,...")
-    ] = None,
-) -> None:
+@command(
+    FlagGroup("Curve", flag("--budgets N,N,...", "Numbers of tags; by default up to twelve of them.")),
+    *DESCRIBE_FLAGS,
+    example="neotag tradeoff --tags tags.csv --clusters clusters.json --budgets 4,8,16",
+    common="--tags --clusters --budgets --time-limit -o",
+)
+def tradeoff(given: Given) -> int:
     """Show how many members each number of tags can cover."""
-    import neotag
-
-    if model.forget or model.min_coverage or model.budget is not None:
+    if given.forget or given.min_coverage or given.budget is not None:
         raise InputError("The curve takes --budgets, and not --budget, --forget or --min-coverage.")
     try:
-        limits = None if budgets is None else [float(word) for word in budgets.split(",")]
+        budgets = None if given.budgets is None else [float(word) for word in given.budgets.split(",")]
     except ValueError:
-        raise InputError(f"--budgets takes numbers with commas between, not {budgets!r}.") from None
-    with progress_display() as progress:
-        formulation = model.make(files)
-        result = neotag.tradeoff(
-            clusters.problem(tags, files),
-            formulation,
-            budgets=limits,
-            **solver.arguments(),
-            time_limit=run.time_left(),
-            seed=run.seed,
-            progress=progress,
-        )
-    finish(result, show_tradeoff, run.as_json, run.output)
+        raise InputError(f"--budgets takes numbers with commas between, not {given.budgets!r}.") from None
+    return solve("tradeoff", given, show_tradeoff, budgets=budgets)
 
 
 def show_tradeoff(result: "Tradeoff") -> None:
@@ -66,33 +48,17 @@ def show_tradeoff(result: "Tradeoff") -> None:
     print_table(columns, rows, left=["status", "solver"])
 
 
-@with_option_groups
-def alternatives(
-    tags: TagInput,
-    clusters: ClusterInput,
-    model: FormulationOptions,
-    solver: SolverOptions,
-    files: FileOptions,
-    run: RunOptions,
-    count: Annotated[
-        int, option("Alternatives", "How many descriptions, the best included.", metavar="N")
-    ] = 3,
-) -> None:
+@command(
+    FlagGroup(
+        "Alternatives", flag("--count N", "How many descriptions, the best included.", type=int, default=3)
+    ),
+    *DESCRIBE_FLAGS,
+    example="neotag alternatives --tags tags.csv --clusters clusters.json --count 3",
+    common="--tags --clusters --count --formulation --time-limit -o",
+)
+def alternatives(given: Given) -> int:
     """Show the best description and the next few."""
-    import neotag
-
-    with progress_display() as progress:
-        formulation = model.make(files)
-        result = neotag.alternatives(
-            clusters.problem(tags, files),
-            formulation,
-            count=count,
-            **solver.arguments(),
-            time_limit=run.time_left(),
-            seed=run.seed,
-            progress=progress,
-        )
-    finish(result, show_alternatives, run.as_json, run.output)
+    return solve("alternatives", given, show_alternatives, count=given.count)
 
 
 def show_alternatives(result: "Alternatives") -> None:

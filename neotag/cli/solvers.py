@@ -1,22 +1,24 @@
 """``neotag solvers``."""
 
-import json
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+from neotag.cli.command import command
+from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.output import print_json, print_line, print_table
 
-from neotag.cli.output import print_line, print_table
 
-
-def solvers(as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False) -> None:
+@command(
+    FlagGroup("Output", flag("--json", "Print one JSON object.")), example="neotag solvers", common="--json"
+)
+def solvers(given: Given) -> None:
     """List the solvers and formulations, what each takes, and what is installed."""
     from neotag.models.description import catalog
     from neotag.solvers import registry
 
     rows: list[dict[str, Any]] = registry.listing()
     formulations = list(catalog.references())
-    if as_json:
-        print(json.dumps({"format_version": 1, "solvers": rows, "formulations": formulations}))
+    if given.json:
+        print_json({"format_version": 1, "solvers": rows, "formulations": formulations})
         return
     cells = [(row["name"], row["kind"], "yes" if row["available"] else "no", row["takes"]) for row in rows]
     columns = ["solver", "kind", "installed", "takes"]

@@ -1,13 +1,14 @@
 """``neotag sweep``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from neotag.cli.options import option, with_option_groups
+import neotag
+from neotag.cli.command import command
+from neotag.cli.flags import FlagGroup, Given, argument, flag
 from neotag.cli.output import ExitCode, progress_display, say
-from neotag.cli.table_output import TableOutput
+from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
+from neotag.errors import naming_flags
 from neotag.labels import counted
 
 if TYPE_CHECKING:
@@ -16,70 +17,57 @@ if TYPE_CHECKING:
 _MAX_ROWS_SHOWN = 60
 _MAX_ERRORS_SHOWN = 10
 _ONLY_IN_FILES = ("error", "file", "solved_by", "f1_truth", "f1_control", "overlapping_nmi", "omega")
+_RUN = FlagGroup(
+    "Run",
+    argument("study"),
+    flag("--folder FOLDER", "Where to keep the runs; by default STUDY-runs."),
+    flag("--workers N", "Local processes; by default one a core.", type=int),
+    flag("--scheduler ADDRESS", "Run on this Dask scheduler."),
+    flag("--seed N", "In place of the seed at the top of the study.", type=int),
+    flag("--time-limit SECONDS", "For each run, in place of that at the top.", type=float),
+    flag("--dry-run", "List the runs, saved or pending, and solve none."),
+)
+_SUMMARY = FlagGroup("Output", flag("--stability", "Print and save the summary over seeds, not the runs."))
 
 
-@with_option_groups
-def sweep(
-    study: Annotated[Path, typer.Argument(help="A TOML file: the data, and the grids of settings.")],
-    table_output: TableOutput,
-    folder: Annotated[
-        Path | None, option("Run", "Where to keep the runs; by default STUDY-runs.", metavar="FOLDER")
-    ] = None,
-    workers: Annotated[
-        int | None, option("Run", "Local processes; by default one a core.", metavar="N")
-    ] = None,
-    scheduler: Annotated[str | None, option("Run", "Run on this Dask scheduler.", metavar="ADDRESS")] = None,
-    seed: Annotated[int | None, option("Run", "In place of the seed at the top of the study.")] = None,
-    time_limit: Annotated[
-        float | None, option("Run", "For each run, in place of that at the top.", metavar="SECONDS")
-    ] = None,
-    dry_run: Annotated[
-        bool, option("Run", "List the runs, saved or pending, and solve none.", "--dry-run")
-    ] = False,
-    stability: Annotated[
-        bool, option("Output", "Print and save the summary over seeds in place of the runs.", "--stability")
-    ] = False,
-) -> None:
-    r"""Run a grid of data, settings and seeds. Run it again to resume.
+@command(
+    _RUN,
+    _SUMMARY,
+    TABLE_OUTPUT,
+    example="neotag sweep study.toml",
+    common="--dry-run --workers --stability -o",
+)
+def sweep(given: Given) -> int:
+    """Run a grid of data, settings and seeds. Run it again to resume.
 
-    A study names its data, then lists settings for cluster, relax, describe or explain:
+    STUDY is a TOML file that names its data, then lists settings for cluster, relax, describe or explain:
 
-    \[data.friends]
+    \b
+    [data.friends]
     graph = "edges.csv"
-
-    \[\[cluster]]
+    [[cluster]]
     k = [2, 3, 4]
-    overlap = [0, 0.1]
     seed = [0, 1, 2]
     """
     import pandas as pd
 
-    import neotag
     from neotag.studies.tables import records, write_table
 
-    with progress_display() as progress:
-        runs = neotag.sweep(
-            study,
-            folder=folder,
-            workers=workers,
-            scheduler=scheduler,
-            seed=seed,
-            time_limit=time_limit,
-            dry_run=dry_run,
-            progress=progress,
-        )
+    format = printed_format(given)
+    with progress_display() as progress, naming_flags(False):  # a study has keys, not flags
+        runs = neotag.sweep(**given.of(_RUN), progress=progress)
         progress("stability", "")
         summary = pd.DataFrame() if runs.attrs["interrupted"] else neotag.stability(runs)
-    if not dry_run and not runs.attrs["interrupted"]:
+    if not given.dry_run and not runs.attrs["interrupted"]:
         write_table(summary, Path(runs.attrs["folder"], "stability.csv"))
-    if stability:
+    if given.stability:
         summary.attrs = runs.attrs | {"kind": "stability"}
-        table_output.deliver(summary, _readable(summary))
+        deliver(summary, _readable(summary), format, given)
     else:
         runs.attrs["stability"] = records(summary)
         over_seeds = len(summary) and summary["seeds"].max() > 1
-        table_output.deliver(runs, _readable(runs) + (f"\n\n{_readable(summary)}" if over_seeds else ""))
-    raise typer.Exit(_conclude(runs))
+        deliver(runs, _readable(runs) + (f"\n\n{_readable(summary)}" if over_seeds else ""), format, given)
+    return _conclude(runs)
 
 
 def _readable(table: "pd.DataFrame") -> str:

@@ -1,71 +1,48 @@
 """Printing and saving the tables of ``compare``, ``sweep`` and ``reproduce``."""
 
-import json
-from dataclasses import dataclass
-from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from neotag.cli.options import option
-from neotag.cli.output import say
+import click
+
+from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.output import print_json, print_text, say_notes
 from neotag.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_FORMATS = click.Choice(["text", "table", "csv", "markdown", "latex", "json"], case_sensitive=False)
+TABLE_OUTPUT = FlagGroup(
+    "Output",
+    flag("--format FORMAT", "text, csv, markdown or latex.", type=_FORMATS, default="text"),
+    flag("-o --output FILE", "Save the table, as .csv, .md, .tex, .txt or .json."),
+    flag("--json", "Print one JSON object instead."),
+)
 
-class TableFormat(StrEnum):
-    TEXT = "text"
-    TABLE = "table"  # another name for text
-    CSV = "csv"
-    MARKDOWN = "markdown"
-    LATEX = "latex"
-    JSON = "json"
+
+def printed_format(given: Given) -> str:
+    """The format for stdout. Call it before any long work: it checks the flags and the output path."""
+    from neotag.studies.tables import check_table_path
+
+    format = "text" if given.format == "table" else given.format
+    if given.json and format not in ("text", "json"):
+        raise InputError(f"--json and --format {format} contradict each other.")
+    if given.output is not None:
+        check_table_path(given.output)
+    return "json" if given.json else format
 
 
-@dataclass
-class TableOutput:
-    """Making one checks the output path."""
+def deliver(table: "pd.DataFrame", readable: str, format: str, given: Given) -> None:
+    """Save the table, and print it. `readable` is what the text format shows."""
+    from neotag.studies.tables import as_document, format_table, write_table
 
-    format: Annotated[
-        TableFormat,
-        option("Output", "text, csv, markdown or latex.", "--format", metavar="FORMAT", case_sensitive=False),
-    ] = TableFormat.TEXT
-    output: Annotated[
-        Path | None,
-        option(
-            "Output", "Save the table, as .csv, .md, .tex, .txt or .json.", "-o", "--output", metavar="FILE"
-        ),
-    ] = None
-    as_json: Annotated[bool, option("Output", "Print one JSON object instead.", "--json")] = False
-
-    def __post_init__(self) -> None:
-        from neotag.studies.tables import check_table_path
-
-        if self.format is TableFormat.TABLE:
-            self.format = TableFormat.TEXT
-        if self.as_json and self.format not in (TableFormat.TEXT, TableFormat.JSON):
-            raise InputError(f"--json and --format {self.format} contradict each other.")
-        self.as_json |= self.format is TableFormat.JSON
-        if self.output is not None:
-            check_table_path(self.output)
-
-    @property
-    def for_reading(self) -> bool:
-        return self.format is TableFormat.TEXT and not self.as_json
-
-    def deliver(self, table: "pd.DataFrame", readable: str) -> None:
-        """Save the table, and print it. `readable` is what the text format shows."""
-        from neotag.studies.tables import as_document, format_table, write_table
-
-        # Each happens even if the other fails, so the work is not lost.
-        try:
-            if self.output is not None:
-                write_table(table, self.output)
-        finally:
-            if self.as_json:
-                print(json.dumps(as_document(table), allow_nan=False))
-            else:
-                print(readable if self.for_reading else format_table(table, self.format), flush=True)
-            for note in table.attrs.get("notes", ()):
-                say(f"Note: {note}")
+    # Each happens even if the other fails, so the work is not lost.
+    try:
+        if given.output is not None:
+            write_table(table, given.output)
+    finally:
+        if format == "json":
+            print_json(as_document(table))
+        else:
+            print_text(readable if format == "text" else format_table(table, format))
+        say_notes(table.attrs.get("notes", ()))

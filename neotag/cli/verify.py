@@ -1,111 +1,84 @@
 """``neotag verify``."""
 
-import json
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
-
-from neotag.cli.cluster import ProblemOptions
-from neotag.cli.describe import show_description
-from neotag.cli.formulation_options import FormulationOptions
-from neotag.cli.inputs import ClusterInput, DataInput, FileOptions, InputData, TagInput, read_data_and_tags
-from neotag.cli.options import option, with_option_groups
-from neotag.cli.output import ExitCode, print_line, say
+from neotag.cli.command import command
+from neotag.cli.describe import TAGGED_CLUSTERS, show_description
+from neotag.cli.flags import FlagGroup, Given, argument, flag
+from neotag.cli.formulation_flags import FORMULATION, KEYWORDS, chosen_formulation
+from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points, read_tagged_clusters
+from neotag.cli.output import ExitCode, print_json, print_line, say, say_notes
+from neotag.cli.solving import PROBLEM
 from neotag.errors import InputError
 
 if TYPE_CHECKING:
-    from neotag.problems import ClusteringProblem
     from neotag.results import Result
 
+_VERIFY = FlagGroup(
+    "Verify",
+    argument("answer"),
+    flag("--model --names FILE", "The exported model that was solved, or its name map."),
+    flag("-o --output FILE", "Save the checked result."),
+    flag("--json", "Print the checked result as JSON."),
+)
 
-@with_option_groups
-def verify(
-    answer: Annotated[
-        Path,
-        typer.Argument(
-            help="A saved result, or a solution of HiGHS, CBC, GLPK or a SAT solver.", metavar="FILE"
-        ),
-    ],
-    tags: TagInput,
-    clusters: ClusterInput,
-    formulation_flags: FormulationOptions,
-    data: DataInput,
-    shape: ProblemOptions,
-    files: FileOptions,
-    model: Annotated[
-        Path | None,
-        option(
-            "Verify",
-            "The exported model that was solved, or its name map.",
-            "--model",
-            "--names",
-            metavar="FILE",
-        ),
-    ] = None,
-    output: Annotated[
-        Path | None, option("Verify", "Save the checked result.", "-o", "--output", metavar="FILE")
-    ] = None,
-    as_json: Annotated[bool, option("Verify", "Print the checked result as JSON.", "--json")] = False,
-) -> None:
+
+@command(
+    *(_VERIFY, *TAGGED_CLUSTERS, *FORMULATION, DATA, PROBLEM, FILES),
+    example="neotag verify result.json --graph edges.csv --tags tags.csv",
+    common="--graph --vectors --tags --clusters --model",
+)
+def verify(given: Given) -> int:
     """Check a saved result, or an outside solver's solution, against the data."""
     from neotag.api import verify as api
     from neotag.io.result_files import load, save
     from neotag.results import Cover, Explanation, Relaxation
 
+    answer, tags, tag_settings = given.answer, None, given.of(*TAGGED_CLUSTERS)
     saved = load(answer) if api.is_saved_result(answer) else None
-    formulation = _formulation(formulation_flags, files)
+    # None stands for the recorded formulation, and a bare name keeps the recorded keywords.
+    formulation = chosen_formulation(given) if given.of(*KEYWORDS) else given.formulation
     problem: Any
-    table = None
     if isinstance(saved, Cover | Relaxation | Explanation):
         made_from = saved.clustering if isinstance(saved, Explanation) else saved
-        if not any(data.paths):
+        if not any(map(given.get, POINT_FILES)):
             raise InputError(
                 f"{answer} holds a {saved.kind}; give the --graph or --vectors that it was made from."
             )
-        if data.graph and made_from.parameters.get("weighted") is False and not data.weight_column:
-            data = replace(data, unweighted=True)
-        read, table = (
-            read_data_and_tags(data, tags, files) if made_from is not saved else (data.read(files), None)
-        )
-        problem = _clustering_problem(made_from, shape, read)
+        if given.graph and made_from.parameters.get("weighted") is False and not given.weight_column:
+            given = given.but(unweighted=True)
+        data = read_points(given, with_tags=made_from is not saved)
+        problem = data.clustering_problem(_problem_settings(made_from, given))
+        tags = None if made_from is saved else data.tags(tag_settings)
     else:
-        problem = clusters.problem(tags, files)
-    result = api.verify(problem, answer if saved is None else saved, formulation, model=model, tags=table)
-    if output is not None:
-        save(result, output)
+        problem = read_tagged_clusters(given).description_problem(tag_settings)
+    result = api.verify(
+        problem, answer if saved is None else saved, formulation, model=given.model, tags=tags
+    )
+    if given.output is not None:
+        save(result, given.output)
     has_answer = any(each.objective is not None for each in getattr(result, "points", [result]))
-    for note in result.notes if saved is None else ():
-        say(f"Note: {note}")
-    if as_json:
-        print(json.dumps(result.to_dict() | {"verified": has_answer}, allow_nan=False))
+    say_notes(result.notes if saved is None else ())
+    if given.json:
+        print_json(result.to_dict() | {"verified": has_answer})
     elif has_answer:
         _show(result, answer, outside=saved is None)
     if not has_answer:
         say(f"{answer} holds no answer to check.")
-        raise typer.Exit(ExitCode.NO_ANSWER)
+    return ExitCode.ANSWER if has_answer else ExitCode.NO_ANSWER
 
 
-def _formulation(flags: FormulationOptions, files: FileOptions) -> Any:
-    """None for the recorded one; a bare name, which keeps the recorded options; or what the flags make."""
-    return flags.make(files) if replace(flags, formulation=None).given else flags.formulation
-
-
-def _clustering_problem(result: "Result", flags: ProblemOptions, read: InputData) -> "ClusteringProblem":
+def _problem_settings(result: "Result", given: Given) -> dict[str, Any]:
     """The problem as the result records it, unless -k shows that the flags describe it."""
-    if flags.k is not None:
-        return flags.problem(read)
-    saved = result.parameters
-    if not {"k", "overlap", "outliers"} <= saved.keys():
+    if given.k is not None:
+        return given.of(PROBLEM)
+    if not {"k", "overlap", "outliers"} <= result.parameters.keys():
         raise InputError("The result does not record its problem; give -k, --overlap and --outliers.")
-    preparation = {name: saved[name] for name in ("standardize", "kernel", "gamma") if saved.get(name)}
-    amounts: dict[str, Any] = {
-        name: repr(saved[name]) for name in ("overlap", "outliers") if getattr(flags, name) == "0"
-    }
-    return replace(flags, k=saved["k"], **amounts, **(preparation if read.kind == "vectors" else {})).problem(
-        read
-    )
+    recorded = {each.name: result.parameters.get(each.name) for each in PROBLEM.flags}
+    if not given.vectors:
+        del recorded["kernel"]
+    return given.but(**recorded).of(PROBLEM) | given.of(PROBLEM)
 
 
 def _show(result: Any, path: Path, outside: bool) -> None:

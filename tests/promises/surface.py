@@ -4,8 +4,6 @@ import dataclasses
 import enum
 import inspect
 
-import typer
-
 import neotag
 from neotag.cli.app import app
 
@@ -73,9 +71,8 @@ def python_surface():
 
 def command_line_surface():
     """For each command, every spelling of every flag with what it takes. Arguments go by position."""
-    root = typer.main.get_command(app)
     surface = {}
-    for name, command in {"neotag": root, **root.commands}.items():
+    for name, command in {"neotag": app, **app.commands}.items():
         flags = surface[name] = {}
         for each in command.params:
             is_argument = each.param_type_name == "argument"
@@ -85,9 +82,9 @@ def command_line_surface():
                     "values": 0 if getattr(each, "is_flag", False) else each.nargs,
                     "repeats": each.multiple,
                     "required": each.required,
-                    "default": _default(each.default),
+                    "default": _default(each.to_info_dict()["default"]),
                     "environment": each.envvar,
-                    "choices": [str(choice) for choice in each.type_descriptor.choices or ()],
+                    "choices": [str(choice) for choice in getattr(each.type, "choices", ())],
                 }
     return surface
 

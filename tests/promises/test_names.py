@@ -13,6 +13,9 @@ BY_POSITION, BY_KEYWORD = (
     ("POSITIONAL_OR_KEYWORD", "KEYWORD_ONLY"),
 )
 
+# Undocumented methods that only served types outside the release's neotag.__all__.
+RETIRED = {"Formulation": "rules", "results.Conflict": "from_dict"}
+
 python_now = functools.cache(surface.python_surface)
 commands_now = functools.cache(surface.command_line_surface)
 
@@ -52,7 +55,10 @@ def losses(new, old):
 
 @pytest.mark.parametrize("name", PYTHON)
 def test_python_name(name):
-    assert list(losses(python_now()[name], PYTHON[name])) == []
+    retired = [
+        f"lost .{RETIRED[each]}()" for each in (name, *PYTHON[name].get("bases", ())) if each in RETIRED
+    ]
+    assert [loss for loss in losses(python_now()[name], PYTHON[name]) if loss not in retired] == []
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -61,6 +67,8 @@ def test_flags(command):
     assert [flag for flag in COMMANDS[command] if flag not in now] == []
     assert [f for f in now if now[f]["required"] and not COMMANDS[command].get(f, {}).get("required")] == []
     for flag, old in COMMANDS[command].items():
+        if command == "relax" and flag in ("--bound", "--no-bound"):
+            old = old | {"default": False}  # which is what None meant here
         for key in ("values", "default", "environment"):
             assert now[flag][key] == old[key], f"{flag}: {key}"
         assert now[flag]["repeats"] >= old["repeats"], flag

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -16,11 +16,9 @@ from neotag.models.description.catalog import BUILT_IN, make_formulation
 from neotag.models.description.formulation import Formulation
 from neotag.results import Result
 from neotag.solvers import registry
-from neotag.studies.sweeps.datasets import Dataset
-from neotag.studies.sweeps.keys import DEFAULTS, DESCRIBING
+from neotag.studies.datasets import Dataset
+from neotag.studies.tasks import SETTINGS, prepare
 from neotag.studies.timing import preload, timed
-
-_RENAMED = {"sdp_solver": "solver", "sdp_options": "solver_options"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +39,16 @@ class Job:
         cells = {"task": self.task, "data": self.data, **self.settings, **named, **options}
         return {"with_bound" if name == "bound" else name: _as_cell(value) for name, value in cells.items()}
 
-    def order(self, dataset: Dataset, code: "Code") -> "Order":
-        settings = {name: value for name, value in self.settings.items() if value != DEFAULTS.get(name)}
+    def order(self, digests: Mapping[str, Mapping[str, str]], code: "Code") -> "Order":
+        # Spelling a default out does not make a run another one.
+        settings = {
+            name: value for name, value in self.settings.items() if value != SETTINGS[self.task][name][1]
+        }
         chosen = self.formulation
         formulation = None if chosen is None else (chosen.reference, chosen.parameters())
         names = [formulation[0]] if formulation and formulation[0] not in BUILT_IN else []
-        names += [settings[key] for key in ("solver", "sdp_solver") if key in settings]
-        return Order(self.task, settings, formulation, dataset.digest(self.task), code.versions(names))
+        names += [settings[key] for key in ("solver", "sdp_solver", "method") if key in settings]
+        return Order(self.task, settings, formulation, digests[self.task], code.versions(names))
 
 
 def _as_cell(value: Any) -> Any:
@@ -99,34 +100,6 @@ class Order:
             raise SolverError(
                 f"The worker has another version of {differing[0]} than the sweep started with."
             )
-        return timed(self._call(dataset), repeat_under=0)
-
-    def _call(self, dataset: Dataset) -> Callable[[], Result]:
-        import neotag
-
-        rest = dict(self.settings)
-
-        def take(*names: str) -> dict[str, Any]:
-            return {name: rest.pop(name) for name in names if name in rest}
-
-        run, describing = take("seed", "time_limit"), take(*DESCRIBING)
-        top_tags, community = rest.pop("top_tags", None), rest.pop("community", None)
         formulation = self.formulation and make_formulation(*self.formulation)
-        if formulation:
-            preload("describe")
-        if self.task == "describe":
-            tagged = dataset.description_problem(top_tags, community)
-            return functools.partial(neotag.describe, tagged, formulation, **describing, **run)
-        amounts = (rest.pop("k"), rest.pop("overlap", 0.0), rest.pop("outliers", 0.0))
-        problem = dataset.clustering_problem(*amounts, **take("standardize", "kernel", "gamma"))
-        preload("cluster", "sdp")
-        method = {_RENAMED.get(name, name): value for name, value in rest.items()}
-        if self.task == "relax":
-            return functools.partial(neotag.relax, problem, **method, **run)
-        method["truth"] = dataset.truth
-        if self.task == "cluster":
-            return functools.partial(neotag.cluster, problem, **method, **run)
-        options = {"cluster_options": method, "describe_options": describing}
-        return functools.partial(
-            neotag.explain, problem, dataset.tags(top_tags), formulation, **options, **run
-        )
+        preload(*["describe"] * bool(formulation), *["cluster", "sdp"] * (self.task != "describe"))
+        return timed(prepare(self.task, dataset, self.settings, formulation), repeat_under=0)

@@ -1,6 +1,5 @@
 """`sweep`: run what a study lacks, saving each run as it ends."""
 
-import numbers
 import pickle
 from collections import Counter
 from collections.abc import Mapping
@@ -15,16 +14,18 @@ from neotag.errors import InputError
 from neotag.io.atomic import check_writable
 from neotag.io.result_files import load, save
 from neotag.io.source import FilePath
+from neotag.options import positive_whole
 from neotag.results import Result, StopReason
+from neotag.studies.datasets import Dataset, read_dataset
 from neotag.studies.figures import TRUTH_SCORES, figures
-from neotag.studies.sweeps.datasets import Dataset, read_dataset
 from neotag.studies.sweeps.jobs import Code, Job, Order
-from neotag.studies.sweeps.keys import TASKS
 from neotag.studies.sweeps.local import run_locally
 from neotag.studies.sweeps.on_dask import run_on_dask
+from neotag.studies.sweeps.sources import digests
 from neotag.studies.sweeps.study import Study, load_study
 from neotag.studies.sweeps.worker import Failure
 from neotag.studies.tables import frame_of, write_table
+from neotag.studies.tasks import SETTINGS
 
 TABLE_NAME = "runs.csv"
 _FIGURES = (
@@ -97,8 +98,8 @@ def sweep(
 
 
 def _check_placement(workers: Any, scheduler: Any) -> None:
-    if workers is not None and (not isinstance(workers, numbers.Integral) or int(workers) < 1):
-        raise InputError(f"workers must be a whole number of at least 1, not {workers!r}.")
+    if workers is not None:
+        positive_whole("workers", workers)
     if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
         raise InputError(f"The scheduler must be an address such as tcp://HOST:8786, not {scheduler!r}.")
     if workers is not None and scheduler is not None:
@@ -182,7 +183,11 @@ class _Store:
             }
             used |= dict.fromkeys(settings)
             rows.append(settings | outcome)
-        first = ["task", "data", *(name for name in TASKS["cluster"] if name not in ("time_limit", "seed"))]
+        first = [
+            "task",
+            "data",
+            *(name for name in SETTINGS["cluster"] if name not in ("time_limit", "seed")),
+        ]
         ordered = [*(name for name in first if name in used), *(n for n in used if n not in (*first, "seed"))]
         found = [name for name in _FIGURES if name in _FIGURES[:2] or any(name in row for row in rows)]
         texts = ("solved_by", "stop_reason", "error", "file")
@@ -203,12 +208,13 @@ def _plan(
 ) -> tuple[list[tuple[Job, Order | Failure]], list[tuple[Order, str]]]:
     """A row for each distinct point of the grid, and the orders that have no saved result."""
     code, missing = Code(), {}
+    contents = {name: digests(each) for name, each in datasets.items() if isinstance(each, Dataset)}
     rows: dict[tuple[str, str], tuple[Job, Order | Failure]] = {}
     for job in grid.jobs:
         if isinstance(dataset := datasets[job.data], Failure):
             rows[job.data, repr(job.cells())] = (job, dataset)
             continue
-        order = job.order(dataset, code)
+        order = job.order(contents[job.data], code)
         rows.setdefault((job.data, order.file_name), (job, order))
         if order.file_name not in missing and not store.recall(order):
             missing[order.file_name] = (order, job.data)

@@ -13,13 +13,16 @@ import numpy as np
 
 from neotag.errors import InputError, TooLargeError
 from neotag.io.source import FilePath, reading
-from neotag.models.description.catalog import BUILT_IN, find_formulation, make_formulation
+from neotag.models.description.catalog import BUILT_IN, make_formulation
 from neotag.models.description.formulation import Formulation
-from neotag.studies.sweeps.datasets import can_serve, check_source
+from neotag.options import Option
 from neotag.studies.sweeps.jobs import Job
-from neotag.studies.sweeps.keys import DEFAULTS, SHARED, TASKS, check_keys, typed
+from neotag.studies.sweeps.sources import can_serve, check_keys, check_source
+from neotag.studies.tasks import SETTINGS, takers
 
 MAX_RUNS = 100_000
+_FOR_ALL_TASKS = ("seed", "time_limit")
+_KINDS = {int: "a whole number", float: "a number", bool: "true or false", str: "text", dict: "a table"}
 # A list here is one value. Anywhere else it is an axis of the grid.
 _LIST_VALUED = ("together", "apart", "implies", "banned")
 _NEEDS = {
@@ -55,22 +58,22 @@ def load_study(study: FilePath | Mapping[str, Any], defaults: Mapping[str, Any])
 
 
 def _expand(study: Mapping[str, Any], base: Path, in_memory: bool) -> Study:
-    check_keys(study, ["data", *TASKS, *SHARED], "the study")
+    check_keys(study, ["data", *SETTINGS, *_FOR_ALL_TASKS], "the study")
     sources = study.get("data")
     if not isinstance(sources, Mapping) or not sources:
         raise InputError('The study needs data, such as [data.NAME] with graph = "edges.csv" below it.')
     for name, source in sources.items():
         check_source(name, source, in_memory)
-    shared = {name: study[name] for name in SHARED if name in study}
+    shared = {name: study[name] for name in _FOR_ALL_TASKS if name in study}
     jobs: list[Job] = []
-    for task in (task for task in study if task in TASKS):
+    for task in (task for task in study if task in SETTINGS):
         for block in _axis(task, study[task], "the study"):
             if not isinstance(block, Mapping):
                 raise InputError(f"{task} must be a table of settings: [[{task}]].")
             jobs += _grid(task, shared | dict(block), sources, MAX_RUNS - len(jobs))
     if not jobs:
         raise InputError(
-            f"The study has no runs; add a {' or '.join(f'[[{task}]]' for task in TASKS)} table."
+            f"The study has no runs; add a {' or '.join(f'[[{task}]]' for task in SETTINGS)} table."
         )
     return Study(sources, base, jobs)
 
@@ -95,7 +98,7 @@ def _combinations(axes: Mapping[str, list[Any]], room: int) -> Iterator[dict[str
 
 
 def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: int) -> list[Job]:
-    where, kinds = f"[[{task}]]", TASKS[task]
+    where, kinds = f"[[{task}]]", SETTINGS[task]
     data = _data_names(task, block.pop("data", None), sources)
     formulations: list[Any] = [None]
     if task in ("describe", "explain"):
@@ -105,17 +108,30 @@ def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: in
     if "k" in kinds and "k" not in block:
         raise InputError(f"{where} needs k, the number of clusters.")
     axes = {
-        name: [typed(name, value, kind, where) for value in _axis(name, block[name], where)]
-        for name, kind in kinds.items()
+        name: [_typed(name, value, option, where) for value in _axis(name, block[name], where)]
+        for name, (option, _) in kinds.items()
         if name in block
     }
     always = {
-        name: DEFAULTS[name] for name in ("overlap", "outliers", "method", "solver", "seed") if name in kinds
+        name: kinds[name][1] for name in ("overlap", "outliers", "method", "solver", "seed") if name in kinds
     }
     return [
         Job(task, point.pop("data"), point.pop("formulation"), always | point)
         for point in _combinations({"data": data, "formulation": formulations, **axes}, room)
     ]
+
+
+def _typed(name: str, value: Any, option: Option, where: str) -> Any:
+    """The value as the option's kind. Whether it suits the data is for its run to find."""
+    if option.auto and value == "auto":
+        return value
+    if type(value) is int and (option.kind is float or name == "community"):
+        value = option.kind(value)
+    if type(value) is not option.kind or (isinstance(value, float) and not math.isfinite(value)):
+        expected = _KINDS[option.kind] + ' or "auto"' * option.auto
+        raise InputError(f"In {where}, {name} must be {expected}, not {value!r}.")
+    # A value that fails another check fails only its own runs.
+    return option.checked(name, value) if name in _FOR_ALL_TASKS else option.spelt(value)
 
 
 def _data_names(task: str, given: Any, sources: Mapping[str, Any]) -> list[str]:
@@ -133,27 +149,27 @@ def _data_names(task: str, given: Any, sources: Mapping[str, Any]) -> list[str]:
 
 def _formulations(options: dict[str, Any], settings: list[str], where: str) -> list[Formulation]:
     """Each formulation with each combination of the options that it takes."""
+    entries = _axis("formulation", options.pop("formulation", "min-forget"), where)
     made: list[Formulation] = []
-    taken: list[str] = []
-    for entry in _axis("formulation", options.pop("formulation", "min-forget"), where):
+    names: list[Any] = [entry.get("name") if isinstance(entry, Mapping) else entry for entry in entries]
+    if not all(isinstance(name, str | Formulation) for name in names):
+        raise InputError(f'In {where}, a formulation is a name, or {{ name = "...", forget = 5 }}.')
+    goes_to = {key: takers(key, [name for name in names if isinstance(name, str)]) for key in options}
+    for key in (key for key in options if not goes_to[key]):
+        if others := takers(key, list(BUILT_IN)):
+            raise InputError(
+                f"In {where}, {key} does not fit any of the formulations; it is for {others[0]}."
+            )
+        keywords = (name for kind in BUILT_IN.values() for name in inspect.signature(kind).parameters)
+        check_keys([key], ["data", "formulation", *keywords, *settings], where)
+    for name, entry in zip(names, entries, strict=True):
         if isinstance(entry, Formulation):
             made.append(entry)
             continue
-        own = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
-        if not isinstance(name := own.pop("name", None), str):
-            raise InputError(f'In {where}, a formulation is a name, or {{ name = "...", forget = 5 }}.')
-        taken += (accepted := inspect.signature(find_formulation(name)).parameters)
-        own = {key: value for key, value in options.items() if key in accepted} | own
+        own = {key: value for key, value in options.items() if name in goes_to[key]}
+        own |= {key: entry[key] for key in entry if key != "name"} if isinstance(entry, Mapping) else {}
         axes = {key: [v] if key in _LIST_VALUED else _axis(key, v, where) for key, v in own.items()}
         made += [make_formulation(name, point) for point in _combinations(axes, MAX_RUNS - len(made))]
-    for kind in BUILT_IN.values():
-        if unfit := [
-            key for key in options if key not in taken and key in inspect.signature(kind).parameters
-        ]:
-            raise InputError(
-                f"In {where}, {unfit[0]} does not fit any of the formulations; it is for {kind.name}."
-            )
-    check_keys(options, ["data", "formulation", *taken, *settings], where)
     if local := [each for each in made if each.reference.startswith("__main__:") or "<" in each.reference]:
         raise InputError(f"Other processes cannot import {type(local[0]).__name__}; define it in a module.")
     return made

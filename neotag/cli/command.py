@@ -1,0 +1,98 @@
+"""A command: its groups of flags, its example and its help."""
+
+import functools
+import inspect
+import shutil
+import textwrap
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias
+
+import click
+
+from neotag.cli.flags import FlagGroup, Given
+from neotag.cli.output import print_line
+
+Body: TypeAlias = Callable[[Given], int | None]
+
+
+def printing_flag(names: str, help: str, text: Callable[[Any], str]) -> click.Option:
+    """A flag that prints `text(context)` and ends the program."""
+
+    def show(context: click.Context, _: object, asked: bool) -> None:
+        if asked:
+            print_line(text(context))
+            context.exit()
+
+    return click.Option(
+        names.split(), help=help, is_flag=True, is_eager=True, expose_value=False, callback=show
+    )
+
+
+HELP = printing_flag("-h --help", "Show an example and the common options.", click.Context.get_help)
+_FULL_HELP = printing_flag(
+    "--help-all", "Describe every option.", lambda context: context.command.manual(context, True)
+)
+
+
+class Command(click.Command):
+    """Its flags are made when it is used, because some are read from classes that are slow to import."""
+
+    def __init__(self, body: Body, groups: tuple[FlagGroup, ...], example: str, common: str) -> None:
+        super().__init__(body.__name__, help=inspect.getdoc(body), add_help_option=False)
+        del self.params
+        self.body, self.groups, self.example, self.common = body, groups, example, common.split()
+
+    @functools.cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        return [*(each for group in self.groups for each in group.flags), HELP, _FULL_HELP]
+
+    def invoke(self, context: click.Context) -> int | None:
+        return self.body(Given(context.params, started=context.obj))
+
+    def sections(self) -> dict[str, list[Any]]:
+        """The flags under each heading."""
+        found: dict[str, list[Any]] = {}
+        for group in self.groups:
+            found.setdefault(group.title, []).extend(each for each in group.flags if each.help)
+        return {title: flags for title, flags in found.items() if flags}
+
+    def get_help(self, context: click.Context) -> str:
+        return self.manual(context, in_full=False)
+
+    def manual(self, context: click.Context, in_full: bool) -> str:
+        """The example and the common options. The others are named, or `in_full` described."""
+        page = click.HelpFormatter(width=min(shutil.get_terminal_size((100, 0)).columns, 110))
+        self.format_usage(context, page)
+        self.format_help_text(context, page)
+        with page.section("Example"):
+            page.write(textwrap.indent(self.example, "  ") + "\n")
+
+        def describe(title: str, flags: Iterable[Any]) -> None:
+            with page.section(title):
+                page.write_dl([each.get_help_record(context) for each in flags])
+
+        sections = self.sections()
+        by_name = {name: each for flags in sections.values() for each in flags for name in each.opts}
+        describe("Common options", common := [by_name[name] for name in self.common])
+        rest = {
+            t: others for t, flags in sections.items() if (others := [f for f in flags if f not in common])
+        }
+        for title, flags in rest.items() if in_full else ():
+            describe(title, flags)
+        if rest and not in_full:
+            with page.section("More options, which --help-all describes"):
+                for title, flags in rest.items():
+                    names = f"{title}: {' '.join(max(each.opts, key=len) for each in flags)}"
+                    lines = textwrap.wrap(
+                        names, page.width - 2, subsequent_indent="  ", break_on_hyphens=False
+                    )
+                    page.write(textwrap.indent("\n".join(lines), "  ") + "\n")
+        return page.getvalue().rstrip()
+
+
+def command(*groups: FlagGroup, example: str, common: str) -> Callable[[Body], Command]:
+    """Make a command of a function that takes the values of these flags, and returns an exit code.
+
+    `common` names the few flags that most people need. The help opens with them and with the `example`.
+    """
+    return lambda body: Command(body, groups, example, common)

@@ -1,0 +1,68 @@
+"""What the commands that solve one problem share."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from neotag import options
+from neotag.cli.flags import FlagGroup, Given, flag, keywords, option_flags
+from neotag.cli.formulation_flags import chosen_formulation
+from neotag.cli.inputs import read_files, read_points, read_tagged_clusters
+from neotag.cli.output import ExitCode, finish, progress_display
+from neotag.errors import InputError
+
+PROBLEM = option_flags("Clusters", options.ProblemOptions)
+RELAX = option_flags("Method", options.RelaxOptions)
+METHOD = option_flags("Method", options.ClusterOptions)
+TAG_CHOICE = option_flags("Tags", options.TagOptions)
+PERIODS = option_flags("Tags", options.PeriodOptions)
+SOLVER = option_flags("Solver", options.DescribeOptions)
+RUN = option_flags("Run", options.RunOptions)
+SEED = option_flags("Run", options.RunOptions, only=["seed"])
+# Where there is no description solver, the plain flags name the SDP's.
+SDP_ALIASES = FlagGroup(
+    "Method",
+    flag("--solver NAME", "The same as --sdp-solver."),
+    flag("--solver-option NAME=VALUE", "The same as --sdp-option.", multiple=True, callback=keywords),
+)
+OUTPUT = FlagGroup(
+    "Run",
+    flag("-o --output FILE", "Save the result, as .json, .csv or .xlsx."),
+    flag("--json", "Print one JSON object instead of tables."),
+)
+
+
+def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any) -> ExitCode:
+    """Read the files, call the function of neotag that `task` names, and deliver its result."""
+    from neotag.io.result_files import check_destination
+    from neotag.studies.tasks import prepare
+
+    if given.output is not None:
+        check_destination(given.output)
+    describes, clusters = task not in ("cluster", "relax"), task in ("cluster", "relax", "explain")
+    settings = given.of(PROBLEM, RELAX if task == "relax" else METHOD, TAG_CHOICE, PERIODS, RUN)
+    if describes:
+        settings |= given.of(SOLVER)
+    else:
+        settings["sdp_solver"] = given.solver or given.sdp_solver
+        settings["sdp_options"] = {**(given.sdp_options or {}), **(given.solver_option or {})}
+    with progress_display() as progress:
+        formulation = chosen_formulation(given) if describes else None
+        data = read_points(given, with_tags=describes) if clusters else read_tagged_clusters(given)
+        if "warm_start" in settings:
+            settings["warm_start"] = _read_start(given, given.warm_start)
+        call = prepare(task, data, settings, formulation)
+        result = call(time_limit=given.time_left(), progress=progress, **arguments)
+    return finish(result, show, given)
+
+
+def _read_start(given: Given, path: Path) -> Any:
+    from neotag.io.result_files import load
+    from neotag.results import Relaxation
+
+    with contextlib.suppress(InputError):  # if it is no result, the reader of clusters says what is wrong
+        if isinstance(saved := load(path), Relaxation):
+            return saved
+    start = given.but(clusters=path, cluster_column=None)
+    return read_files(start, "clusters", strict=False).parts["clusters"]
