@@ -14,6 +14,7 @@ from neotag.api.clustering import cluster
 from neotag.errors import InputError
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import Amount
+from neotag.problems.kernels import offsets, shifted
 
 # So that the farthest member of a cluster is still one when its distance is computed again.
 _REACH_MARGIN = 1 + 1e-9
@@ -124,7 +125,9 @@ class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def _distances(self, X: Any) -> np.ndarray:
         if sparse.issparse(X):
-            return euclidean_distances(X, self.cluster_centers_)
+            X = sparse.csr_array(X)
+            origin = offsets(X)
+            return euclidean_distances(shifted(X, origin), self.cluster_centers_ - origin)
         return cdist(X, self.cluster_centers_)  # keeps its digits far from the origin
 
     def _within_reach(self, distances: np.ndarray) -> np.ndarray:

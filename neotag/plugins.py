@@ -19,10 +19,13 @@ def known(group: str, built_in: Mapping[str, str]) -> dict[str, str]:
 def load(reference: str) -> Any:
     """The object at ``module:Class``. The module may also lie in the working directory."""
     module, _, attribute = reference.partition(":")
-    sys.path.append(os.getcwd())
+    # The package's own modules need no change to the path, which other threads would see.
+    folders = [] if module.startswith("neotag.") else [os.getcwd()]
+    sys.path.extend(folders)
     try:
         return getattr(importlib.import_module(module), attribute)
     except (ImportError, AttributeError, SyntaxError, TypeError, ValueError) as error:
         raise InputError(f"Cannot load {reference!r}: {error}.") from error
     finally:
-        sys.path.pop()
+        for folder in folders:
+            del sys.path[-1 - sys.path[::-1].index(folder)]

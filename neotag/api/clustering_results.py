@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from neotag.control import Run
 from neotag.errors import VerificationError
@@ -17,18 +18,24 @@ from neotag.solvers.clustering.rounding import k_columns
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
 _GIANT_SHARE = 0.9
+_SMALL_BESIDE_ERROR = 0.1
 
 
 def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
     """`record` holds the result's solver and parameters."""
     problem, run, membership = task.problem, task.run, draft.membership
     with run.stage("verify"):
-        members = sorted((np.flatnonzero(column) for column in membership.T), key=_largest_first)
+        columns = sparse.csc_array(membership)
+        members = sorted(np.split(columns.indices, columns.indptr[1:-1]), key=_largest_first)
+        left_out = checks.check_memberships(problem, members)
         costs = tuple(checks.cluster_cost(problem, each) for each in members)
-        objective, bound = sum(costs), draft.bound
-        checks.check_value(problem, task.cost(membership), objective)
-        if bound is not None and bound > objective + checks.rounding_error(problem):
+        objective, error = sum(costs), checks.solver_error(problem)
+        checks.check_value(draft.objective, objective, error)
+        bound = draft.bound
+        if bound is not None and bound > objective + error:
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
+        if _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
+            bound = None  # it is only rounding that lifts it there, so it proves nothing
         _note_oddities(problem, len(members[0]), draft.duplicates, run)
         cover = Cover(
             status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
@@ -37,7 +44,7 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             stop_reason=run.stop_reason(),
             clusters=tuple(_ids_at(problem, each) for each in members),
             items=problem.ids,
-            unassigned=_ids_at(problem, np.flatnonzero(~membership.any(axis=1))),
+            unassigned=_ids_at(problem, left_out),
             isolated=problem.isolated,
             cluster_costs=costs,
             stages=draft.stages,
@@ -48,7 +55,6 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             seed=task.options.seed,
             **record,
         )
-        checks.verify_cover(problem, cover)
     return replace(cover, seconds=run.seconds())
 
 
@@ -65,11 +71,13 @@ def checked_relaxation(task: Task, relaxed: Relaxed, **record: Any) -> Relaxatio
             objective, violation = checks.measure_relaxation(
                 problem, record["parameters"]["model"], factor, matrix
             )
-            checks.check_value(problem, relaxed.objective, objective)
+            error = checks.solver_error(problem)
+            checks.check_value(relaxed.objective, objective, error)
         if violation > checks.FEASIBLE_VIOLATION:
             run.note(f"The point violates a constraint by {violation:.2g}, so its value may be far off.")
         else:
-            status = Status.OPTIMAL if _is_optimal(task, relaxed, violation) else Status.FEASIBLE
+            optimal = not _digits_are_lost(objective, error, run) and _is_optimal(task, relaxed, violation)
+            status = Status.OPTIMAL if optimal else Status.FEASIBLE
             # Within its violation, a point can lie a hair below the optimum.
             bound = None if bound is None else min(bound, relaxed.objective)
     return Relaxation(
@@ -102,6 +110,16 @@ def _is_optimal(task: Task, relaxed: Relaxed, violation: float) -> bool:
     return gap <= checks.OPTIMAL_GAP and violation <= allowed
 
 
+def _digits_are_lost(objective: float, error: float, run: Run) -> bool:
+    """Whether the solver's rounding errors are as large as the objective itself. If so, the user is told."""
+    if lost := 0 < abs(objective) < _SMALL_BESIDE_ERROR * error:
+        run.note(
+            "The clusters are so tight beside the spread of the data that the solver has lost most of its "
+            "digits. If the columns are on very different scales, standardize them."
+        )
+    return lost
+
+
 def _largest_first(members: np.ndarray) -> tuple[int, list[int]]:
     return -len(members), members[:100].tolist()
 
@@ -120,6 +138,11 @@ def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
 
 
 def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, run: Run) -> None:
+    if problem.assignments > (asked := problem.n + round(problem.overlap * problem.n)):
+        run.note(
+            f"The cover has {problem.assignments:,} assignments, not {asked:,}, since the outliers may be at "
+            f"most {problem.n - problem.min_covered:,} items."
+        )
     if duplicates:
         cause = f"overlap {problem.overlap:g} forces that on {problem.k} clusters; lower it, or raise k"
         if run.interrupted or run.timed_out:

@@ -8,6 +8,7 @@ from scipy import sparse
 from neotag.errors import VerificationError
 from neotag.labels import Label, spell
 from neotag.problems import ClusteringProblem
+from neotag.problems.kernels import Matrix, offsets, shifted
 from neotag.results import Cover, Relaxation, Status
 
 # A relaxation's point counts as feasible up to this violation, and as optimal up to these.
@@ -16,24 +17,46 @@ OPTIMAL_GAP, OPTIMAL_VIOLATION = 2e-5, 1e-4
 
 
 def cluster_cost(problem: ClusteringProblem, members: np.ndarray) -> float:
-    """One cluster's term of the objective, from its definition."""
+    """One cluster's term of the objective, from its definition.
+
+    The solvers subtract one large sum from another. Here differences come first, and so no digit is lost.
+    """
     weights, rows = problem.weights[members], problem.data[members]
     volume = weights.sum()
     if problem.kind == "graph":
-        return float(-rows[:, members].sum() / volume)
+        inside = np.zeros(problem.n, dtype=bool)
+        inside[members] = True
+        return float(-rows.data[inside[rows.indices]].sum() / volume)
     if problem.kind == "kernel":
-        inside = rows[:, members]
-        return float(weights @ inside.diagonal() - weights @ (inside @ weights) / volume)
+        return _kernel_cost(rows[:, members], weights)
     if isinstance(rows, np.ndarray):
-        rows = rows - rows[0]
+        rows -= rows[0].copy()
         rows -= weights @ rows / volume
         return float(weights @ np.einsum("ij,ij->i", rows, rows))
-    total = weights @ rows
-    return max(0.0, float(weights @ rows.power(2).sum(axis=1) - total @ total / volume))
+    return _sparse_cost(rows, weights)
 
 
-def rounding_error(problem: ClusteringProblem) -> float:
-    """How far two ways of computing an objective may differ, beyond a relative 1e-9."""
+def _kernel_cost(inside: Matrix, weights: np.ndarray) -> float:
+    """The weighted sum over pairs of ``K_ii - K_ij``, which is half of their squared distances."""
+    own = inside.diagonal()
+    if isinstance(inside, np.ndarray):
+        return float(weights @ (own[:, None] - inside) @ weights / weights.sum())
+    return float(weights @ own - weights @ (inside @ weights) / weights.sum())
+
+
+def _sparse_cost(rows: sparse.csr_array, weights: np.ndarray) -> float:
+    """Each stored entry's distance from its column's mean, and the mean's from zero for the others."""
+    _, first, columns = np.unique(rows.indices, return_index=True, return_inverse=True)
+    entry_weights, volume = np.repeat(weights, np.diff(rows.indptr)), weights.sum()
+    is_full = np.bincount(columns) == len(weights)
+    values = rows.data - np.where(is_full, rows.data[first], 0)[columns]
+    means = np.bincount(columns, entry_weights * values) / volume
+    weight_of_zeros = np.where(is_full, 0, volume - np.bincount(columns, entry_weights))
+    return float(entry_weights @ (values - means[columns]) ** 2 + weight_of_zeros @ means**2)
+
+
+def solver_error(problem: ClusteringProblem) -> float:
+    """How far rounding can move a solver's objective, which is a difference of sums over all the data."""
     data, weights = problem.data, problem.weights
     if problem.kind == "graph":
         size = 1.0
@@ -42,12 +65,18 @@ def rounding_error(problem: ClusteringProblem) -> float:
     elif isinstance(data, np.ndarray):
         size = weights.sum() * (np.ptp(data, axis=0) ** 2).sum()
     else:
-        size = weights @ data.power(2).sum(axis=1)
+        size = weights @ shifted(data, offsets(data)).power(2).sum(axis=1)
     return float(1e-11 * problem.k * size)
 
 
-def check_value(problem: ClusteringProblem, claimed: float, actual: float) -> None:
-    if not abs(claimed - actual) <= 1e-9 * abs(actual) + rounding_error(problem):
+def _checking_error(problem: ClusteringProblem, costs: Sequence[float]) -> float:
+    """How far rounding can move `cluster_cost`. A kernel's own entries are only good to their last digit."""
+    entries = problem.weights @ np.abs(problem.data.diagonal()) if problem.kind == "kernel" else 0
+    return float(1e-9 * np.abs(costs).sum() + 8 * np.finfo(float).eps * entries)
+
+
+def check_value(claimed: float, actual: float, error: float) -> None:
+    if not abs(claimed - actual) <= 1e-9 * abs(actual) + error:
         raise VerificationError(f"The objective is given as {claimed:.12g}, but is {actual:.12g}.")
 
 
@@ -71,26 +100,31 @@ def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
     """Raise `VerificationError` unless `cover` is a valid cover with the objective that it states."""
     index = dict(zip(spell(problem.ids), range(problem.n), strict=True))
     clusters = [_positions(index, members) for members in cover.clusters]
-    _require(len(clusters) == problem.k, f"There are {len(clusters)} clusters instead of {problem.k}.")
-    counts = np.zeros(problem.n, dtype=np.int64)
-    for name, members in enumerate(clusters):
-        _require(len(members) > 0, f"Cluster {name} is empty.")
-        times = np.bincount(members, minlength=problem.n)
-        _require(times.max() == 1, f"Cluster {name} lists an item twice.")
-        counts += times
-    total, covered = counts.sum(), np.count_nonzero(counts)
-    _require(total == problem.assignments, f"There are {total} assignments instead of {problem.assignments}.")
-    _require(covered >= problem.min_covered, f"Only {covered} items are covered, not {problem.min_covered}.")
-    left_out = [problem.ids[at] for at in np.flatnonzero(counts == 0)]
+    left_out = [problem.ids[at] for at in check_memberships(problem, clusters)]
     _require(_same_ids(left_out, cover.unassigned), "The unassigned items are not those in no cluster.")
     _require(_same_ids(problem.isolated, cover.isolated), "The isolated nodes are not those of the graph.")
-    check_value(problem, cover.objective, sum(cluster_cost(problem, members) for members in clusters))
+    costs = [cluster_cost(problem, members) for members in clusters]
+    error = _checking_error(problem, costs)
+    check_value(cover.objective, sum(costs), error)
     _require(cover.bound is None or cover.bound <= cover.objective, "The bound is above the objective.")
     if cover.status == Status.OPTIMAL:
-        allowed = 1e-6 * abs(cover.objective) + 100 * rounding_error(problem)
+        allowed = 1e-6 * abs(cover.objective) + error
         _require(
             cover.gap is not None and cover.gap <= allowed, "It is called optimal, but its bound is lower."
         )
+
+
+def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]) -> np.ndarray:
+    """Raise `VerificationError` unless these positions of items are a valid cover. Returns those left out."""
+    _require(len(clusters) == problem.k, f"There are {len(clusters)} clusters instead of {problem.k}.")
+    for name, members in enumerate(clusters):
+        _require(len(members) > 0, f"Cluster {name} is empty.")
+        _require(np.diff(np.sort(members)).all(), f"Cluster {name} lists an item twice.")
+    counts = np.bincount(np.concatenate(clusters), minlength=problem.n)
+    total, covered = counts.sum(), np.count_nonzero(counts)
+    _require(total == problem.assignments, f"There are {total} assignments instead of {problem.assignments}.")
+    _require(covered >= problem.min_covered, f"Only {covered} items are covered, not {problem.min_covered}.")
+    return np.flatnonzero(counts == 0)
 
 
 def _trace_terms(problem: ClusteringProblem, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, float]:
@@ -100,8 +134,7 @@ def _trace_terms(problem: ClusteringProblem, left: np.ndarray, right: np.ndarray
         return np.zeros(problem.n), float(np.vdot(left / weights, data @ (right / weights)))
     if problem.kind == "kernel":
         return data.diagonal(), float(np.vdot(left, data @ right))
-    if not sparse.issparse(data):
-        data = data - data[0]
+    data = data - data[0] if isinstance(data, np.ndarray) else shifted(data, offsets(data))
     return (data * data).sum(axis=1), float(np.vdot(data.T @ left, data.T @ right))
 
 
@@ -145,7 +178,7 @@ def verify_relaxation(problem: ClusteringProblem, relaxation: Relaxation) -> Non
     objective, violation = measure_relaxation(
         problem, relaxation.parameters["model"], relaxation.factor[rows], matrix
     )
-    check_value(problem, relaxation.objective, objective)
+    check_value(relaxation.objective, objective, solver_error(problem))
     _require(
         violation <= relaxation.max_violation + 1e-9, f"The violation is {violation:.3g}, more than stated."
     )

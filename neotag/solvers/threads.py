@@ -5,7 +5,6 @@ threads gives the same bits. BLAS is held to one thread for the same reason. Pla
 around GIL-free kernels are used because Numba's own pools are unsafe after a fork or from two threads.
 """
 
-import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,8 +12,8 @@ from contextlib import ExitStack
 from typing import Any, Self
 
 import numba
-import scipy.linalg  # noqa: F401 (loads SciPy's BLAS before the controller looks for it)
-from threadpoolctl import ThreadpoolController
+
+from neotag.blas import one_blas_thread
 
 BLOCK_ROWS = 1024
 # With fewer blocks a thread, handing work over costs more than it saves.
@@ -32,18 +31,13 @@ def thread_count() -> int:
     return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
 
 
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 class Workers:
     """Runs ``task(*arguments, first, stride)``, which handles blocks ``first, first + stride, ...``."""
 
     def __enter__(self) -> Self:
         self._threads = thread_count()
         self._stack = ExitStack()
-        self._stack.enter_context(_libraries().limit(limits=1))
+        self._stack.enter_context(one_blas_thread())
         self._pool = self._stack.enter_context(ThreadPoolExecutor(max(1, self._threads - 1)))
         return self
 

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from neotag.problems import ClusteringProblem
-from neotag.problems.kernels import Matrix
+from neotag.problems.kernels import Matrix, best_storage
 
 _POWER_STEPS = 20
 
@@ -38,10 +38,10 @@ class Kernel:
             return cls(_scaled(data, 1 / roots, 1 / roots), False, roots, is_graph=True)
         if problem.kind == "kernel":
             return cls(_scaled(data, roots, roots), False, roots).centred()
+        data = best_storage(data)
         if not isinstance(data, np.ndarray):
-            used = np.unique(data.indices)  # hashed features can be mostly empty columns
-            return cls(_scaled(data[:, used], roots, np.ones(len(used))), True, roots).centred()
-        rows = data - data[0]  # exactly zero for identical points, which their mean is not
+            return cls(_scaled(data, roots, np.ones(data.shape[1])), True, roots).centred()
+        rows = np.subtract(data, data[0], order="C")  # exactly zero for identical points, unlike their mean
         rows -= problem.weights @ rows / problem.weights.sum()
         rows *= roots[:, None]
         return cls(rows, True, roots)

@@ -52,4 +52,4 @@ def finish(task: Task, draft: Draft, distinct: bool, refined: bool, bounded: boo
     if bounded:
         with run.stage("bound"):
             bound = _cover_bound(task, best.objective, bound)
-    return replace(draft, membership=best.membership, bound=bound, stages=stages, duplicates=best.excess > 0)
+    return Draft(best.membership, relaxed, bound, best.objective, stages, best.excess > 0)

@@ -1,5 +1,6 @@
 """What a clustering method is given, and what it hands back."""
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -90,6 +91,7 @@ class Draft:
     Attributes
     ----------
     bound : a certified lower bound on every cover.
+    objective : the solver's own figure for the finished cover, which the verifier checks.
     stages : the objective after each stage.
     duplicates : whether some clusters are still too similar, although they should be distinct.
     """
@@ -97,5 +99,6 @@ class Draft:
     membership: np.ndarray
     relaxed: Relaxed | None = None
     bound: float | None = None
+    objective: float = math.nan
     stages: dict[str, float] = field(default_factory=dict)
     duplicates: bool = False
