@@ -1,11 +1,11 @@
 """Why no description exists."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from neotag.labels import spell
-from neotag.results.saved import ClusterName, Item, Tag, encode_fields
+from neotag.labels import Label, spell
+from neotag.results.saved import ClusterName, Item, Tag, encode_fields, field_types, validated, validator_of
 
 _SENTENCES = {
     "max_uses": "{0} may describe at most {limit} of the clusters",
@@ -64,3 +64,15 @@ class Conflict:
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in encode_fields(self).items() if key != "label_types"}
+
+    @classmethod
+    def from_dict(
+        cls,
+        saved: Mapping[str, Any],
+        item: Callable[[str], Label],
+        tag: Callable[[str], Label],
+        cluster: Callable[[str], Label],
+    ) -> Self:
+        """`item`, `tag` and `cluster` turn a spelling back into a label."""
+        readers = {"item": item, "tag": tag, "cluster": cluster}
+        return cls(**validated(validator_of(field_types(cls)), saved, readers))

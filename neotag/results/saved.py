@@ -36,7 +36,7 @@ class LabelRole:
         from pydantic_core import core_schema
 
         def restore(text: str, info: Any) -> Label:
-            return int(text) if info.context.get(self.name) == "int" else text
+            return info.context.get(self.name, str)(text)
 
         return core_schema.with_info_after_validator_function(restore, core_schema.str_schema())
 
@@ -129,7 +129,8 @@ def decode_fields(record: type, saved: Mapping[str, Any], required: frozenset[st
         kind not in ("int", "str") for kind in label_types.values()
     ):
         raise DamageError("should say 'int' or 'str' for each kind of label", "label_types")
-    return validated(_fields_schema(record, required), saved, label_types)
+    readers = {role: int for role, kind in label_types.items() if kind == "int"}
+    return validated(_fields_schema(record, required), saved, readers)
 
 
 @functools.cache
@@ -158,12 +159,13 @@ def validator_of(types: Mapping[str, Any], optional: Container[str] = ()) -> Any
     return TypeAdapter(json_object(types, optional))
 
 
-def validated(validator: Any, saved: Mapping[str, Any], label_types: Any = None) -> dict[str, Any]:
+def validated(validator: Any, saved: Mapping[str, Any], readers: Any = None) -> dict[str, Any]:
+    """The checked values. `readers` has, by role, the function that turns a spelling into a label."""
     from pydantic import ValidationError
 
     try:
         # As text, so that strictness is JSON's: a list is a tuple, and a word is a member of an enum.
-        return validator.validate_json(json.dumps(dict(saved)), context=label_types)
+        return validator.validate_json(json.dumps(dict(saved)), context=readers)
     except ValidationError as errors:
         first = errors.errors()[0]
     cause, where = first.get("ctx", {}).get("error"), first["loc"]
