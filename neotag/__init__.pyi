@@ -27,6 +27,11 @@ from .io.result_files import load as load
 from .io.result_files import save as save
 from .io.tags import read_tags as read_tags
 from .io.vectors import read_vectors as read_vectors
+from .models.clustering.constraints.base import ClusterConstraint as ClusterConstraint
+from .models.clustering.constraints.built_in import CannotLink as CannotLink
+from .models.clustering.constraints.built_in import MaxMemberships as MaxMemberships
+from .models.clustering.constraints.built_in import MustLink as MustLink
+from .models.clustering.constraints.built_in import Size as Size
 from .models.description.built_in import Basic as Basic
 from .models.description.built_in import Bounded as Bounded
 from .models.description.built_in import Budgeted as Budgeted

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from neotag.api.clustering_results import checked_cover, checked_relaxation
+from neotag.api.clustering_results import checked_cover, checked_relaxation, no_cover, no_relaxation
 from neotag.api.clustering_setup import (
     choose_method,
     known_truth,
@@ -20,6 +20,7 @@ from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, StopReason
 from neotag.solvers.clustering import pipeline
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
+from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.task import Relaxed
 from neotag.solvers.threads import Workers
 
@@ -30,6 +31,7 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
 
     At the time limit or on Ctrl-C the best cover so far is returned, and `stop_reason` says so.
     With `truth`, true clusters as ``{name: ids}`` or a list, the scores go to `Cover.metrics`.
+    If the constraints contradict each other, the status is ``infeasible`` and `Cover.conflict` names them.
 
     Examples
     --------
@@ -41,7 +43,10 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
     with options.start() as run, Workers() as workers:
         method, choice = choose_method(problem, options, run)
         truth = None if options.truth is None else known_truth(problem, options.truth, run)
-        task = make_task(problem, options, run, workers)
+        try:
+            task = make_task(problem, options, run, workers)
+        except NoCover as failure:
+            return no_cover(failure, choice, method.name)
         refined = method.refined if options.refine is None else options.refine
         bounded = problem.n <= run.policy.sdp_items if options.bound is None else options.bound
         draft = pipeline.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
@@ -71,7 +76,12 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
         method, choice = choose_method(problem, options, run)
         if not isinstance(method, RelaxingMethod):
             raise InputError(f"The method must be one of auto, sdp, lowrank, alm; not {method.name!r}.")
-        task = make_task(problem, options, run, workers)
+        if problem.constraints:
+            method.accept_constraints(problem, options)
+        try:
+            task = make_task(problem, options, run, workers)
+        except NoCover as failure:
+            return no_relaxation(failure, choice, method.name)
         with run.stage("relax"):
             relaxed = method.relax(task)
         if options.bound and relaxed.matrix is None:

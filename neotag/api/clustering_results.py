@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.api.clustering_setup import parameters
 from neotag.control import Run
 from neotag.errors import VerificationError
 from neotag.evaluation import cover as checks
 from neotag.evaluation.metrics import graph_scores
 from neotag.labels import Label
 from neotag.problems import ClusteringProblem
-from neotag.results import Cover, Relaxation, Status, StopReason
+from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
+from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.pipeline import is_proven
 from neotag.solvers.clustering.rounding import k_columns
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
@@ -100,6 +102,35 @@ def checked_relaxation(task: Task, relaxed: Relaxed, **record: Any) -> Relaxatio
     )
 
 
+def no_cover(failure: NoCover, solver: SolverChoice, method: str) -> Cover:
+    items = failure.task.problem.ids
+    return Cover(clusters=(), items=items, **_without_answer(failure, solver, method))
+
+
+def no_relaxation(failure: NoCover, solver: SolverChoice, method: str) -> Relaxation:
+    problem = failure.task.problem
+    nothing = np.zeros((len(problem.input_ids), problem.k))
+    fields = _without_answer(failure, solver, method)
+    return Relaxation(max_violation=None, iterations=0, factor=nothing, items=problem.input_ids, **fields)
+
+
+def _without_answer(failure: NoCover, solver: SolverChoice, method: str) -> dict[str, Any]:
+    problem, options, run = failure.task.problem, failure.task.options, failure.task.run
+    return {
+        "status": failure.status,
+        "objective": None,
+        "conflict": failure.conflict,
+        "solver": solver,
+        "stop_reason": run.stop_reason(),
+        "isolated": problem.isolated,
+        "parameters": parameters(problem, options, method),
+        "input_hash": problem.input_hash,
+        "notes": (*problem.notes, *run.notes, str(failure)),
+        "seconds": run.seconds(),
+        "seed": options.seed,
+    }
+
+
 def _is_optimal(task: Task, relaxed: Relaxed, violation: float) -> bool:
     """Only for the SDP, and only if its certified bound agrees: the solver's own word is not enough."""
     if relaxed.matrix is None or relaxed.bound is None or relaxed.objective is None:
@@ -145,6 +176,8 @@ def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, r
         )
     if duplicates:
         cause = f"overlap {problem.overlap:g} forces that on {problem.k} clusters; lower it, or raise k"
+        if problem.constraints:
+            cause = f"no distinct ones were found under the constraints and overlap {problem.overlap:g}"
         if run.interrupted or run.timed_out:
             cause = "the run was stopped before they could be separated"
         run.warn(f"Some clusters are near-duplicates (Jaccard similarity above 0.9): {cause}.")

@@ -18,6 +18,7 @@ from neotag.results import Relaxation, SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import ClusteringMethod, given_settings
+from neotag.solvers.clustering.constrained.feasibility import overlap_range, with_valid_cover
 from neotag.solvers.clustering.estimation import estimate_amounts
 from neotag.solvers.clustering.task import Task
 from neotag.solvers.threads import Workers
@@ -55,7 +56,8 @@ def _automatic(problem: ClusteringProblem, options: RelaxOptions, run: Run) -> t
 
 
 def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Task:
-    task = Task.of(with_amounts(problem, options.seed, run, workers), options, run, workers)
+    """Raises `NoCover` if the constraints cannot be met."""
+    task = with_valid_cover(Task.of(with_amounts(problem, options.seed, run, workers), options, run, workers))
     if options.warm_start is None:
         return task
     start = _starting_factor(task.problem, task.model, options.warm_start)
@@ -66,7 +68,10 @@ def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, worke
 
 def parameters(problem: ClusteringProblem, options: RelaxOptions, method: str) -> dict[str, Any]:
     """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
-    own = {"data": problem.kind, "k": problem.k, "overlap": problem.overlap, "outliers": problem.outliers}
+    own: dict[str, Any] = {"data": problem.kind, "k": problem.k}
+    own |= {"overlap": problem.overlap, "outliers": problem.outliers}
+    if problem.constraints:
+        own["constraints"] = [each.record() for each in problem.constraints]
     chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
     return {**own, **problem.preparation, **chosen, "method": method}
 
@@ -76,14 +81,13 @@ def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Worke
     if not problem.needs_estimate:
         return problem
     with run.stage("estimate"):
-        disjoint = problem.with_parameters(overlap=0, outliers=0)
+        disjoint = problem.with_parameters(overlap=0, outliers=0).with_constraints(())
         extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
     if not math.isnan(problem.outliers):
         outliers = problem.outliers
     # The outliers give up their own assignment, so that "no extra pairs" means no overlap.
-    overlap = (
-        max(extra - outliers, problem.k / problem.n - 1) if math.isnan(problem.overlap) else problem.overlap
-    )
+    least, most = overlap_range(problem)
+    overlap = max(min(extra - outliers, most), least) if math.isnan(problem.overlap) else problem.overlap
     found = {"overlap": overlap, "outliers": max(outliers, -overlap)}
     estimates = {name: value for name, value in found.items() if math.isnan(getattr(problem, name))}
     note = f"Estimated {' and '.join(f'{name} {value:.4g}' for name, value in estimates.items())}."

@@ -10,7 +10,7 @@ from neotag.errors import InputError
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.results import Explanation, Status, StopReason
+from neotag.results import Cover, Description, Explanation, Status, StopReason
 
 _CLUSTERING_SHARE = 0.5
 _NO_TIME = 1e-3
@@ -60,13 +60,17 @@ def explain(
             problem, seed=seed, time_limit=left(_CLUSTERING_SHARE), progress=progress, **cluster_options or {}
         )
     with run.stage("describe"):
-        description = describe(
-            DescriptionProblem.from_tags(table, cover),
-            formulation,
-            seed=seed,
-            time_limit=_NO_TIME if cover.stop_reason == StopReason.INTERRUPTED else left(1),
-            progress=progress,
-            **describe_options or {},
+        description = (
+            _undescribed(cover)
+            if not cover.clusters
+            else describe(
+                DescriptionProblem.from_tags(table, cover),
+                formulation,
+                seed=seed,
+                time_limit=_NO_TIME if cover.stop_reason == StopReason.INTERRUPTED else left(1),
+                progress=progress,
+                **describe_options or {},
+            )
         )
     reasons = (cover.stop_reason, description.stop_reason)
     only_one_proven = description.status == Status.OPTIMAL and cover.status != Status.OPTIMAL
@@ -84,3 +88,8 @@ def explain(
         notes=tuple(dict.fromkeys(cover.notes + description.notes)),
         seconds=run.seconds(),
     )
+
+
+def _undescribed(cover: Cover) -> Description:
+    """For a cover without clusters, which is what contradictory constraints give."""
+    return Description(status=cover.status, objective=None, solver=cover.solver, seconds={"total": 0.0})

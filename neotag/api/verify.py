@@ -1,11 +1,12 @@
 """`verify`: recheck a saved result, or the solution file of an outside solver, against the data."""
 
 import os
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neotag.errors import InputError, VerificationError
+from neotag.errors import InputError, NeotagWarning, VerificationError
 from neotag.io.result_files import load
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
@@ -52,7 +53,8 @@ def verify(
                 "An explanation is checked against its clustering problem and its tags; give both."
             )
         verify(problem, answer.clustering)
-        verify(DescriptionProblem.from_tags(tags, answer.clustering), answer.description, formulation)
+        if answer.clustering.clusters:
+            verify(DescriptionProblem.from_tags(tags, answer.clustering), answer.description, formulation)
         _check_headline(answer)
     elif isinstance(answer, Description):
         from neotag.api.verify_description import verify_saved
@@ -95,6 +97,7 @@ def _described(problem: Any, what: str) -> DescriptionProblem:
 
 def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
     from neotag.evaluation.cover import verify_cover, verify_relaxation
+    from neotag.models.clustering.constraints.built_in import from_records
 
     if not isinstance(problem, ClusteringProblem):
         raise InputError(
@@ -103,6 +106,12 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
     check_same_input(problem, result.input_hash, "result")
     if problem.needs_estimate:
         problem = replace(problem, **{name: result.parameters[name] for name in ("overlap", "outliers")})
+    recorded = result.parameters.get("constraints", ())
+    problem = problem.with_constraints((*problem.constraints, *from_records(recorded)))
+    given = set(map(str, problem.constraints))
+    for text in (each["text"] for each in recorded if "text" in each and each["text"] not in given):
+        message = f"Not checked, since only a problem that has this constraint can check it: {text}."
+        warnings.warn(message, NeotagWarning, stacklevel=3)
     if isinstance(result, Cover):
         verify_cover(problem, result)
     elif result.objective is not None:

@@ -46,6 +46,8 @@ def _print_objective(result: "Cover | Relaxation") -> None:
 
 def show_cover(result: "Cover") -> None:
     print_outcome(result)
+    if not result.clusters:
+        return
     _print_objective(result)
     scores = result.metrics
     if "normalized_cut" in scores:

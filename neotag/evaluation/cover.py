@@ -98,6 +98,9 @@ def _same_ids(first: Sequence[Label], second: Sequence[Label]) -> bool:
 
 def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
     """Raise `VerificationError` unless `cover` is a valid cover with the objective that it states."""
+    if cover.objective is None:
+        _require(not cover.clusters, "There are clusters, but no objective.")
+        return
     index = dict(zip(spell(problem.ids), range(problem.n), strict=True))
     clusters = [_positions(index, members) for members in cover.clusters]
     left_out = [problem.ids[at] for at in check_memberships(problem, clusters)]
@@ -124,6 +127,13 @@ def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]
     total, covered = counts.sum(), np.count_nonzero(counts)
     _require(total == problem.assignments, f"There are {total} assignments instead of {problem.assignments}.")
     _require(covered >= problem.min_covered, f"Only {covered} items are covered, not {problem.min_covered}.")
+    if problem.constraints:
+        membership = np.zeros((problem.n, problem.k), dtype=bool)
+        for column, members in enumerate(clusters):
+            membership[members, column] = True
+        for constraint in problem.constraints:
+            if not constraint.holds(problem, membership):
+                raise VerificationError(f"The cover breaks a constraint: {constraint}.")
     return np.flatnonzero(counts == 0)
 
 
@@ -151,6 +161,10 @@ def measure_relaxation(
         soft = factor * factor.sum(axis=0) / weights[:, None]
         counts, trace = soft.sum(axis=1), (factor**2).sum(axis=1) @ (1 / weights)
         violations = [-soft.min(), counts.max() - k, soft.max() - 1 if tight else 0]
+        if problem.constraints:  # under these, a low-rank point is a cover
+            members = soft > 0.5
+            violations += [np.abs(soft - members).max()]
+            violations += [not each.holds(problem, members) for each in problem.constraints]
         diagonal, cohesion = _trace_terms(problem, factor, factor)
     else:
         roots = np.sqrt(weights)
@@ -160,6 +174,10 @@ def measure_relaxation(
         if tight:
             ratio = np.sqrt(roots[:, None] / roots)
             violations += [counts.max() - k, (scaled * ratio - scaled.diagonal()[:, None] / ratio).max()]
+        if problem.constraints:
+            from neotag.models.clustering.constraints.matrix import largest_violation
+
+            violations += [largest_violation(problem, scaled, counts)]
         diagonal, cohesion = _trace_terms(problem, matrix, np.eye(n))
     total = problem.assignments / n if tight else 1 + problem.overlap
     covered = problem.min_covered / n if tight else 1 - problem.outliers

@@ -39,6 +39,8 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
     if isinstance(clusters, Explanation):
         clusters = clusters.clustering
     if isinstance(clusters, Cover):
+        if not clusters.clusters:
+            raise InputError(f"The cover has no clusters: its status is {clusters.status}.")
         return Clusters(clusters.named_clusters())
     if is_pandas(clusters):
         return _from_frame(clusters)

@@ -15,6 +15,8 @@ def cover_of(result: Any) -> Cover:
     found = result.clustering if isinstance(result, Explanation) else result
     if not isinstance(found, Cover):
         raise InputError(f"This plot draws the result of cluster or explain, not {kind_of(result)}.")
+    if not found.clusters:
+        raise InputError(f"There are no clusters to draw: the cover's status is {found.status}.")
     return found
 
 

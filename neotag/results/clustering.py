@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 import numpy as np
 
 from neotag.labels import Label, preview, spell
-from neotag.results.base import Result
+from neotag.results.base import Result, Status
 from neotag.results.saved import Item, Matrix
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ class Checkpoint(NamedTuple):
 class Cover(Result):
     """k clusters that may overlap and leave items out.
 
+    If no cover was found that meets the constraints, `clusters` is empty and `objective` is None.
+
     Attributes
     ----------
     clusters : k tuples of ids, each in input order.
@@ -39,11 +41,11 @@ class Cover(Result):
     stages : the objective after each stage that ran: ``relaxed``, ``rounded``, ``refined``.
     metrics : ``normalized_cut`` and ``conductance`` for a graph, and the scores against a truth.
     history : the convergence of the relaxation, if one was solved.
+    conflict : when infeasible, the sentences of constraints that cannot hold together.
     """
 
     kind: ClassVar[str] = "cover"
 
-    objective: float
     clusters: tuple[tuple[Item, ...], ...]
     items: tuple[Item, ...]
     unassigned: tuple[Item, ...] = ()
@@ -52,6 +54,7 @@ class Cover(Result):
     stages: Mapping[str, float] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)
     history: tuple[Checkpoint, ...] = ()
+    conflict: tuple[str, ...] = ()
 
     @property
     def normalized_cut(self) -> float | None:
@@ -117,8 +120,10 @@ class Cover(Result):
         items = set(self.items)
         if len(items) < len(self.items):
             yield "items has an id twice"
-        if not self.clusters:
+        if not self.clusters and self.status not in (Status.INFEASIBLE, Status.UNKNOWN):
             yield "clusters is empty"
+        if self.clusters and self.objective is None:
+            yield "objective is missing"
         if strangers := [item for item in chain(self.unassigned, *self.clusters) if item not in items]:
             yield f"items lacks {preview(strangers)}"
         if len(self.cluster_costs) not in (0, len(self.clusters)):
@@ -135,6 +140,7 @@ class Relaxation(Result):
     factor : the non-negative Y with Z = YY' (approximately, for the full SDP), one row for each of `items`.
     matrix : Z itself, from the full SDP only.
     items : every id in input order. The rows of `isolated` nodes are zero.
+    conflict : when infeasible, the sentences of constraints that cannot hold together.
     """
 
     kind: ClassVar[str] = "relaxation"
@@ -146,6 +152,7 @@ class Relaxation(Result):
     isolated: tuple[Item, ...] = ()
     matrix: Matrix | None = None
     history: tuple[Checkpoint, ...] = ()
+    conflict: tuple[str, ...] = ()
 
     def to_frame(self) -> "pd.DataFrame":
         """The factor, indexed by item."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.options import RelaxOptions, RunOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice, StopReason
@@ -54,6 +54,12 @@ class ClusteringMethod(Solver):
             raise InputError(f"The method {self.name} does not take {' or '.join(unused)}.")
         if self.graphs_only and problem.kind != "graph":
             raise InputError(f"The method {self.name} only takes graphs.")
+        # It is refinement that fits any method's clusters to the constraints, and a baseline has none.
+        if problem.constraints and not (self.refined or getattr(options, "refine", None)):
+            raise InputError(
+                f"The method {self.name} cannot honour constraints. Choose another, or add "
+                f"{named('refine', True)} to start from its clusters."
+            )
         return SolverChoice(self.name, reason)
 
     def draft(self, task: Task) -> Draft:
@@ -70,6 +76,15 @@ class ClusteringMethod(Solver):
 
 class RelaxingMethod(ClusteringMethod):
     """A method whose cover comes from rounding a relaxation. A subclass needs only `relax`."""
+
+    def accept_constraints(self, problem: ClusteringProblem, options: RelaxOptions) -> None:
+        """Refuse to `relax` alone where only the rounding that would follow could meet the constraints."""
+        ends_in_cover = options.model == "tight" and options.rank in (None, problem.k)
+        if "rank" in self.settings and not ends_in_cover:
+            raise InputError(
+                f"The relaxation of {self.name} honours constraints only in the tight model at rank k; "
+                f"use that, or {named('method', 'sdp')}."
+            )
 
     def relax(self, task: Task) -> Relaxed:
         raise NotImplementedError

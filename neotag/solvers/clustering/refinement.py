@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neotag.solvers.clustering.constrained.search import repaired
 from neotag.solvers.clustering.iterative import iterate
 from neotag.solvers.clustering.move_search import MoveSearch, intersections
 from neotag.solvers.clustering.starts import draw, smooth
@@ -30,8 +31,11 @@ def polish(
     """Exact moves alone. With `passes` zero they only separate clusters that are too similar."""
     search = MoveSearch(task.model, task.product, membership, distinct)
     search.meet_totals()
-    search.improve(task.run, passes, thorough)
-    search.recount()
+    if (constraints := task.model.constraints) is None:
+        search.improve(task.run, passes, thorough)
+        search.recount()
+    elif passes != 0 or search.excess or not constraints.holds(search.membership):
+        search = MoveSearch(task.model, task.product, repaired(task, search.membership, distinct), distinct)
     return Candidate(search.excess, search.objective, search.membership)
 
 

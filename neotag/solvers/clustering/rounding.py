@@ -6,6 +6,7 @@ import numpy as np
 
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.assignment import assign
+from neotag.solvers.clustering.constrained.search import repaired
 from neotag.solvers.clustering.iterative import distances_to_means
 from neotag.solvers.clustering.move_search import MoveSearch
 from neotag.solvers.clustering.starts import kmeans_partition
@@ -16,6 +17,15 @@ _FACTOR_STEPS = 300
 
 def completed(task: Task, membership: np.ndarray) -> np.ndarray:
     """Any non-empty clusters, made a valid cover by the cheapest adds and drops."""
+    return _constrained(task, _with_totals_met(task, membership))
+
+
+def _constrained(task: Task, cover: np.ndarray) -> np.ndarray:
+    constraints = task.model.constraints
+    return cover if constraints is None or constraints.holds(cover) else repaired(task, cover, False)
+
+
+def _with_totals_met(task: Task, membership: np.ndarray) -> np.ndarray:
     search = MoveSearch(task.model, task.product, membership, distinct=False)
     search.meet_totals()
     return search.membership
@@ -37,11 +47,11 @@ def round_factor(task: Task, factor: np.ndarray) -> np.ndarray:
     """
     model = task.model
     soft = model.soft_membership(factor)
-    by_price = completed(task, clear_members(soft))
+    by_price = _with_totals_met(task, clear_members(soft))
     covers = [assign(model, np.negative(soft, out=soft)), by_price]
     if not model.kernel.is_graph:
         covers.append(assign(model, distances_to_means(task.product, factor)))
-    return min(covers, key=task.cost)
+    return _constrained(task, min(covers, key=task.cost))
 
 
 def non_negative_factor(task: Task, root: np.ndarray) -> np.ndarray:

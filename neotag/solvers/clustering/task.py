@@ -25,6 +25,7 @@ class Task:
     problem : the data as the user gave it. `model` may be a part of it.
     totals, tight : which relaxation of `model` to solve.
     start : a warm start, as a non-negative factor V with at least k columns.
+    fallback : under constraints, some cover that meets them.
     """
 
     problem: ClusteringProblem
@@ -36,6 +37,7 @@ class Task:
     rng: np.random.Generator
     run: Run
     start: np.ndarray | None = None
+    fallback: np.ndarray | None = None
 
     @classmethod
     def of(cls, problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Self:

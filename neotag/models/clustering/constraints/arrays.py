@@ -95,6 +95,12 @@ class ConstraintArrays:
             own_rows=OwnRows.of(problem, given["own"]),
         )
 
+    @property
+    def assignment_range(self) -> tuple[int, int]:
+        """The fewest and the most assignments under the limits on sizes and memberships."""
+        n, k = self.problem.n, self.problem.k
+        return k * self.min_size, min(k * self.max_size, n * self.max_memberships)
+
     @cached_property
     def groups(self) -> np.ndarray:
         """For each item, the number of its group: the items that a chain of must-links joins."""

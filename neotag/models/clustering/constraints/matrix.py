@@ -26,9 +26,18 @@ class MatrixModel:
         inverse_roots = np.sqrt(problem.weights.mean() / problem.weights)
         self.n, self._problem = problem.n, problem
         self.together = cp.multiply(np.outer(inverse_roots, inverse_roots), cooccurrence)
+        if self.together.is_constant():  # or each row would multiply the whole matrix again
+            self.together = cp.Constant(self.together.value)
         self.alone = cp.multiply(inverse_roots**2, cp.diag(cooccurrence))
         self.counts = counts
 
     def positions(self, items: Iterable[Label]) -> list[int]:
         """Where the items are in the matrix. Nodes that are set aside are left out."""
         return [at for at in map(self._problem.position, items) if at is not None]
+
+
+def largest_violation(problem: ClusteringProblem, cooccurrence: np.ndarray, counts: np.ndarray) -> float:
+    """How far a point of the SDP is outside the rows of the problem's constraints."""
+    matrix = MatrixModel(problem, cp.Constant(cooccurrence), cp.Constant(counts))
+    rows = (row for constraint in problem.constraints for row in constraint.matrix_rows(matrix))
+    return max((float(np.max(row.violation())) for row in rows), default=0.0)

@@ -1,0 +1,1 @@
+"""Making a cover satisfy constraints, improving it under them, and proving that none can."""

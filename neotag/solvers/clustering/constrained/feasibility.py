@@ -1,0 +1,216 @@
+"""Whether any cover meets the constraints: one that does, or a few constraints that contradict each other.
+
+Items that no constraint names are interchangeable, so the MILP here only counts them. Its size depends
+on the constraints and on k, and not on the number of items.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from neotag.errors import InputError
+from neotag.labels import counted, preview
+from neotag.models.clustering.constraints.arrays import ConstraintArrays, link_graph
+from neotag.models.clustering.constraints.base import ClusterConstraint
+from neotag.problems import ClusteringProblem
+from neotag.results import Status
+from neotag.solvers.base import Settings
+from neotag.solvers.clustering.constrained.search import ConstrainedSearch
+from neotag.solvers.clustering.starts import partition
+from neotag.solvers.clustering.task import Task
+
+_MAX_CELLS, _MAX_NODES = 20_000, 2_000
+# When all the links are too many for the MILP, it tries this many of those that the search found hardest.
+_SUSPECTS = (30, 300)
+_MAX_CHECKS_TO_SHRINK = 150
+_SHOWN = 12
+
+
+class NoCover(InputError):
+    """No cover was found that meets the constraints. With a `conflict`, that is proven."""
+
+    def __init__(self, task: Task, conflict: Sequence[ClusterConstraint] = ()) -> None:
+        self.task, self.conflict = task, tuple(map(str, conflict))
+        self.status = Status.INFEASIBLE if conflict else Status.UNKNOWN
+        problem, more = task.problem, len(conflict) - _SHOWN
+        shape = (
+            f"{counted(problem.k, 'cluster')}, {counted(problem.assignments, 'assignment')} and at most "
+            f"{counted(problem.n - problem.min_covered, 'outlier')} among {counted(problem.n, 'item')}"
+        )
+        listed = "; ".join(self.conflict[:_SHOWN]) + (f"; and {more:,} more" if more > 0 else "")
+        subject = "these constraints cannot all" if len(conflict) > 1 else "this cannot"
+        super().__init__(
+            f"With {shape}, {subject} hold: {listed}."
+            if conflict
+            else f"With {shape}, no cover was found that meets the constraints, nor a proof that none does."
+        )
+
+
+def with_valid_cover(task: Task) -> Task:
+    """The task with some cover that meets its constraints, to fall back on. Raises `NoCover`."""
+    model, constraints = task.model, task.model.constraints
+    if constraints is None:
+        return task
+    with task.run.stage("constraints"):
+        if constraints.barred.any():
+            _check_barred_groups(task, constraints)
+        # Its random numbers are its own, so that the method starts as it does without constraints.
+        aside = replace(task, rng=np.random.default_rng(0))
+        search = ConstrainedSearch(aside, partition(np.arange(model.n) % model.k, model.k), distinct=False)
+        found = search.run(hurried=True) if _counts_fit(task, constraints) else None
+        return replace(task, fallback=_decide(task, search) if found is None else found)
+
+
+def overlap_range(problem: ClusteringProblem) -> tuple[float, float]:
+    """The least and the most overlap that the limits on sizes and memberships leave room for."""
+    limits = ConstraintArrays.of(problem)
+    least, most = limits.assignment_range
+    return min(least, problem.n * problem.k) / problem.n - 1, most / problem.n - 1
+
+
+def _counts_fit(task: Task, constraints: ConstraintArrays) -> bool:
+    least, most = constraints.assignment_range
+    return least <= task.model.assignments <= most
+
+
+def _of_kind(problem: ClusteringProblem, kind: str) -> list[Any]:
+    """For links, these are in the order of their rows in `ConstraintArrays`."""
+    return [each for each in problem.constraints if each.kind == kind and each.data(problem)]
+
+
+def _chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterConstraint]:
+    """Must-links that join those of `items` that are in one group."""
+    from scipy.sparse.csgraph import dijkstra
+
+    problem, graph = constraints.problem, link_graph(constraints.must_link, constraints.problem.n)
+    roots = items[np.unique(constraints.groups[items], return_index=True)[1]]
+    parent = dijkstra(graph, False, roots, return_predecessors=True, unweighted=True, min_only=True)[1]
+    by_pair = dict(
+        zip(map(frozenset, constraints.must_link.tolist()), _of_kind(problem, "must_link"), strict=True)
+    )
+    chains: dict[int, ClusterConstraint] = {}
+    for item in items.tolist():
+        while parent[item] >= 0 and item not in chains:
+            chains[item], item = by_pair[frozenset((item, int(parent[item])))], int(parent[item])
+    return list(chains.values())
+
+
+def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
+    """A group that no cluster can hold must be left out, and there may be too few outliers for that."""
+    problem, groups = task.problem, constraints.groups
+    if constraints.max_size == 0:
+        return
+    sizes, spare = np.bincount(groups) * constraints.barred, problem.n - problem.min_covered
+    cannot_links, ends = _of_kind(problem, "cannot_link"), groups[constraints.cannot_link]
+    causes: dict[ClusterConstraint, None] = {}
+    named: list[int] = []
+    for group in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+        members = np.flatnonzero(groups == group).tolist()
+        if len(inside := np.flatnonzero((ends == group).all(axis=1))):
+            cause, needed = cannot_links[inside[0]], constraints.cannot_link[inside[0]].tolist()
+        else:
+            cause = min(_of_kind(problem, "size"), key=lambda size: size.limits(problem.n)[1])
+            needed = members[: constraints.max_size + 1]
+        causes[cause] = None
+        named += list(dict.fromkeys(needed + members))[: max(len(needed), spare + 1 - len(named))]
+        if len(named) > spare:
+            raise NoCover(task, [*causes, *_chains(constraints, np.array(named))])
+    task.run.warn(
+        f"The constraints keep {counted(len(named), 'item')} out of every cluster, as outliers: "
+        f"{next(iter(causes))}, and must-links join {preview([problem.ids[at] for at in named])}."
+    )
+
+
+def _decide(task: Task, search: ConstrainedSearch) -> np.ndarray:
+    """Where the search has failed, ask the MILP. An infeasible part of the constraints is a proof."""
+    problem, constraints = task.problem, search.constraints
+    limits = _of_kind(problem, "size") + _of_kind(problem, "max_memberships")
+    own_items = np.unique(constraints.own_rows.on_cells.indices // problem.k)
+    linked = np.unique(np.r_[constraints.must_link, constraints.cannot_link])
+    parts = [limits] if limits else []
+    if len(own_items) * problem.k <= _MAX_CELLS:
+        limits = [*limits, *constraints.own]
+        parts += [limits] if constraints.own else []
+    hardest, cannot_links = (
+        np.argsort(-search.groups.rival_weight, kind="stable"),
+        _of_kind(problem, "cannot_link"),
+    )
+    for count in _SUSPECTS:
+        if len(hardest) > count:
+            chains = _chains(constraints, constraints.cannot_link[hardest[:count]].ravel())
+            if (2 * count + len(chains)) * problem.k <= _MAX_CELLS:
+                parts.append([*limits, *(cannot_links[at] for at in hardest[:count]), *chains])
+    if len(np.union1d(own_items, linked)) * problem.k <= _MAX_CELLS:
+        parts.append(list(problem.constraints))
+    for part in parts:
+        status, membership = solve_counting_model(task, part)
+        if status is Status.INFEASIBLE:
+            raise NoCover(task, _shrunk(task, part))
+        if membership is not None and constraints.holds(membership):
+            return membership
+    if (found := ConstrainedSearch(task, search.state.membership, distinct=False).run()) is None:
+        raise NoCover(task)
+    return found
+
+
+def _shrunk(task: Task, conflict: list[ClusterConstraint]) -> list[ClusterConstraint]:
+    """Drop what the contradiction does not need: halves first, and in the end single constraints."""
+    checks, chunk = 0, len(conflict)
+    while chunk > 1:
+        chunk, start = (min(chunk, len(conflict)) + 1) // 2, 0
+        while start < len(conflict) and checks < _MAX_CHECKS_TO_SHRINK and not task.run.should_stop:
+            rest, checks = conflict[:start] + conflict[start + chunk :], checks + 1
+            if rest and solve_counting_model(task, rest)[0] is Status.INFEASIBLE:
+                conflict = rest
+            else:
+                start += chunk
+    return conflict
+
+
+def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status, np.ndarray | None]:
+    """Find any cover that meets `constraints`, with variables only for the items that they name."""
+    import pyomo.environ as pyo
+
+    from neotag.models.clustering.constraints.membership import MembershipModel
+    from neotag.solvers.milp.highs import Highs
+
+    problem, model = task.problem, MembershipModel(task.problem)
+    alike_for_all = [each for each in constraints if each.kind == "max_memberships"]
+    for constraint in constraints:
+        if constraint.kind != "max_memberships":
+            model.add(constraint)
+    named, instance, clusters = model.named(), model.instance, model.clusters
+    model.items = [problem.ids[at] for at in named]
+    for constraint in alike_for_all:
+        model.add(constraint)
+
+    # The other items: how many of them are covered, and how many each cluster holds.
+    others, most = problem.n - len(named), min([problem.k, *(each.limit for each in alike_for_all)])
+    covered = instance.others_covered = pyo.Var(domain=pyo.Integers, bounds=(0, others))
+    held = instance.others_held = pyo.Var(clusters, domain=pyo.Integers, bounds=(0, others))
+    is_covered = instance.is_covered = pyo.Var(named, bounds=(0, 1))
+    add = instance.rows.add
+    for cluster in clusters:
+        add(held[cluster] <= covered)
+        add(model.size[cluster] == held[cluster] + sum(instance.member[at, cluster] for at in named))
+    add(pyo.sum_product(held) >= covered)
+    add(pyo.sum_product(held) <= most * covered)
+    for at in named:
+        add(is_covered[at] <= sum(instance.member[at, cluster] for cluster in clusters))
+    add(sum(is_covered.values()) + covered >= problem.min_covered)
+    add(pyo.sum_product(model.size) == problem.assignments)
+    instance.nothing = pyo.Objective(expr=0)
+
+    status = Highs().solve(instance, Settings(task.run, node_limit=_MAX_NODES)).status
+    if status not in (Status.OPTIMAL, Status.FEASIBLE):
+        return status, None
+    membership = np.zeros((problem.n, problem.k), dtype=bool)
+    for cell, variable in instance.member.items():
+        membership[cell] = round(variable.value)
+    # Dealt out in turn, no other item gets one cluster twice, or two more clusters than another.
+    places = np.repeat(clusters, [round(held[cluster].value) for cluster in clusters])
+    receivers = np.setdiff1d(np.arange(problem.n), named)[: round(covered.value)]
+    membership[np.resize(receivers, len(places)), places] = True
+    return status, membership
