@@ -4,7 +4,7 @@ import functools
 import inspect
 import shutil
 import textwrap
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import click
@@ -13,6 +13,7 @@ from neotag.cli.flags import FlagGroup, Given
 from neotag.cli.output import print_line
 
 Body: TypeAlias = Callable[[Given], int | None]
+_COMMON = "Common options"
 
 
 def printing_flag(names: str, help: str, text: Callable[[Any], str]) -> click.Option:
@@ -49,12 +50,15 @@ class Command(click.Command):
     def invoke(self, context: click.Context) -> int | None:
         return self.body(Given(context.params, started=context.obj))
 
-    def sections(self) -> dict[str, list[Any]]:
-        """The flags under each heading."""
-        found: dict[str, list[Any]] = {}
-        for group in self.groups:
-            found.setdefault(group.title, []).extend(each for each in group.flags if each.help)
-        return {title: flags for title, flags in found.items() if flags}
+    def headed_flags(self) -> dict[str, list[Any]]:
+        """The common flags, then the others under the titles of their groups."""
+        shown = [(group.title, each) for group in self.groups for each in group.flags if each.help]
+        by_name = {name: each for _, each in shown for name in each.opts}
+        found = {_COMMON: [by_name[name] for name in self.common]}
+        for title, each in shown:
+            if each not in found[_COMMON]:
+                found.setdefault(title, []).append(each)
+        return found
 
     def get_help(self, context: click.Context) -> str:
         return self.manual(context, in_full=False)
@@ -66,27 +70,16 @@ class Command(click.Command):
         self.format_help_text(context, page)
         with page.section("Example"):
             page.write(textwrap.indent(self.example, "  ") + "\n")
-
-        def describe(title: str, flags: Iterable[Any]) -> None:
+        rest = self.headed_flags()
+        for title in list(rest) if in_full else [_COMMON]:
             with page.section(title):
-                page.write_dl([each.get_help_record(context) for each in flags])
-
-        sections = self.sections()
-        by_name = {name: each for flags in sections.values() for each in flags for name in each.opts}
-        describe("Common options", common := [by_name[name] for name in self.common])
-        rest = {
-            t: others for t, flags in sections.items() if (others := [f for f in flags if f not in common])
-        }
-        for title, flags in rest.items() if in_full else ():
-            describe(title, flags)
-        if rest and not in_full:
+                page.write_dl([each.get_help_record(context) for each in rest.pop(title)])
+        if rest:
             with page.section("More options, which --help-all describes"):
                 for title, flags in rest.items():
-                    names = f"{title}: {' '.join(max(each.opts, key=len) for each in flags)}"
-                    lines = textwrap.wrap(
-                        names, page.width - 2, subsequent_indent="  ", break_on_hyphens=False
-                    )
-                    page.write(textwrap.indent("\n".join(lines), "  ") + "\n")
+                    names = f"  {title}: {' '.join(max(each.opts, key=len) for each in flags)}"
+                    lines = textwrap.fill(names, page.width, subsequent_indent="    ", break_on_hyphens=False)
+                    page.write(f"{lines}\n")
         return page.getvalue().rstrip()
 
 

@@ -17,7 +17,7 @@ def test_help_is_short_and_opens_with_an_example_that_parses(cli, name):
     assert len(short.splitlines()) <= 45
     assert short.index(command.example) < short.index("Common options")
     assert command.make_context(name, shlex.split(command.example)[2:]).args == []
-    for each in (each for section in command.sections().values() for each in section):
+    for each in (each for section in command.headed_flags().values() for each in section):
         assert max(each.opts, key=len) in short
         assert "".join(each.help.split()) in "".join(full.split())
         assert "see neotag." not in each.help, "document the keyword in its formulation's docstring"
