@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := tests/test_docs.py tests/promises/test_examples.py
 
-.PHONY: demo test docs notebooks lint setup
+.PHONY: demo test docs site notebooks lint setup
 
 demo: .venv/.runtime
 	$(BIN)/neotag demo
@@ -10,8 +10,11 @@ demo: .venv/.runtime
 test: setup
 	$(BIN)/pytest -n 2 --dist worksteal $(addprefix --ignore ,$(EXAMPLES))
 
-docs: setup
+docs: site
 	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag $(EXAMPLES)
+
+site: setup
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs/site docs build/site
 
 notebooks: setup
 	PATH="$(abspath $(BIN)):$$PATH" $(BIN)/pytest -n 2 --nbmake notebooks

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 project = html_title = "neotag"
 release = metadata.version("neotag")
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "reference"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "reference"]
 
 # The pages are Markdown as GitHub shows it, with its dollar signs and its links to headings.
 myst_enable_extensions = ["dollarmath"]
@@ -24,11 +24,10 @@ add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 autodoc_typehints = "none"
-napoleon_google_docstring = False
-napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path = html_css_files = ["manual.css"]
 html_math_renderer = "mathml"
 html_show_copyright = False
 html_copy_source = False

@@ -21,13 +21,12 @@ HEADINGS = {
     "Errors": ("neotag.errors",),
     "Extending": ("",),
 }
-_LISTS = ("Parameters", "Other Parameters", "Attributes", "Returns", "Raises")
-_ENTRY = re.compile(r"([\w*]+(?:, [\w*]+)*) : (.*)")
+_ENTRY = re.compile(r"^([\w*]+(?:, [\w*]+)*) : ", re.MULTILINE)
 
 
 def python_reference():
     sections = {heading: [] for heading in HEADINGS}
-    for name in neotag.__all__:
+    for name in sorted(neotag.__all__, key=str.swapcase):  # functions before classes
         found = getattr(neotag, name)
         heading = next(each for each, modules in HEADINGS.items() if found.__module__.startswith(modules))
         sections[heading].append(_autodoc(name, found))
@@ -51,15 +50,10 @@ def _autodoc(name, found):
     return "\n".join([f".. autoclass:: {name}", *(f"   :{option}:" for option in options)])
 
 
-def _move_descriptions_down(app, what, name, found, options, lines):
-    """Our docstrings say ``name : description``, where NumPy's have a type and describe it below."""
-    listing, moved = False, []
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if following.startswith("---"):
-            listing = line in _LISTS
-        entry = _ENTRY.fullmatch(line) if listing else None
-        moved += [entry[1], f"    {entry[2]}"] if entry else [line]
-    lines[:] = moved
+def _lay_out_docstring(app, what, name, found, options, lines):
+    """Our docstrings say ``name : description``. Sphinx's reader of NumPy's style would see a type there."""
+    text = re.sub(r"^(\w[\w ]*)\n---+$", r".. rubric:: \1\n", "\n".join(lines), flags=re.MULTILINE)
+    lines[:] = _ENTRY.sub(r"``\1``\n    ", text).split("\n")
 
 
 def _skip_foreign(app, what, name, found, skip, options):
@@ -95,5 +89,4 @@ def _fill(app, page, source):
 def setup(app):
     app.connect("source-read", _fill)
     app.connect("autodoc-skip-member", _skip_foreign)
-    # Before Napoleon, which reads NumPy's style at the default priority of 500.
-    app.connect("autodoc-process-docstring", _move_descriptions_down, priority=400)
+    app.connect("autodoc-process-docstring", _lay_out_docstring)
