@@ -21,6 +21,7 @@ from .errors import TooLargeError as TooLargeError
 from .errors import VerificationError as VerificationError
 from .estimator import NEOKMeans as NEOKMeans
 from .io.clusters import read_clusters as read_clusters
+from .io.constraints import read_cluster_constraints as read_cluster_constraints
 from .io.constraints import read_constraints as read_constraints
 from .io.graphs import read_graph as read_graph
 from .io.result_files import load as load

@@ -25,6 +25,7 @@ class Option:
     Attributes
     ----------
     kind : what a flag or a study file gives: int, float, bool, str, dict, or Path for a file.
+        A list is one of pairs of ids.
     check : takes the name and a value other than None; returns the value to use, or raises `InputError`.
     key : its name as a flag and in a study file, where that is not the keyword.
     auto : whether the word "auto" is allowed beside values of `kind`.
@@ -146,6 +147,13 @@ class ProblemOptions(Options):
         "linear"
     )
     gamma: Annotated[float | None, Option(float, "The RBF kernel is exp(-gamma d^2).")] = None
+    must_link: Annotated[Any, Option(list, "Two items are in the same clusters.", metavar="A B")] = None
+    cannot_link: Annotated[Any, Option(list, "No cluster holds both items.", metavar="A B")] = None
+    min_size: Annotated[Any, Option(str, "The fewest members of a cluster.", metavar="N|P%")] = None
+    max_size: Annotated[Any, Option(str, "The most members of a cluster.", metavar="N|P%")] = None
+    max_memberships: Annotated[
+        int | None, Option(int, "The most clusters that an item may join.", positive_whole)
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

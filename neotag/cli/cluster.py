@@ -6,7 +6,7 @@ from neotag.cli.command import command
 from neotag.cli.flags import Given
 from neotag.cli.inputs import DATA, FILES
 from neotag.cli.output import print_line, print_outcome, print_table
-from neotag.cli.solving import METHOD, OUTPUT, PROBLEM, RELAX, RUN, SDP_ALIASES, solve
+from neotag.cli.solving import CONSTRAINTS_ALIAS, METHOD, OUTPUT, PROBLEM, RELAX, RUN, SDP_ALIASES, solve
 from neotag.labels import counted
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @command(
-    *(DATA, PROBLEM, METHOD, SDP_ALIASES, FILES, RUN, OUTPUT),
+    *(DATA, PROBLEM, METHOD, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
     example="neotag cluster --graph edges.csv -k 4 --overlap 0.2 -o clusters.json",
     common="--graph --vectors -k --overlap --outliers --truth --time-limit -o",
 )
@@ -24,7 +24,7 @@ def cluster(given: Given) -> int:
 
 
 @command(
-    *(DATA, PROBLEM, RELAX, SDP_ALIASES, FILES, RUN, OUTPUT),
+    *(DATA, PROBLEM, RELAX, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
     example="neotag relax --graph edges.csv -k 3 --overlap 0.2 --method sdp --model published",
     common="--graph --vectors -k --overlap --outliers --method --model -o",
 )

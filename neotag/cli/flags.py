@@ -90,6 +90,9 @@ def option_flags(title: str, group: type, only: Container[str] | None = None) ->
         settings: dict[str, Any] = {"default": default, "callback": functools.partial(_checked, option)}
         if option.kind is dict:  # one entry at a time, so the flag is in the singular
             usage, settings = usage.removesuffix("s"), {"multiple": True, "callback": keywords}
+        if option.kind is list:
+            flags.append(flag(f"{usage} {option.metavar}", option.help, name=key, multiple=True))
+            continue
         if option.kind is not bool:
             usage += f" {option.metavar or ('N' if option.kind is int else 'VALUE')}"
             settings["show_default"] = default is not None

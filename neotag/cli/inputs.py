@@ -21,6 +21,7 @@ DATA = FlagGroup(
     flag("--weight-column NAME", "The column or attribute with edge weights."),
     flag("--edge-columns A B", "The columns with the ends of each edge."),
     flag("--weights FILE", "A weight for each item, with or without its id."),
+    flag("--cluster-constraints FILE", "Rows of rule,first,second, such as must-link,A,B or max-size,40%."),
     flag("--truth FILE", "Known clusters to score against, or Mulan's XML."),
     flag("--truth-column NAME", "The column with the known classes."),
     flag("--label-xml FILE", "Mulan's XML, if it is not beside the .arff file."),
@@ -143,7 +144,7 @@ def read_points(given: Given, with_tags: bool = False) -> "Dataset":
         raise InputError("--unweighted and --weight-column contradict each other.")
     if with_tags:
         _check_tags(given)
-    return read_files(given, *POINT_FILES, "weights", "truth", *["tags"] * with_tags)
+    return read_files(given, *POINT_FILES, "weights", "cluster_constraints", "truth", *["tags"] * with_tags)
 
 
 def read_tagged_clusters(given: Given) -> "Dataset":

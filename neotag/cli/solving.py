@@ -26,6 +26,7 @@ SDP_ALIASES = FlagGroup(
     flag("--solver NAME", "The same as --sdp-solver."),
     flag("--solver-option NAME=VALUE", "The same as --sdp-option.", multiple=True, callback=keywords),
 )
+CONSTRAINTS_ALIAS = FlagGroup("Data", flag("--constraints FILE", "The same as --cluster-constraints."))
 OUTPUT = FlagGroup(
     "Run",
     flag("-o --output FILE", "Save the result, as .json, .csv or .xlsx."),
@@ -45,6 +46,9 @@ def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any
     if describes:
         settings |= given.of(SOLVER)
     else:
+        if given.get("constraints") and given.cluster_constraints:
+            raise InputError("Here --constraints is the same as --cluster-constraints; give one file.")
+        given = given.but(cluster_constraints=given.cluster_constraints or given.get("constraints"))
         settings["sdp_solver"] = given.solver or given.sdp_solver
         settings["sdp_options"] = {**(given.sdp_options or {}), **(given.solver_option or {})}
     with progress_display() as progress:

@@ -1,5 +1,6 @@
 """``neotag verify``."""
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +11,7 @@ from neotag.cli.formulation_flags import FORMULATION, KEYWORDS, chosen_formulati
 from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, print_json, print_line, say, say_notes
 from neotag.cli.solving import PROBLEM
-from neotag.errors import InputError
+from neotag.errors import InputError, NeotagWarning
 
 if TYPE_CHECKING:
     from neotag.results import Result
@@ -53,13 +54,14 @@ def verify(given: Given) -> int:
         tags = None if made_from is saved else data.tags(tag_settings)
     else:
         problem = read_tagged_clusters(given).description_problem(tag_settings)
-    result = api.verify(
-        problem, answer if saved is None else saved, formulation, model=given.model, tags=tags
-    )
+    with warnings.catch_warnings(record=True, action="always", category=NeotagWarning) as unchecked:
+        result = api.verify(
+            problem, answer if saved is None else saved, formulation, model=given.model, tags=tags
+        )
     if given.output is not None:
         save(result, given.output)
     has_answer = any(each.objective is not None for each in getattr(result, "points", [result]))
-    say_notes(result.notes if saved is None else ())
+    say_notes(result.notes if saved is None else [str(each.message) for each in unchecked])
     if given.json:
         print_json(result.to_dict() | {"verified": has_answer})
     elif has_answer:

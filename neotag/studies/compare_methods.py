@@ -74,6 +74,8 @@ class _Contest:
         cover = timed(partial(finish, time_limit=limit, **settings))
         row.results.append(cover)
         row.cells.setdefault("status", cover.status.value)
+        if not cover.clusters:
+            return
         row.cells |= {
             "rounded": cover.stages["rounded"],
             "refined": cover.objective,
@@ -95,7 +97,7 @@ def compare_methods(
     names = several(DEFAULT_METHODS if methods is None else methods, "method")
     for name in names:
         registry.find(name, ModelKind.CLUSTERING)
-    default_model = "published" if problem.n <= SLOW_ABOVE["sdp"] else "tight"
+    default_model = "published" if problem.n <= SLOW_ABOVE["sdp"] and not problem.constraints else "tight"
     models = several(default_model if model is None else model, "model")
     for each in models:
         RelaxOptions(model=each)

@@ -12,9 +12,11 @@ import numpy as np
 from neotag import options
 from neotag.errors import InputError, named
 from neotag.io.clusters import read_clusters
+from neotag.io.constraints import read_cluster_constraints
 from neotag.io.graphs import read_graph
 from neotag.io.tags import read_tags
 from neotag.io.vectors import read_vectors, read_weights
+from neotag.models.clustering.constraints.built_in import take_constraints
 from neotag.problems import ClusteringProblem, DescriptionProblem, TagTable
 from neotag.problems.clusters import as_clusters, shared_id_notes
 from neotag.problems.graph import as_graph
@@ -27,6 +29,7 @@ READERS: dict[str, Callable[..., Any]] = {
     "vectors": read_vectors,
     "kernel_matrix": read_vectors,
     "weights": read_weights,
+    "cluster_constraints": read_cluster_constraints,
     "truth": read_clusters,
     "tags": read_tags,
     "clusters": read_clusters,
@@ -58,6 +61,7 @@ class Dataset:
         given = options.keywords(options.ProblemOptions, settings)
         if "k" not in given:
             raise InputError(f"Give the number of clusters with {named('k')}.")
+        given["constraints"] = [*self.parts.get("cluster_constraints", ()), *take_constraints(given)]
         if "weights" in self.parts:
             given["weights"] = self.parts["weights"]
         role = next(role for role in POINTS if role in self.parts)
@@ -110,6 +114,8 @@ def read_dataset(source: Mapping[str, Any], base: Path = Path()) -> Dataset:
             parts[role] = as_tag_table(given)
         elif role == "weights":
             parts[role] = dict(given) if isinstance(given, Mapping) else np.array(given, dtype=float)
+        elif role == "cluster_constraints":
+            parts[role] = list(given)
         elif role == "truth":
             parts[role] = as_clusters(given, getattr(Dataset(parts).points, "ids", None))
         else:

@@ -15,10 +15,10 @@ from neotag.problems.fingerprint import fingerprint
 from neotag.studies.datasets import POINTS, READERS, Dataset, as_file
 
 _USED_BY = {
-    "cluster": (*POINTS, "weights", "truth"),
-    "relax": (*POINTS, "weights"),
+    "cluster": (*POINTS, "weights", "cluster_constraints", "truth"),
+    "relax": (*POINTS, "weights", "cluster_constraints"),
     "describe": ("tags", "clusters"),
-    "explain": (*POINTS, "weights", "truth", "tags"),
+    "explain": (*POINTS, "weights", "cluster_constraints", "truth", "tags"),
 }
 
 

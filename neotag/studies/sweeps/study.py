@@ -13,6 +13,7 @@ import numpy as np
 
 from neotag.errors import InputError, TooLargeError
 from neotag.io.source import FilePath, reading
+from neotag.labels import spell
 from neotag.models.description.catalog import BUILT_IN, make_formulation
 from neotag.models.description.formulation import Formulation
 from neotag.options import Option
@@ -108,7 +109,9 @@ def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: in
     if "k" in kinds and "k" not in block:
         raise InputError(f"{where} needs k, the number of clusters.")
     axes = {
-        name: [_typed(name, value, option, where) for value in _axis(name, block[name], where)]
+        name: [_pairs(name, block[name], where)]
+        if option.kind is list
+        else [_typed(name, value, option, where) for value in _axis(name, block[name], where)]
         for name, (option, _) in kinds.items()
         if name in block
     }
@@ -121,11 +124,20 @@ def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: in
     ]
 
 
+def _pairs(name: str, given: Any, where: str) -> list[list[str]]:
+    """One value, and no axis of the grid."""
+    if not isinstance(given, list | tuple) or any(
+        not isinstance(pair, list | tuple) or len(pair) != 2 for pair in given
+    ):
+        raise InputError(f'In {where}, {name} must be a list of pairs, such as [["a", "b"]].')
+    return list(map(spell, given))
+
+
 def _typed(name: str, value: Any, option: Option, where: str) -> Any:
     """The value as the option's kind. Whether it suits the data is for its run to find."""
     if option.auto and value == "auto":
         return value
-    if type(value) is int and (option.kind is float or name == "community"):
+    if type(value) is int and (option.kind is float or name in ("community", "min_size", "max_size")):
         value = option.kind(value)
     if type(value) is not option.kind or (isinstance(value, float) and not math.isfinite(value)):
         expected = _KINDS[option.kind] + ' or "auto"' * option.auto

@@ -183,7 +183,17 @@ class MaxMemberships(ClusterConstraint, kind="max_memberships"):
         return f"an item may join at most {counted(self.limit, 'cluster')}"
 
 
-KINDS = {each.kind: each for each in (MustLink, CannotLink, Size, MaxMemberships)}
+KINDS: dict[str, Any] = {each.kind: each for each in (MustLink, CannotLink, Size, MaxMemberships)}
+
+
+def take_constraints(settings: dict[str, Any]) -> list[ClusterConstraint]:
+    """Take the constraints out of the settings of a command or a study."""
+    found = [KINDS[kind](*pair) for kind in ("must_link", "cannot_link") for pair in settings.pop(kind, ())]
+    if (sizes := (settings.pop("min_size", None), settings.pop("max_size", None))) != (None, None):
+        found.append(Size(*sizes))
+    if (limit := settings.pop("max_memberships", None)) is not None:
+        found.append(MaxMemberships(limit))
+    return found
 
 
 def from_records(records: Iterable[Mapping[str, Any]]) -> list[ClusterConstraint]:
