@@ -64,15 +64,19 @@ def print_text(text: str) -> None:
     """Print text whose control characters, if any, belong to the data, as in CSV."""
     if sys.stdout is None:
         raise StdoutError("Cannot print the result: standard output is closed.")
-    encoding = sys.stdout.encoding or "utf-8"
-    writable = text.encode(encoding, "backslashreplace").decode(encoding)
-    if writable != text:
-        _note_escapes(encoding)
     try:
-        _write(writable, sys.stdout)
+        _write(_encodable(text), sys.stdout)
     except OSError as error:
         cause = "standard output was closed" if isinstance(error, BrokenPipeError) else error.strerror
         raise StdoutError(f"Cannot print the result: {cause}.") from None
+
+
+def _encodable(text: str) -> str:
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    writable = text.encode(encoding, "backslashreplace").decode(encoding)
+    if writable != text:
+        _note_escapes(encoding)
+    return writable
 
 
 @functools.cache  # so that it is said once
@@ -95,7 +99,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], left: Seq
     from neotag.studies.tables import lay_out
 
     width = max(30, shutil.get_terminal_size((120, 0)).columns // 2)
-    texts = ([str(cell).translate(_CONTROL_CHARACTERS) for cell in row] for row in rows)
+    texts = ([_encodable(str(cell).translate(_CONTROL_CHARACTERS)) for cell in row] for row in rows)
     cells = [[textwrap.fill(text, width, break_on_hyphens=False) for text in row] for row in texts]
     print_line(lay_out(list(columns), cells, [name not in left for name in columns]))
 
@@ -135,16 +139,25 @@ def progress_display() -> Iterator[Progress]:
         done.set()
 
 
+@contextmanager
+def saving(save: Callable[[Any, Any], Any], result: Any, path: Any) -> Iterator[None]:
+    """Save to `path`, if any, then print within the block. If either fails, the other keeps the work."""
+    try:
+        if path is not None:
+            save(result, path)
+    except NeotagError:
+        with suppress(StdoutError):  # when both fail, the missing file is the news
+            yield
+        raise
+    yield
+
+
 def finish(result: Any, show: Callable[[Any], None], given: Given) -> ExitCode:
     """Save and print a result, and return its exit code."""
     from neotag.io.result_files import save
 
     say_notes(result.notes)
-    # Each happens even if the other fails, on a full disk or a closed pipe, so the work is not lost.
-    try:
-        if given.output is not None:
-            save(result, given.output)
-    finally:
+    with saving(save, result, given.output):
         if given.json:
             print_json(result.to_dict())
         else:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from neotag.cli.flags import FlagGroup, Given, flag
-from neotag.cli.output import print_json, print_text, say_notes
+from neotag.cli.output import print_json, print_text, saving, say_notes
 from neotag.errors import InputError
 
 if TYPE_CHECKING:
@@ -36,11 +36,7 @@ def deliver(table: "pd.DataFrame", readable: str, format: str, given: Given) -> 
     """Save the table, and print it. `readable` is what the text format shows."""
     from neotag.studies.tables import as_document, format_table, write_table
 
-    # Each happens even if the other fails, so the work is not lost.
-    try:
-        if given.output is not None:
-            write_table(table, given.output)
-    finally:
+    with saving(write_table, table, given.output):
         if format == "json":
             print_json(as_document(table))
         else:

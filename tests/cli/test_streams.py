@@ -8,6 +8,7 @@ import sys
 import pytest
 
 import neotag
+from neotag.cli import output
 from tests.sweeping import ENVIRONMENT
 
 DESCRIBE = "describe --tags tags.csv --cluster-column cluster --solver search -o out.json"
@@ -71,3 +72,15 @@ def test_letters_that_the_encoding_lacks_are_escaped(run):
     done = run(DESCRIBE, {"PYTHONIOENCODING": "cp1252"}, stdout=subprocess.PIPE)
     assert (done.returncode, complaints(done), done.stderr.count("cp1252")) == (0, [], 1)
     assert "\\u65e5\\u672c" in done.stdout
+
+
+def test_when_nothing_can_be_written_the_missing_file_is_reported():
+    def full_disk(result, path):
+        raise neotag.InputError(f"Cannot write {path}")
+
+    printed = []
+    with pytest.raises(neotag.InputError, match="Cannot write out"), output.saving(full_disk, None, "out"):
+        printed.append("the result")
+    assert printed
+    with pytest.raises(neotag.InputError, match="Cannot write out"), output.saving(full_disk, None, "out"):
+        raise output.StdoutError
