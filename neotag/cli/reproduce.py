@@ -14,7 +14,7 @@ from neotag.cli.solving import RUN
 from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 
 if TYPE_CHECKING:
-    from neotag.studies.experiments.base import Report
+    from neotag.studies.experiments.base import Findings
 
 _EXPERIMENTS = FlagGroup(
     "Experiments",
@@ -42,7 +42,7 @@ def reproduce(given: Given) -> int:
         table = frame_of(rows, ["name", "title", "source", "needs"])
         deliver(table, format_table(table), shown, given)
         return ExitCode.ANSWER
-    reports: list[Report] = []
+    reports: list[Findings] = []
     settings = {"quick": given.quick, "seed": given.seed, "time_limit": given.time_limit}
     wanted = [name.lower() for name in given.names if name.lower() != "all"]
     for name in catalog.chosen(wanted):
@@ -72,7 +72,7 @@ def reproduce(given: Given) -> int:
     return ExitCode.BAD_INPUT if wanted and not all(each.rows for each in reports) else ExitCode.ANSWER
 
 
-def _missing(report: "Report", data: Path | None) -> str:
+def _missing(report: "Findings", data: Path | None) -> str:
     where = "no data folder was given" if data is None else f"{data} lacks them"
     return (
         f"{report.name} {'ran only in part' if report.rows else 'was not run'}: it needs the files "
@@ -81,7 +81,7 @@ def _missing(report: "Report", data: Path | None) -> str:
     )
 
 
-def _render(reports: list["Report"], format: str, settings: dict[str, Any]) -> str:
+def _render(reports: list["Findings"], format: str, settings: dict[str, Any]) -> str:
     from neotag.results.base import FORMAT_VERSION
     from neotag.studies.tables import format_table, frame_of, records
 
@@ -104,7 +104,7 @@ def _render(reports: list["Report"], format: str, settings: dict[str, Any]) -> s
     return "\n\n".join(_as_prose(report, format) for report in reports if report.rows)
 
 
-def _as_prose(report: "Report", format: str) -> str:
+def _as_prose(report: "Findings", format: str) -> str:
     """In LaTeX, all but the tables is a comment."""
     from neotag.studies.tables import format_table
 

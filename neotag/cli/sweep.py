@@ -1,5 +1,6 @@
 """``neotag sweep``."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,6 +55,8 @@ def sweep(given: Given) -> int:
     from neotag.studies.tables import records, write_table
 
     format = printed_format(given)
+    # A lost scheduler is reported in one sentence, without the traceback that Dask logs for it.
+    logging.getLogger("distributed.client").disabled = True
     with progress_display() as progress, naming_flags(False):  # a study has keys, not flags
         runs = neotag.sweep(**given.of(_RUN), progress=progress)
         progress("stability", "")

@@ -4,7 +4,7 @@ import base64
 import io
 import json
 import numbers
-import warnings
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -19,12 +19,19 @@ MOST_ROWS = 2000
 _MOST_IDS = 100_000
 _LONGEST_SETTING = 2000
 _PIXELS_PER_INCH = 96
-# Text stays text, so that the browser finds a font for any script; the salt keeps the page repeatable.
-_SVG_SETTINGS: Any = {"svg.fonttype": "none", "svg.hashsalt": "neotag"}
+_SVG_SETTINGS: Any = {
+    # Text stays text, so that the browser finds a font for any script. The second font has a box for every
+    # letter, so Matplotlib can measure such text without warning of a missing one.
+    "svg.fonttype": "none",
+    "font.family": ["sans-serif", "Last Resort High-Efficiency"],
+    "svg.hashsalt": "neotag",  # the same result gives the same page
+}
+# Matplotlib takes these only from its one table of settings. Pictures take turns, so each puts it back whole.
+_DRAWING = threading.Lock()
 
 
 @dataclass
-class Table:
+class Listing:
     """`words` says which columns hold text; the others hold numbers."""
 
     columns: list[str]
@@ -45,7 +52,7 @@ class Fold:
     """A part that opens on a click: a table, or ids."""
 
     title: str
-    table: Table | None = None
+    table: Listing | None = None
     ids: list[str] = field(default_factory=list)
     left_out: int = 0
 
@@ -56,7 +63,7 @@ class Section:
     figures: dict[str, str] = field(default_factory=dict)
     text: list[str] = field(default_factory=list)
     points: list[str] = field(default_factory=list)
-    table: Table | None = None
+    table: Listing | None = None
     pictures: list[Picture] = field(default_factory=list)
     folds: list[Fold] = field(default_factory=list)
 
@@ -69,7 +76,7 @@ def number(value: Any) -> str:
     return f"{value:,.7g}"
 
 
-def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Table:
+def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Listing:
     """Columns of labels are text even if they hold numbers, so that the id 1000 gets no comma."""
     from pandas import isna
     from pandas.api.types import is_numeric_dtype
@@ -84,16 +91,16 @@ def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Ta
         return format(value, formats[name]) if formats and name in formats else number(value)
 
     rows = [list(map(cell, row, frame, words)) for row in frame.head(MOST_ROWS).itertuples(index=False)]
-    return Table([name.replace("_", " ") for name in frame], rows, words, len(frame) - len(rows))
+    return Listing([name.replace("_", " ") for name in frame], rows, words, len(frame) - len(rows))
 
 
-def settings(values: Mapping[str, Any]) -> Table:
+def settings(values: Mapping[str, Any]) -> Listing:
     """Names and values, as the saved result spells them."""
     texts = [
         each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values.values()
     ]
     cut = [text if len(text) <= _LONGEST_SETTING else f"{text[:_LONGEST_SETTING]}…" for text in texts]
-    return Table([], [list(row) for row in zip(values, cut, strict=True)], [True, True])
+    return Listing([], [list(row) for row in zip(values, cut, strict=True)], [True, True])
 
 
 def id_folds(groups: Iterable[tuple[str, Sequence[Label]]]) -> list[Fold]:
@@ -111,8 +118,7 @@ def picture(caption: str, plot: Callable[..., Any], *arguments: Any, **options: 
     """A plot as an SVG image inside the page. It uses no pyplot, and none of the user's Matplotlib style."""
     import matplotlib.style
 
-    with matplotlib.style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with _DRAWING, matplotlib.style.context(["default", _SVG_SETTINGS]):
         figure, image = FittedFigure(layout="constrained"), io.BytesIO()
         plot(*arguments, ax=figure.subplots(), **options)
         figure.savefig(image, format="svg", dpi=170, metadata={"Date": None, "Creator": None})

@@ -1,9 +1,11 @@
 import base64
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from html.parser import HTMLParser
 
+import matplotlib
 import networkx as nx
 import pytest
 from matplotlib.colors import to_rgb
@@ -112,6 +114,19 @@ def test_any_saved_result_is_enough(make, texts, pictures, cli, tmp_path):
 def test_the_same_result_gives_the_same_page(tmp_path):
     first, second = (neotag.write_report(make_relaxation([[1], [2]]), tmp_path / f"{at}.html") for at in "12")
     assert first.read_bytes() == second.read_bytes()
+
+
+def test_pages_from_several_threads_leave_the_users_settings_alone(tmp_path, recwarn):
+    result = make_explanation(COVER, {0: ["猫"], 3: ["dog"]})
+    with matplotlib.rc_context({"font.size": 30}), ThreadPoolExecutor(3) as pool:
+        before = dict(matplotlib.rcParams.copy())
+        pages = set(
+            pool.map(lambda at: neotag.write_report(result, tmp_path / f"{at}.html").read_bytes(), "123")
+        )
+        assert dict(matplotlib.rcParams.copy()) == before
+    assert pages == {neotag.write_report(result, tmp_path / "alone.html").read_bytes()}
+    assert "猫" in read(tmp_path / "alone.html").pictures[2]
+    assert not [each for each in recwarn if "Glyph" in str(each.message)]
 
 
 def test_what_is_left_out_is_said(tmp_path, monkeypatch):

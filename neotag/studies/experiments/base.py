@@ -18,7 +18,7 @@ PAPER = "Davidson, Gourru and Ravi, NeurIPS 2018"
 
 
 @dataclass
-class Report:
+class Findings:
     """An experiment's tables as they fill up, so that Ctrl-C loses no finished row.
 
     Attributes
@@ -48,7 +48,7 @@ class Report:
 class Bench:
     """The settings of one experiment, with its report."""
 
-    report: Report
+    report: Findings
     data: Path | None
     quick: bool
     seed: int

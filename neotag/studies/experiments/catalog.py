@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from neotag.control import Progress, check_seed, check_time_limit
 from neotag.errors import InputError
-from neotag.studies.experiments.base import PAPER, SLIDES, Bench, Report
+from neotag.studies.experiments.base import PAPER, SLIDES, Bench, Findings
 from neotag.studies.experiments.descriptions import figure_1, scaling
 from neotag.studies.experiments.mulan import mulan
 from neotag.studies.experiments.sdp_table import sdp_table
@@ -48,13 +48,13 @@ def reproduce(
     seed: int = 0,
     time_limit: float | None = None,
     progress: Progress | None = None,
-) -> Report:
+) -> Findings:
     """Run one experiment. After Ctrl-C, the report has the rows that were finished."""
     if data is not None and not data.is_dir():
         raise InputError(f"The data folder {data} does not exist.")
     check_time_limit(time_limit)
     experiment = EXPERIMENTS[name]
-    report = Report(name, experiment.title, experiment.source)
+    report = Findings(name, experiment.title, experiment.source)
     try:
         experiment.run(Bench(report, data, quick, check_seed(seed), time_limit, prefixed(progress, name)))
     except KeyboardInterrupt:

@@ -1,11 +1,9 @@
 """Running orders on Dask distributed. Data and results go over the wire; workers need no shared disk."""
 
 import contextlib
-import logging
 import threading
 import time
 import uuid
-import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import CancelledError
 from typing import Any
@@ -17,6 +15,7 @@ from neotag.studies.sweeps.local import POLL_SECONDS, Outcomes
 from neotag.studies.sweeps.worker import Failure, Worker
 
 _CONNECT_SECONDS = 10
+_PIECE_BYTES = 8_000_000  # Dask warns of a task above 10 MB
 
 # Inside a Dask worker: each of its threads drives one single-threaded process, for the latest sweep.
 _workers: dict[int, tuple[str, Worker]] = {}
@@ -50,6 +49,13 @@ def _connect(address: str) -> Any:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
 
 
+def _send(client: Any, dataset: bytes) -> Any:
+    """As tasks, not scattered: the scheduler's copy then survives the loss of every worker."""
+    starts = range(0, len(dataset), _PIECE_BYTES)
+    pieces = [client.submit(bytes, dataset[at : at + _PIECE_BYTES], pure=False) for at in starts]
+    return client.submit(b"".join, pieces, pure=False)
+
+
 def run_on_dask(
     orders: Sequence[tuple[Order, str]], datasets: Mapping[str, bytes], address: str, run: Run
 ) -> Outcomes:
@@ -61,13 +67,7 @@ def run_on_dask(
     try:
         if not client.nthreads():
             run.report("waiting for the scheduler to get a worker")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            # As a task, not scattered: the scheduler's copy then survives the loss of every worker.
-            sent = {
-                name: client.submit(bytes, dataset, key=f"neotag-data-{sweep}-{at}")
-                for at, (name, dataset) in enumerate(datasets.items())
-            }
+        sent = {name: _send(client, dataset) for name, dataset in datasets.items()}
         keys = {f"neotag-run-{sweep}-{at}": pair for at, pair in enumerate(orders)}
         pending.update(
             [
@@ -91,18 +91,8 @@ def run_on_dask(
             yield keys[future.key][0], outcome
             future.release()
     finally:
-        _disconnect(client, sweep, list(pending.futures))
-
-
-def _disconnect(client: Any, sweep: str, unfinished: list[Any]) -> None:
-    """The scheduler may be gone. That is reported once, without the traceback that Dask logs for it."""
-    logger = logging.getLogger("distributed.client")
-    was_disabled, logger.disabled = logger.disabled, True
-    try:
         if client.status == "running":
-            with contextlib.suppress(Exception):
-                client.cancel(unfinished)
+            with contextlib.suppress(Exception):  # the scheduler may be gone
+                client.cancel(list(pending.futures))
                 client.run(_release, sweep, on_error="ignore")
         client.close()
-    finally:
-        logger.disabled = was_disabled

@@ -2,9 +2,9 @@
 
 Each run gets a process to itself, locally and on Dask alike: a crash fails only that run, the thread
 limits are set before any library loads, and solvers never share Pyomo's state. It is a plain subprocess
-because the process pools lose what a sweep needs. `multiprocessing` imports the user's script again. In
-joblib's loky, one crash fails every run in flight, and workers outlive a killed parent. Neither may start
-inside a Dask worker.
+because each pool that was tried (concurrent.futures, loky 3.7 and Pebble 5.2) loses something that a sweep
+needs. None can start inside a Dask worker, and in all three a busy worker outlives a killed parent. In
+loky one crash fails the other runs in flight; the other two run a script without a main guard again.
 """
 
 import contextlib

@@ -50,6 +50,7 @@ def test_losing_a_worker_changes_no_result(cluster, tmp_path, monkeypatch):
     (tmp_path / "log").unlink()
     (tmp_path / "hold-2").touch()
 
+    monkeypatch.setattr(on_dask, "_PIECE_BYTES", 500)
     sent, submit = [], distributed.Client.submit
 
     def watch(client, function, *arguments, **settings):
@@ -77,7 +78,7 @@ def test_losing_a_worker_changes_no_result(cluster, tmp_path, monkeypatch):
 
     assert answers(table) == expected
     assert len(expected) == 10
-    assert len(sent) == 2
+    assert len(set(sent)) == len(sent) > 2, "each data set goes once, in pieces"
     assert [step for step, _, _ in logged(tmp_path)].count(2) == 2
     assert {threads for _, _, threads in logged(tmp_path)} == {1}
     wait_until(lambda: all(has_ended(pid) for _, pid, _ in logged(tmp_path)))
