@@ -45,7 +45,7 @@ class Command(click.Command):
 
     @functools.cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
-        return [*(each for group in self.groups for each in group.flags), HELP, _FULL_HELP]
+        return [*dict.fromkeys(each for group in self.groups for each in group.flags), HELP, _FULL_HELP]
 
     def invoke(self, context: click.Context) -> int | None:
         return self.body(Given(context.params, started=context.obj))
@@ -56,7 +56,7 @@ class Command(click.Command):
         by_name = {name: each for _, each in shown for name in each.opts}
         found = {_COMMON: [by_name[name] for name in self.common]}
         for title, each in shown:
-            if each not in found[_COMMON]:
+            if not any(each in listed for listed in found.values()):
                 found.setdefault(title, []).append(each)
         return found
 

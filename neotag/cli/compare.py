@@ -56,7 +56,7 @@ def compare(given: Given) -> int:
     The time limit is for each row.
     """
     format = printed_format(given)
-    to_cluster, to_describe = list(given.of(*_TO_CLUSTER)), list(given.of(*_TO_DESCRIBE))
+    to_cluster, to_describe = (list(given.but(table=None).of(*each)) for each in (_TO_CLUSTER, _TO_DESCRIBE))
     if to_cluster and to_describe:
         raise InputError(
             f"{named(to_cluster[0])} is for comparing clusterings and {named(to_describe[0])} for "

@@ -40,10 +40,10 @@ def export(given: Given) -> None:
     from neotag.api.export import check_suffix
     from neotag.io.atomic import check_writable
 
-    clustering = any(map(given.get, POINT_FILES))
-    if clustering == (given.tags is not None):
+    clustering = any(map(given.get, POINT_FILES)) or bool(given.table and given.of(PROBLEM))
+    if clustering == bool(given.tags or (given.table and not clustering)):
         raise InputError(
-            "Give --tags for a description model, or --graph or --vectors for the clustering SDP."
+            "Give --tags or --table for a description model, or --graph or --vectors for the clustering SDP."
         )
     if clustering and given.of(*FORMULATION):
         raise InputError("--formulation and its constraints do not fit the clustering SDP; it takes --model.")

@@ -12,11 +12,13 @@ from neotag.errors import InputError, named
 if TYPE_CHECKING:
     from neotag.studies.datasets import Dataset
 
+_TABLE = flag("--table FILE", "A row an item, with numbers and categories: to cluster, or as tags.")
 DATA = FlagGroup(
     "Data",
     flag("--graph FILE", "An edge list, .gml, .graphml, .mtx or .npz."),
     flag("--vectors FILE", "One row of numbers an item: a table, .npy or .arff."),
     flag("--kernel-matrix FILE", "A precomputed n x n kernel: a table or .npy."),
+    _TABLE,
     flag("--unweighted", "Ignore the weights of edges."),
     flag("--weight-column NAME", "The column or attribute with edge weights."),
     flag("--edge-columns A B", "The columns with the ends of each edge."),
@@ -29,6 +31,7 @@ DATA = FlagGroup(
 TAGS = FlagGroup(
     "Tags",
     flag("--tags FILE", "The tags of each item: a long or 0/1 table, or .json."),
+    _TABLE,
     flag("--tag-column NAME", "The column with a tag, or a list of tags."),
     flag("--cluster-column NAME", "The column that names each item's cluster."),
     flag("--tags-form", "How the file is laid out.", type=click.Choice(["long", "table", "lines"])),
@@ -118,25 +121,36 @@ def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
             own["ignore_columns"] = list(map(column, given.ignore_column))
         if "truth" in paths and role in POINT_FILES:
             own.pop("truth_column", None)
-        if "clusters" in paths and own.get("cluster_column") and "tags" in paths:
+        if "truth" in paths and role == "table" and given.truth_column:
+            own["truth_column"] = SharedName(
+                given.truth_column
+            )  # among the attributes it would give the truth away
+        if "clusters" in paths and own.get("cluster_column") and paths.keys() & {"tags", "table"}:
             # The file of clusters decides. A column of that name among the tags is just not a tag.
             own["cluster_column"] = shared.setdefault(given.cluster_column, SharedName(given.cluster_column))
         own = {key: value for key, value in own.items() if value not in (None, ())}
         sources[role] = own | layout(given, path, several) | {"path": path}
-    dataset = read_dataset(sources)
+    dataset = read_dataset(sources, needed=roles)
     if strict and (unused := [name for name, column in shared.items() if not column.found]):
         raise InputError(f"No input file has a column {unused[0]!r}.")
     return dataset
 
 
+def point_files(given: Given) -> list[str]:
+    """The roles of the files to cluster. A table is the vectors, unless there is another such file."""
+    return list(filter(given.get, POINT_FILES)) or ["vectors"] * bool(given.get("table"))
+
+
 def read_points(given: Given, with_tags: bool = False) -> "Dataset":
     """What to cluster."""
-    if sum(given.get(role) is not None for role in POINT_FILES) != 1:
-        raise InputError("Give exactly one of --graph, --vectors and --kernel-matrix.")
+    if len(point_files(given)) != 1:
+        raise InputError("Give exactly one of --graph, --vectors and --kernel-matrix, or a --table.")
     if given.truth is not None and given.truth.suffix.lower() == ".xml":
         given = given.but(label_xml=given.truth, truth=None)
     misplaced = (
-        (*_NOT_FOR_GRAPHS, *([] if given.truth else ["truth_column"])) if given.graph else _ONLY_FOR_GRAPHS
+        (*_NOT_FOR_GRAPHS, *([] if given.truth or given.get("table") else ["truth_column"]))
+        if given.graph
+        else _ONLY_FOR_GRAPHS
     )
     for name in filter(given.get, misplaced):
         raise InputError(f"{named(name)} {'does not apply' if given.graph else 'applies only'} to --graph.")
@@ -144,7 +158,9 @@ def read_points(given: Given, with_tags: bool = False) -> "Dataset":
         raise InputError("--unweighted and --weight-column contradict each other.")
     if with_tags:
         _check_tags(given)
-    return read_files(given, *POINT_FILES, "weights", "cluster_constraints", "truth", *["tags"] * with_tags)
+    return read_files(
+        given, *POINT_FILES, "weights", "cluster_constraints", "truth", "table", *["tags"] * with_tags
+    )
 
 
 def read_tagged_clusters(given: Given) -> "Dataset":
@@ -154,9 +170,11 @@ def read_tagged_clusters(given: Given) -> "Dataset":
         raise InputError("--community follows a cluster over time, so it needs --period-column.")
     if given.clusters is None and given.cluster_column is None and given.period_column is None:
         raise InputError("Give the clusters with --clusters FILE or --cluster-column NAME.")
-    return read_files(given, "tags", "clusters")
+    return read_files(given, "tags", "table", "clusters")
 
 
 def _check_tags(given: Given) -> None:
-    if given.tags is None:
-        raise InputError("Give the tags with --tags FILE.")
+    if given.tags is None and given.table is None:
+        raise InputError("Give the tags with --tags FILE, or a table of attributes with --table FILE.")
+    for name in filter(given.get, ("tag_column", "tags_form", "period_column") if given.tags is None else ()):
+        raise InputError(f"{named(name)} applies only to --tags.")

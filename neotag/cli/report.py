@@ -2,7 +2,7 @@
 
 from neotag.cli.command import command
 from neotag.cli.flags import FlagGroup, Given, argument, flag
-from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points
+from neotag.cli.inputs import DATA, FILES, POINT_FILES, point_files, read_points
 from neotag.cli.output import print_line, progress_display
 from neotag.errors import InputError, named
 
@@ -30,7 +30,7 @@ def report(given: Given) -> None:
     with progress_display() as progress:
         saved, output, drawn_on = load(given.result), given.output or given.result.with_suffix(".html"), None
         check_page_path(output)
-        if roles := list(filter(given.get, POINT_FILES)):
+        if roles := point_files(given):
             parameters = clusters_of(saved).parameters
             kind = "vectors" if parameters.get("kernel") == "rbf" else parameters.get("data")
             needed = "kernel_matrix" if kind == "kernel" else kind

@@ -8,7 +8,7 @@ from neotag.cli.command import command
 from neotag.cli.describe import TAGGED_CLUSTERS, show_description
 from neotag.cli.flags import FlagGroup, Given, argument, flag
 from neotag.cli.formulation_flags import FORMULATION, KEYWORDS, chosen_formulation
-from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points, read_tagged_clusters
+from neotag.cli.inputs import DATA, FILES, point_files, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, print_json, print_line, say, say_notes
 from neotag.cli.solving import PROBLEM
 from neotag.errors import InputError, NeotagWarning
@@ -43,7 +43,7 @@ def verify(given: Given) -> int:
     problem: Any
     if isinstance(saved, Cover | Relaxation | Explanation):
         made_from = saved.clustering if isinstance(saved, Explanation) else saved
-        if not any(map(given.get, POINT_FILES)):
+        if not point_files(given):
             raise InputError(
                 f"{answer} holds a {saved.kind}; give the --graph or --vectors that it was made from."
             )
@@ -78,7 +78,7 @@ def _problem_settings(result: "Result", given: Given) -> dict[str, Any]:
     if not {"k", "overlap", "outliers"} <= result.parameters.keys():
         raise InputError("The result does not record its problem; give -k, --overlap and --outliers.")
     recorded = {each.name: result.parameters.get(each.name) for each in PROBLEM.flags}
-    if not given.vectors:
+    if point_files(given) != ["vectors"]:
         del recorded["kernel"]
     return given.but(**recorded).of(PROBLEM) | given.of(PROBLEM)
 

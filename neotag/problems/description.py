@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.conditions import table_tags
@@ -68,16 +68,16 @@ class DescriptionProblem:
         if not table.tags:
             raise InputError("No item has a tag.")
         given = table.clusters if clusters is None else clusters
-        named = None if given is None else as_clusters(given, table.items)
-        notes = [*table.notes, *(named.notes if named else ()), *_measurement_notes(table)]
+        groups = None if given is None else as_clusters(given, table.items)
+        notes = [*table.notes, *(groups.notes if groups else ()), *_measurement_notes(table)]
         if table.periods is not None:
-            items, rows = table.items, _rows_of_periods(table, named, community, notes)
+            items, rows = table.items, _rows_of_periods(table, groups, community, notes)
         elif community is not None:
             raise InputError("A community is followed over time, so the tags need a period column.")
-        elif named is None:
+        elif groups is None:
             raise InputError("There are no clusters to describe: give them, or name a cluster column.")
         else:
-            items, rows = _rows_of_clusters(table, named, notes)
+            items, rows = _rows_of_clusters(table, groups, notes)
 
         kept = np.unique(np.concatenate(list(rows.values())))
         incidence = sparse.csr_array(table.incidence[kept[kept < len(table.items)]] != 0)
@@ -125,7 +125,7 @@ def _measurement_notes(table: TagTable) -> list[str]:
         return []
     return [
         f"Nearly every item has {preview(everywhere, 3)}, so these tags tell no clusters apart. If they are "
-        "columns of measurements, give them with --table, or to DescriptionProblem.from_table."
+        "columns of measurements, give them as a table (--table, or DescriptionProblem.from_table)."
     ]
 
 
@@ -182,7 +182,8 @@ def _community(clusters: Clusters | None, community: Label | None) -> tuple[Labe
     if community is None and len(clusters) == 1:
         return next(iter(clusters.values()))
     if community is None:
-        raise InputError(f"Name the cluster to follow over time with --community: {preview(list(clusters))}.")
+        option = named("community")
+        raise InputError(f"Name the cluster to follow over time with {option}: {preview(list(clusters))}.")
     if str(community) not in by_spelling:
         raise InputError(
             f"There is no cluster {str(community)!r}; the clusters are {preview(list(clusters))}."

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from neotag.problems.clusters import as_clusters, shared_id_notes
 from neotag.problems.graph import as_graph
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
+from neotag.studies.table_source import TableSource, read_table_source
 
 # The role that a file can play, as a flag and as a key of a study, with its reader.
 READERS: dict[str, Callable[..., Any]] = {
@@ -33,6 +34,7 @@ READERS: dict[str, Callable[..., Any]] = {
     "truth": read_clusters,
     "tags": read_tags,
     "clusters": read_clusters,
+    "table": read_table_source,
 }
 # The roles of what can be clustered.
 POINTS: dict[str, Callable[..., ClusteringProblem]] = {
@@ -100,8 +102,19 @@ def as_file(given: Any) -> dict[str, Any] | None:
     return dict(given) if is_file else None
 
 
-def read_dataset(source: Mapping[str, Any], base: Path = Path()) -> Dataset:
-    """`source` has a file, or data, for each of its roles. Paths are relative to `base`."""
+def table_roles(source: Collection[str]) -> list[str]:
+    """The roles that a table plays, if `source` has one: those that no other file does."""
+    played = {"vectors": not POINTS.keys() & set(source), "tags": "tags" not in source}
+    return [role for role in played if played[role] and "table" in source]
+
+
+def read_dataset(
+    source: Mapping[str, Any], base: Path = Path(), needed: Collection[str] = READERS
+) -> Dataset:
+    """`source` has a file, or data, for each of its roles. Paths are relative to `base`.
+
+    A table plays only the roles that are `needed`.
+    """
     parts: dict[str, Any] = {}
     for role in (role for role in READERS if role in source):
         given, own = source[role], {"weight": None} if role == "graph" and source.get("unweighted") else {}
@@ -110,6 +123,8 @@ def read_dataset(source: Mapping[str, Any], base: Path = Path()) -> Dataset:
             parts[role] = READERS[role](**file | paths | own)
         elif role in POINTS:
             parts[role] = as_graph(given, **own) if role == "graph" else as_vectors(given)
+        elif role == "table":
+            parts[role] = TableSource(given)
         elif role == "tags":
             parts[role] = as_tag_table(given)
         elif role == "weights":
@@ -120,4 +135,8 @@ def read_dataset(source: Mapping[str, Any], base: Path = Path()) -> Dataset:
             parts[role] = as_clusters(given, getattr(Dataset(parts).points, "ids", None))
         else:
             parts[role] = as_clusters(given, parts["tags"].items if "tags" in parts else None)
+    if (table := parts.pop("table", None)) is not None:
+        if not (roles := [role for role in table_roles(source) if role in needed]):
+            raise InputError(f"The other files leave {named('table')} nothing to do; leave it or them out.")
+        parts = table.parts(roles, parts) | parts
     return Dataset(parts)

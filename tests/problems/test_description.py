@@ -107,7 +107,7 @@ def test_one_community_over_time():
     problem = from_tags(tags, CLUSTERS, community=0)
     assert contents(problem) == {9: {"a": {"x"}, "b": {"x"}}, 10: {"a": {"y"}}}
     assert noted(problem, "1 period with no member")
-    with pytest.raises(InputError, match="--community"):
+    with pytest.raises(InputError, match="community="):
         from_tags(tags, CLUSTERS)
     with pytest.raises(InputError, match="no cluster '7'"):
         from_tags(tags, CLUSTERS, community=7)

@@ -12,7 +12,7 @@ from scipy import sparse
 from neotag.errors import InputError
 from neotag.io.layout import Layout
 from neotag.problems.fingerprint import fingerprint
-from neotag.studies.datasets import POINTS, READERS, Dataset, as_file
+from neotag.studies.datasets import POINTS, READERS, Dataset, as_file, table_roles
 
 _USED_BY = {
     "cluster": (*POINTS, "weights", "cluster_constraints", "truth"),
@@ -67,8 +67,8 @@ def check_source(name: str, source: Any, in_memory: bool) -> None:
                 f'In {where}, {key} goes with its file: {role} = {{ path = "...", {key} = ... }}.'
             )
     check_keys(source, [*READERS, "unweighted"], where)
-    if sum(role in source for role in POINTS) > 1 or not {*POINTS, "tags"} & set(source):
-        raise InputError(f"{where} needs one of graph, vectors and kernel_matrix, or tags.")
+    if sum(role in source for role in POINTS) > 1 or not {*POINTS, "tags", "table"} & set(source):
+        raise InputError(f"{where} needs one of graph, vectors and kernel_matrix, or tags or a table.")
     if not isinstance(source.get("unweighted", False), bool):
         raise InputError(f"In {where}, unweighted must be true or false.")
     if "graph" in source and "weights" in source:
@@ -83,6 +83,10 @@ def check_source(name: str, source: Any, in_memory: bool) -> None:
 
 
 def can_serve(source: Mapping[str, Any], task: str) -> bool:
+    if "tags" in table_roles(source) and task == "describe":
+        file = as_file(source["table"])
+        return "clusters" in source or "cluster_column" in (file or ())
+    source = dict.fromkeys(table_roles(source)) | dict(source)
     has_points = any(role in source for role in POINTS)
     if task != "describe":
         return has_points and (task != "explain" or "tags" in source)
