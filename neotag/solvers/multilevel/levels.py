@@ -120,19 +120,20 @@ def coarsen(
     largest_share: float = math.inf,
     sides: np.ndarray | None = None,
     passes: int = 30,
+    groups: np.ndarray | None = None,
 ) -> Iterator[tuple[np.ndarray, Level]]:
     """Louvain's levels (Blondel et al., 2008): each node's group in the next level, and that level.
 
-    No group grows past `largest_share` of the volume, or joins nodes whose `sides` differ.
+    No group grows past `largest_share` of the volume, or joins nodes whose `sides` differ. Without
+    `sides`, the first level may start from `groups` in place of single nodes.
     """
     total = level.volumes.sum()
     sides = np.zeros(level.n, np.int32) if sides is None else sides.astype(np.int32)
     while not run.should_stop:
         n = level.n
         scratch = np.zeros(n), np.empty(n + 1, np.int32)
-        grouping = _Grouping(
-            np.arange(n, dtype=np.int32), level.volumes.copy(), np.ones(n, bool), sides, *scratch
-        )
+        labels, groups = np.arange(n, dtype=np.int32) if groups is None else renumbered(groups), None
+        grouping = _Grouping(labels, np.bincount(labels, level.volumes, n), np.ones(n, bool), sides, *scratch)
         order = rng.permutation(n)
         for _ in range(passes):
             nodes = order[grouping.waiting[order]]
@@ -157,10 +158,16 @@ def lifted(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return coarse
 
 
-def louvain(level: Level, rng: np.random.Generator, run: Run, resolution: float = 1.0) -> np.ndarray:
+def louvain(
+    level: Level,
+    rng: np.random.Generator,
+    run: Run,
+    resolution: float = 1.0,
+    groups: np.ndarray | None = None,
+) -> np.ndarray:
     """Each node's community, numbered from zero."""
     communities = np.arange(level.n)
-    for labels, coarse in coarsen(level, rng, run, resolution=resolution):
+    for labels, coarse in coarsen(level, rng, run, resolution=resolution, groups=groups):
         run.report(f"{coarse.n:,} communities")
         communities = labels[communities]
     return communities
