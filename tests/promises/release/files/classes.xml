@@ -1,0 +1,1 @@
+<labels xmlns="http://mulan.sourceforge.net/labels"><label name="low"/><label name="high"/></labels>
