@@ -23,7 +23,7 @@ from neotag.studies.timing import preload, timed
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One point of the grid."""
+    """One point of the grid, as the study names it. It becomes a row of the table."""
 
     task: str
     data: str
@@ -33,7 +33,7 @@ class Job:
     def cells(self) -> dict[str, Any]:
         """Its columns in the table."""
         options = {} if self.formulation is None else self.formulation.parameters()
-        # A user's formulation may have a keyword such as k; and `bound` is also a result.
+        # Names that would clash get a prefix: a formulation's own k, and `bound`, which is also a result.
         options = {f"formulation_{n}" if n in self.settings else n: v for n, v in options.items()}
         named = {} if self.formulation is None else {"formulation": self.formulation.reference}
         cells = {"task": self.task, "data": self.data, **self.settings, **named, **options}
@@ -80,7 +80,7 @@ class Code:
 
 @dataclass(frozen=True, eq=False)
 class Order:
-    """Everything that decides a run's result, and nothing else."""
+    """What a worker is asked to solve: all that decides a result, so two equal jobs share one order."""
 
     task: str
     settings: Mapping[str, Any]
