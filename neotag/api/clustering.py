@@ -21,6 +21,7 @@ from neotag.results import Cover, Relaxation, StopReason
 from neotag.solvers.clustering import pipeline
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
 from neotag.solvers.clustering.constrained.feasibility import NoCover
+from neotag.solvers.clustering.methods.sdp import low_rank_cover
 from neotag.solvers.clustering.task import Relaxed
 from neotag.solvers.threads import Workers
 
@@ -84,9 +85,9 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
             return no_relaxation(failure, choice, method.name)
         with run.stage("relax"):
             relaxed = method.relax(task)
-        if options.bound and relaxed.matrix is None:
+        if options.bound and relaxed.matrix is None and relaxed.objective is not None:
             with run.stage("bound"):
-                relaxed = replace(relaxed, bound=pipeline.relaxation_bound(task))
+                relaxed = replace(relaxed, bound=pipeline.relaxation_bound(task, relaxed.objective))
         used = parameters(task.problem, options, method.name)
         return checked_relaxation(task, relaxed, solver=choice, parameters=used)
 
@@ -102,7 +103,11 @@ def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: 
         relaxed = Relaxed(
             factor, relaxation.objective, 0, StopReason.FINISHED, relaxation.history, bound=relaxation.bound
         )
-        draft = pipeline.finish(task, rounded(task, relaxed), not options.allow_duplicates, True, False)
+        # An SDP that was stopped early may round badly.
+        unfinished = relaxation.matrix is not None and relaxation.stop_reason != StopReason.FINISHED
+        rival = low_rank_cover(task) if unfinished else None
+        draft = replace(rounded(task, relaxed), rival=rival)
+        draft = pipeline.finish(task, draft, not options.allow_duplicates, True, False)
         used = {**saved, "allow_duplicates": options.allow_duplicates, "refine": True}
         return checked_cover(task, draft, solver=relaxation.solver, parameters=used)
 

@@ -43,7 +43,7 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
             objective=objective,
             bound=None if bound is None else min(bound, objective),
-            stop_reason=run.stop_reason(),
+            stop_reason=run.stop_reason(draft.stop_reason),
             clusters=tuple(_ids_at(problem, each) for each in members),
             items=problem.ids,
             unassigned=_ids_at(problem, left_out),

@@ -23,6 +23,7 @@ BUILT_IN = {
     "twosat": "neotag.solvers.description.twosat:TwoSat",
     "search": "neotag.solvers.description.search.solver:LocalSearch",
     "scs": "neotag.solvers.sdp:Scs",
+    "admm": "neotag.solvers.sdp:AdmmSolver",
     "clarabel": "neotag.solvers.sdp:Clarabel",
     **{
         file.name.replace("_", "-"): f"{methods.__name__}.{file.name}:method"

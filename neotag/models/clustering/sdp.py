@@ -8,36 +8,22 @@ from dataclasses import dataclass
 
 import cvxpy as cp
 import numpy as np
-import psutil
 
-from neotag.errors import InputError, TooLargeError
-from neotag.labels import counted
+from neotag.errors import InputError
+from neotag.models.clustering.memory import CONIC_BYTES_AN_ENTRY, check_memory
 from neotag.models.clustering.model import CoverModel, Totals
 from neotag.problems import ClusteringProblem
-
-# Peak memory of CVXPY and SCS for each entry of X: of the published model, and of the tight one.
-_BYTES_AN_ENTRY = {False: 1300, True: 2800}
 
 
 @dataclass(frozen=True)
 class Sdp:
-    """The CVXPY problem with its matrix variable and its constraints by name."""
+    """The CVXPY problem with X and f, the model's own rows by name, and those of the user's constraints."""
 
     problem: cp.Problem
     cooccurrence: cp.Variable
+    counts: cp.Variable
     constraints: dict[str, cp.Constraint]
-
-
-def check_fits(n: int, tight: bool, interior_point: bool = False) -> None:
-    """Refuse, before anything is allocated, an SDP that this machine cannot hold."""
-    needed = _BYTES_AN_ENTRY[tight] * n**2
-    if interior_point:  # these factor a dense matrix with a row for each entry of X
-        needed += 12 * n**4
-    if needed > (available := psutil.virtual_memory().available):
-        raise TooLargeError(
-            f"The SDP of {counted(n, 'item')} needs about {needed / 1e9:,.0f} GB of memory and "
-            f"{available / 1e9:,.0f} GB is free; use the method 'lowrank' instead."
-        )
+    of_constraints: list[cp.Constraint]
 
 
 def unit_roots(model: CoverModel) -> np.ndarray:
@@ -93,15 +79,17 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
         ratio = np.sqrt(roots[rows] / roots[columns])
         shared, own = cooccurrence[rows, columns], cp.diag(cooccurrence)[rows]
         constraints["dominance"] = cp.multiply(ratio, shared) <= cp.multiply(1 / ratio, own)
-    if model.constraints is not None:
-        constraints |= model.constraints.matrix_rows(cooccurrence, counts)
+    added = (
+        [] if model.constraints is None else [*model.constraints.matrix_rows(cooccurrence, counts).values()]
+    )
     cost = (kernel.diagonal / scale) @ counts - cp.sum(cp.multiply(kernel.dense() / scale, cooccurrence))
-    return Sdp(cp.Problem(cp.Minimize(cost), list(constraints.values())), cooccurrence, constraints)
+    problem = cp.Problem(cp.Minimize(cost), [*constraints.values(), *added])
+    return Sdp(problem, cooccurrence, counts, constraints, added)
 
 
 def build_sdp(problem: ClusteringProblem, model: str = "tight") -> Sdp:
     """The SDP of a problem, in the units of its objective."""
     if problem.needs_estimate:
         raise InputError("A model needs numbers for overlap and outliers; see neotag.estimate_parameters.")
-    check_fits(problem.n, model == "tight")
+    check_memory(problem.n, CONIC_BYTES_AN_ENTRY[model == "tight"] * problem.n**2)
     return formulate(CoverModel.of(problem), Totals.of(problem, model), model == "tight")

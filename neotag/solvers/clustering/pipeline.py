@@ -4,11 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from neotag.models.clustering.memory import ADMM_BYTES_AN_ENTRY, fits
 from neotag.solvers.clustering.bounds import eigenvalue_bound
 from neotag.solvers.clustering.refinement import polish, refine
 from neotag.solvers.clustering.rounding import round_factor
 from neotag.solvers.clustering.task import Draft, Task
-from neotag.solvers.sdp.conic import quick_bound
+from neotag.solvers.sdp.admm_solver import bound_below
+from neotag.solvers.sdp.conic import scs_bound
 
 PROOF_TOLERANCE = 1e-7
 
@@ -17,23 +19,36 @@ def is_proven(objective: float, bound: float | None) -> bool:
     return bound is not None and objective - bound <= PROOF_TOLERANCE * abs(objective)
 
 
-def relaxation_bound(task: Task) -> float:
+def _sdp_bound(task: Task, objective: float) -> float:
+    """A lower bound on the task's SDP, by the solver for its size; none if it is too large."""
+    n, policy = task.model.n, task.run.policy
+    if n <= policy.scs_items:
+        return scs_bound(task)
+    if n > policy.sdp_on_request_items or not fits(ADMM_BYTES_AN_ENTRY * n**2):
+        task.run.note(f"{n:,} items are too many for the SDP, so the bound is a weak one, from eigenvalues.")
+        return -np.inf
+    return bound_below(task, objective, objective - PROOF_TOLERANCE / 2 * abs(objective))
+
+
+def relaxation_bound(task: Task, objective: float) -> float:
     """A lower bound on the SDP of the task's model, and so on its low-rank form at any rank."""
-    weak = eigenvalue_bound(task, covers=False)
-    return max(weak, quick_bound(task)) if task.model.n <= task.run.policy.sdp_items else weak
+    return max(eigenvalue_bound(task, covers=False), _sdp_bound(task, objective))
 
 
 def _cover_bound(task: Task, objective: float, known: float | None) -> float:
     """A lower bound on every cover. `known` is one from the tight SDP, if that has been solved."""
     model = task.model
     bound = max(eigenvalue_bound(task), -np.inf if known is None else known)
-    if model.n > task.run.policy.sdp_items or is_proven(objective, bound):
-        return bound
     tight = replace(task, tight=True, totals=model.totals)
-    if known is None:
-        bound = max(bound, quick_bound(tight))
-    if objective - bound < 1e-3 * model.kernel.scale and not is_proven(objective, bound):
-        bound = max(bound, quick_bound(tight, 1e-11))  # so close that the rest may be only SCS's tolerance
+    if known is None and not is_proven(objective, bound):
+        bound = max(bound, _sdp_bound(tight, objective))
+    if is_proven(objective, bound) or objective - bound >= 1e-3 * model.kernel.scale:
+        return bound
+    # So close that the rest may be only the solver's tolerance.
+    if model.n <= task.run.policy.scs_items:
+        return max(bound, scs_bound(tight, 1e-11))
+    if known is not None and objective - bound < 1e-3 * abs(objective):
+        return max(bound, _sdp_bound(tight, objective))
     return bound
 
 
@@ -46,10 +61,15 @@ def finish(task: Task, draft: Draft, distinct: bool, refined: bool, bounded: boo
         if task.start is not None and task.start.shape[1] == task.model.k:
             start = polish(task, round_factor(task, task.start), distinct, passes=None if refined else 0)
             best = start if start.beats(best, 0) else best
+        if draft.rival is not None and (rival := polish(task, draft.rival, distinct, passes=0)).beats(
+            best, 0
+        ):
+            best = rival
     if refined:
         stages["refined"] = best.objective
     bound = draft.bound
-    if bounded:
+    if bounded and draft.stop_reason is None:
         with run.stage("bound"):
             bound = _cover_bound(task, best.objective, bound)
-    return Draft(best.membership, relaxed, bound, best.objective, stages, best.excess > 0)
+    duplicates = best.excess > 0
+    return Draft(best.membership, relaxed, bound, best.objective, stages, duplicates, None, draft.stop_reason)

@@ -96,6 +96,8 @@ class Draft:
     objective : the solver's own figure for the finished cover, which the verifier checks.
     stages : the objective after each stage.
     duplicates : whether some clusters are still too similar, although they should be distinct.
+    rival : a finished cover that was found another way. The result is never worse than it.
+    stop_reason : why the method's own search for a bound ended, if it has one; no other bound is then sought.
     """
 
     membership: np.ndarray
@@ -104,3 +106,5 @@ class Draft:
     objective: float = math.nan
     stages: dict[str, float] = field(default_factory=dict)
     duplicates: bool = False
+    rival: np.ndarray | None = None
+    stop_reason: StopReason | None = None

@@ -1,4 +1,4 @@
-"""Solving the CVXPY model, and turning its duals into a certified bound."""
+"""Solving the CVXPY model, with SCS or another solver that CVXPY knows."""
 
 import contextlib
 import importlib.util
@@ -7,18 +7,18 @@ import pickle
 import sys
 import threading
 import time
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neotag.control import Run
 from neotag.errors import InputError, SolverError
+from neotag.models.clustering.memory import CONIC_BYTES_AN_ENTRY, check_memory
 from neotag.options import RelaxOptions
 from neotag.results import StopReason
-from neotag.solvers import registry
-from neotag.solvers.base import ModelKind, Solver
 from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.milp.process import scratch
+from neotag.solvers.sdp.base import SdpSolver
 
 if TYPE_CHECKING:
     from neotag.models.clustering.sdp import Sdp
@@ -31,11 +31,9 @@ _QUICK_TOLERANCE, _QUICK_ITERATIONS = 1e-5, 2000
 _BRIEF_WORK = 5_000_000
 
 
-class SdpSolver(Solver):
+class ConicSolver(SdpSolver):
     """Any SDP solver that CVXPY knows, under CVXPY's name for it."""
 
-    kind: ClassVar[ModelKind] = ModelKind.SDP
-    takes = "the clustering SDP"
     interior_point = True
     time_option: str | None = None
 
@@ -54,8 +52,17 @@ class SdpSolver(Solver):
             raise InputError(f"Give {self.name} its tolerance and iteration limit as solver options.")
         return {}
 
+    def accept(self, n: int, options: RelaxOptions) -> None:
+        # An interior-point solver factors a dense matrix with a row for each entry of X.
+        check_memory(
+            n, CONIC_BYTES_AN_ENTRY[options.model == "tight"] * n**2 + self.interior_point * 12 * n**4
+        )
 
-class Scs(SdpSolver):
+    def solve(self, task: Task) -> Relaxed:
+        return _solve(task, self)
+
+
+class Scs(ConicSolver):
     name, interior_point, time_option = "scs", False, "time_limit_secs"
     install_hint = "Install it with: pip install scs"
 
@@ -70,8 +77,14 @@ class Scs(SdpSolver):
             "max_iters": task.options.max_iterations or 100_000,
         }
 
+    def for_rounding(self, task: Task) -> Task:
+        if task.options.tolerance:
+            return task
+        steps = task.options.max_iterations or _QUICK_ITERATIONS
+        return task.with_options(tolerance=_QUICK_TOLERANCE, max_iterations=steps)
 
-class Clarabel(SdpSolver):
+
+class Clarabel(ConicSolver):
     name, time_option = "clarabel", "time_limit"
     takes = "the clustering SDP, up to about 100 items"
     install_hint = "Install it with: pip install clarabel"
@@ -80,19 +93,14 @@ class Clarabel(SdpSolver):
         return importlib.util.find_spec("clarabel") is not None
 
 
-def adapt(name: str) -> SdpSolver | None:
+def adapt(name: str) -> ConicSolver | None:
     """The registry's way to any other solver that CVXPY knows."""
     import cvxpy
 
-    return SdpSolver(name.lower()) if name.upper() in cvxpy.settings.SOLVERS else None
+    return ConicSolver(name.lower()) if name.upper() in cvxpy.settings.SOLVERS else None
 
 
-def solver_for(options: RelaxOptions) -> SdpSolver:
-    solver: Any = registry.find("scs" if options.solver in (None, "auto") else options.solver, ModelKind.SDP)
-    return solver
-
-
-def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[dict[str, Any], str]:
+def _in_child(request: tuple[Any, ...], solver: ConicSolver, run: Run) -> tuple[dict[str, Any], str]:
     """The answer, which is empty if the child had to be stopped, and what the solver printed."""
     from neotag.solvers.sdp import conic_worker
 
@@ -107,7 +115,7 @@ def _in_child(request: tuple[Any, ...], solver: SdpSolver, run: Run) -> tuple[di
     return {}, finished.log
 
 
-def _run(sdp: "Sdp", solver: SdpSolver, task: Task) -> int:
+def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
     """Solve in the time that is left, and count the steps. The values land in the model's variables.
 
     These solvers print to stdout, take over Ctrl-C and hold up other signals, so they run in a child
@@ -142,42 +150,11 @@ def _run(sdp: "Sdp", solver: SdpSolver, task: Task) -> int:
     return int(solution.attr["num_iters"] or 0)
 
 
-def dual_bound(sdp: "Sdp", task: Task) -> float:
-    """A lower bound on the SDP that holds for any duals, however early the solver stopped.
-
-    The constraints that tie X's entries together move into the objective, with their multipliers clipped
-    to the right sign. What is left splits into the minimum over ``X PSD, trace X = k``, which is k times
-    an eigenvalue, and a minimum over f that sorting solves exactly.
-    """
-    from neotag.models.clustering.sdp import pairs, unit_roots
+def _solve(task: Task, solver: ConicSolver) -> Relaxed:
+    from neotag.models.clustering.sdp import formulate
+    from neotag.solvers.sdp.duals import dual_bound
 
     model, kernel = task.model, task.model.kernel
-    roots, n = unit_roots(model), model.n
-
-    def dual(name: str) -> np.ndarray:
-        return np.nan_to_num(np.ravel(sdp.constraints[name].dual_value), posinf=0, neginf=0)
-
-    matrix = np.outer(dual("row_sums"), roots) - kernel.dense() / kernel.scale
-    if "non_negative" in sdp.constraints:
-        matrix[np.triu_indices(n, 1)] -= np.maximum(dual("non_negative"), 0)
-    if "dominance" in sdp.constraints:
-        (rows, columns), prices = pairs(n), np.maximum(dual("dominance"), 0)
-        ratio = np.sqrt(roots[rows] / roots[columns])
-        matrix[rows, columns] += prices * ratio
-        matrix[np.diag_indices(n)] -= np.bincount(rows, prices / ratio, n)
-    values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
-    prices = kernel.diagonal / kernel.scale - dual("row_sums") * roots
-    bound = model.k * values[0] + task.totals.cheapest(prices, model.k if task.tight else np.inf)
-    rounding = 8 * n * np.finfo(float).eps * model.k * (np.abs(values).max() + np.abs(prices).sum())
-    return float((bound - rounding) * kernel.scale)
-
-
-def solve(task: Task) -> Relaxed:
-    """Solve the SDP. The factor returned is any square root of X, of either sign."""
-    from neotag.models.clustering.sdp import check_fits, formulate
-
-    model, kernel, solver = task.model, task.model.kernel, solver_for(task.options)
-    check_fits(model.n, task.tight, solver.interior_point)
     sdp = formulate(model, task.totals, task.tight, kernel.scale)
     task.run.report(f"{solver.name} on {model.n} x {model.n} entries")
     steps = _run(sdp, solver, task)
@@ -201,18 +178,9 @@ def solve(task: Task) -> Relaxed:
     )
 
 
-def quick(task: Task) -> Task:
-    """The task with limits that suit rounding, unless the user has set others."""
-    options = task.options
-    if options.tolerance or not isinstance(solver_for(options), Scs):
-        return task
-    steps = options.max_iterations or _QUICK_ITERATIONS
-    return task.with_options(tolerance=_QUICK_TOLERANCE, max_iterations=steps)
-
-
-def quick_bound(task: Task, tolerance: float = _QUICK_TOLERANCE) -> float:
+def scs_bound(task: Task, tolerance: float = _QUICK_TOLERANCE) -> float:
     if task.run.should_stop:
         return -np.inf
     limits = {"tolerance": tolerance, "max_iterations": _QUICK_ITERATIONS}
-    bound = solve(task.with_options(**limits, solver=None, solver_options=None)).bound
+    bound = Scs().solve(task.with_options(**limits, solver_options=None)).bound
     return -np.inf if bound is None else bound
