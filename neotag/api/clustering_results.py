@@ -28,7 +28,10 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
     problem, run, membership = task.problem, task.run, draft.membership
     with run.stage("verify"):
         columns = sparse.csc_array(membership)
-        members = sorted(np.split(columns.indices, columns.indptr[1:-1]), key=_largest_first)
+        members = np.split(columns.indices, columns.indptr[1:-1])
+        # A user's own constraint may name a cluster by its number, which must then stay.
+        if all(each.kind != "own" for each in problem.constraints):
+            members.sort(key=_largest_first)
         left_out = checks.check_memberships(problem, members)
         costs = tuple(checks.cluster_cost(problem, each) for each in members)
         objective, error = sum(costs), checks.solver_error(problem)
@@ -38,7 +41,7 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
         if _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
             bound = None  # it is only rounding that lifts it there, so it proves nothing
-        _note_oddities(problem, len(members[0]), draft.duplicates, run)
+        _note_oddities(problem, max(map(len, members)), draft.duplicates, run)
         cover = Cover(
             status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
             objective=objective,

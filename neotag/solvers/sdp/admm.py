@@ -173,7 +173,7 @@ class Admm:
         return minus
 
     def _polyhedron_bound(self) -> tuple[float, float]:
-        """The minimum of ``<-L, Y>``, with the rows priced, and a limit on the rounding in the whole bound."""
+        """The minimum of ``<-L, Y>``, with the rows priced, and a limit on the whole bound's rounding."""
         program, rows, prices = self.program, self.program.rows, np.empty(self.program.n)
         amounts, priced = self.state.penalty * self.state.multipliers, self._minus_multiplier()
         size = np.linalg.norm(priced) + np.linalg.norm(program.cost) + amounts @ (1 + np.abs(rows.limits))

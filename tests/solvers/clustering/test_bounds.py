@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import neotag
+from neotag.policy import Policy
 from neotag.solvers import sdp
 from neotag.solvers.clustering import bounds
 from tests.covers import KINDS, optimum, random_problem, task_for
@@ -45,5 +46,7 @@ def test_a_bound_on_request_at_any_size():
     problem = neotag.ClusteringProblem.from_vectors(points, 3)
     assert neotag.cluster(problem, method="iterative").bound is None
     cover = neotag.cluster(problem, method="iterative", bound=True)
-    assert 0.7 * cover.objective < cover.bound < cover.objective
-    assert cover.status == "feasible"
+    assert cover.status == "optimal"
+    weak = neotag.cluster(problem, method="iterative", bound=True, policy=Policy(sdp_on_request_items=500))
+    assert 0.7 * weak.objective < weak.bound < weak.objective
+    assert weak.status == "feasible"
