@@ -17,7 +17,7 @@ from planted import planted_graph
 import neotag
 from neotag.policy import Policy
 from neotag.solvers import registry
-from neotag.solvers.description.pipeline import reduced_model
+from neotag.solvers.description.presolve import reduced_model
 
 SOLVERS = ("glpk", "cbc", "highs")
 FORMULATIONS = {
@@ -118,9 +118,9 @@ def measure(quick):
             continue
         runs["auto"] = timed(problem, formulation, "auto")
         assert len(proven) == 1, f"the solvers disagree on {name}: {proven}"
-        _, _, scope = reduced_model(problem, formulation.rules(problem))
+        _, scope = reduced_model(formulation.specify(problem))
         seconds = {solver: each for solver, (each, _) in runs.items()}
-        rows.append(Row(name, scope.nonzeros(problem), seconds, runs["auto"][1].solver.name))
+        rows.append(Row(name, scope.matrix(problem).nnz, seconds, runs["auto"][1].solver.name))
     return sorted(rows, key=lambda row: row.nonzeros)
 
 

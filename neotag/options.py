@@ -270,3 +270,19 @@ class DescribeOptions(RunOptions):
         Mapping[str, Any] | None, Option(dict, "Passed on to the named solver.", metavar="NAME=VALUE")
     ] = None
     presolve: Annotated[bool, Option(bool, "Shrink the problem first; the optimum stays the same.")] = True
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TradeoffOptions(DescribeOptions):
+    """How to draw tags against coverage."""
+
+    budgets: Annotated[
+        Any, Option(str, "Numbers of tags, or costs; by default up to twelve of them.", metavar="N,N,...")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AlternativesOptions(DescribeOptions):
+    """How to look for several descriptions."""
+
+    count: Annotated[int, Option(int, "How many descriptions, the best included.", metavar="N")] = 3

@@ -40,3 +40,61 @@ class Policy:
     def admm_steps(self, n: int) -> int:
         fewest, most = self.admm_step_range
         return min(max(int(self.admm_work / n**2), fewest), most)
+
+    # Sizes are non-zeros in the cover rows after presolve, and work is matrix entries read.
+    presolve_share: float = 0.3
+    # Up to this size a MILP solver usually has its proof before the search has started, so it tries first.
+    easy_nonzeros: int = 30_000
+    # That try gets this many nodes times non-zeros. What it has not proven by then is hard after all.
+    first_try_work: int = 5_000_000
+    first_try_share: float = 0.5
+    # Above this size, rounding the linear relaxation after so many steps shortens HiGHS's first try.
+    rounding_nonzeros: int = 2_000
+    rounding_steps: tuple[int, ...] = (100, 200, 400)
+    # The share of the search and the bound together; the rest is for the MILP solver. Within it come a
+    # short search, so that there is an answer, then the bound, and then the main search.
+    search_share: float = 0.75
+    first_search_effort: float = 0.03
+    first_search_share: float = 0.6
+    first_bound_share: float = 0.4
+    main_search_share: float = 0.95
+    # The search ends after this much work without a better answer.
+    patience_per_nonzero: int = 15_000
+    patience_range: tuple[int, int] = (1_000_000, 4_000_000_000)
+    # Far from the bound, time that the user grants does more in the search than in the MILP solver.
+    extra_search_effort: float = 4
+    # Without a time limit, a hard problem goes to the MILP solver only this near its bound.
+    provable_gap: float = 4
+    # The linear relaxation's work, and its fewest and most steps. Past `bound_nonzeros`, more steps on the
+    # hardest rows give a better bound than few on all.
+    bound_work: int = 3_000_000_000
+    bound_steps: tuple[int, int] = (150, 1_500)
+    bound_nonzeros: int = 1_500_000
+    # A small problem gets this much of it, a tenth of a second or so, even when the time is up.
+    untimed_bound_nonzeros: int = 150_000
+    untimed_bound_work: int = 30_000_000
+    # With a named MILP solver: for the bound before it, and for confirming what presolve proved infeasible.
+    bound_before_milp_share: float = 0.15
+    confirming_share: float = 0.3
+    # For building a Pyomo instance. Handing it over takes as long again, and cannot be interrupted.
+    build_share: float = 0.4
+    # With more rows than this the model starts with `first_rows` of them, and gains those that its answer
+    # violates. `milp_nonzeros` keeps Pyomo's copy and the solver's within a few GB.
+    rows_at_once: int = 50_000
+    first_rows: int = 5_000
+    some_rows_share: float = 0.5
+    milp_nonzeros: int = 2_000_000
+    # Kept back from the time limit for checking the answer.
+    seconds_to_check_a_nonzero: float = 1e-7
+    # The effort of a solve that is one of many, as in `tradeoff`, against that of a single one.
+    series_effort: float = 0.1
+    # For the greedy answer whose cost is the last of the default budgets of `tradeoff`.
+    default_budgets_share: float = 0.2
+    # Explaining infeasibility: the nodes of each MILP, and all the work of shrinking a conflict, of which
+    # its members get a share and its constraints the rest. Larger parts are tested by their bound alone.
+    diagnosis_nodes: int = 200
+    forget_budgets_share: float = 0.5
+    conflict_work: int = 300_000
+    conflict_members_share: float = 0.7
+    conflict_test_share: float = 0.2
+    conflict_milp_nonzeros: int = 10_000

@@ -13,7 +13,7 @@ from neotag.control import Run
 from neotag.results import SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.driver import solve_model
+from neotag.solvers.description.driver import solve_model
 
 
 def needs(program):
@@ -37,13 +37,11 @@ on_every_solver = pytest.mark.parametrize("backend", BACKENDS + VENDORS)
 
 def full_solve(problem, formulation, backend, run=None, **options):
     """The whole model on one backend, with no presolve or search before it."""
-    settings, rules = Settings(run or Run(), options=options), formulation.rules(problem)
+    settings, spec = Settings(run or Run(), options=options), formulation.specify(problem)
     solver = registry.find(backend)
     solver.check_options(options)
-    answer = solve_model(problem, formulation, rules, solver, settings)
-    return checked_description(
-        problem, formulation, rules, answer, SolverChoice(solver.name, ""), settings, {}
-    )
+    answer = solve_model(spec, solver, settings)
+    return checked_description(formulation, spec, answer, SolverChoice(solver.name, ""), settings, {})
 
 
 def hard_problem(items=600, tags=150, seed=0):

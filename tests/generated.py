@@ -3,9 +3,11 @@
 import random
 
 import neotag
+from neotag.policy import Policy
 from tests.brute_force import Case
 
 SEEDS = range(12)
+TREATED_AS_HARD = Policy(easy_nonzeros=-1, patience_per_nonzero=500)
 
 
 def medium_case(seed, name, items=40, tags=36):

@@ -4,43 +4,32 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from neotag.control import Progress, Run, check_seed
+from neotag.api.keywords import takes
+from neotag.control import Run
 from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
 from neotag.evaluation.formulations import verified_objectives
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.formulation import Formulation
-from neotag.models.description.rules import Rules
+from neotag.models.description.specification import Specification
 from neotag.models.description.values import as_json
+from neotag.options import DescribeOptions
 from neotag.problems import DescriptionProblem
 from neotag.results import Description, SolverChoice, Status, StopReason
-from neotag.solvers.base import Settings, Solver
+from neotag.solvers.base import Settings
 from neotag.solvers.description import diagnosis, pipeline
-from neotag.solvers.description.base import Answer
-
-_SECONDS_TO_CHECK_A_NONZERO = 1e-7
+from neotag.solvers.description.base import Answer, Guidance
 
 
+@takes(DescribeOptions)
 def describe(
-    problem: DescriptionProblem,
-    formulation: Formulation | str | None = None,
-    *,
-    solver: str | Solver | type[Solver] = "auto",
-    solver_options: Mapping[str, Any] | None = None,
-    presolve: bool = True,
-    time_limit: float | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
+    options: DescribeOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
 ) -> Description:
     """Choose a few tags for each cluster. The answer is checked without a solver before it is returned.
 
     Parameters
     ----------
     formulation : what makes a description valid and best; by default `MinForget`.
-    solver : "auto", a name from ``neotag solvers``, any MILP solver that Pyomo knows, or your own.
-    solver_options : passed to the named solver.
-    presolve : whether to shrink the problem first, which keeps its optimum.
-    time_limit : seconds for the whole call. At the limit, or on Ctrl-C, the best answer so far is returned.
 
     Returns
     -------
@@ -56,11 +45,14 @@ def describe(
     {'A': ('cats',), 'B': ('dogs',)}
     """
     formulation = as_formulation(formulation)
-    with Run(time_limit, progress) as run:
-        settings = Settings(run, check_seed(seed), dict(solver_options or {}))
-        rules = formulation.rules(checked_problem(problem))
-        _, result = solved(problem, formulation, rules, solver, settings, pipeline.Plan(presolve=presolve))
-        return with_reasons(result, problem, formulation, rules, settings)
+    with options.start() as run:
+        settings, spec = settings_of(options, run), formulation.specify(checked_problem(problem))
+        _, result = solved(formulation, spec, options.solver, settings, Guidance(options.presolve))
+        return with_reasons(result, spec, settings)
+
+
+def settings_of(options: DescribeOptions, run: Run) -> Settings:
+    return Settings(run, options.seed, dict(options.solver_options or {}))
 
 
 def checked_problem(problem: DescriptionProblem) -> DescriptionProblem:
@@ -70,89 +62,78 @@ def checked_problem(problem: DescriptionProblem) -> DescriptionProblem:
 
 
 def solved(
-    problem: DescriptionProblem,
-    formulation: Formulation,
-    rules: Rules,
-    solver: Any,
-    settings: Settings,
-    plan: pipeline.Plan,
+    formulation: Formulation, spec: Specification, solver: Any, settings: Settings, guidance: Guidance
 ) -> tuple[Answer, Description]:
     """Solve and verify, within the time that is left."""
     run = settings.run
-    _ = problem.input_hash  # cached now, so that it is not computed after the time is up
-    checking = _SECONDS_TO_CHECK_A_NONZERO * problem.incidence.nnz
+    _ = spec.problem.input_hash  # cached now, so that it is not computed after the time is up
+    checking = run.policy.seconds_to_check_a_nonzero * spec.problem.incidence.nnz
     with run.share(max(0.5, 1 - checking / max(run.remaining, 1e-9))):
-        answer, choice = pipeline.solve(problem, formulation, rules, solver, settings, plan)
+        answer, choice = pipeline.solve(spec, solver, settings, guidance)
     parameters = {
         "solver": solver if isinstance(solver, str) else choice.name,
         "solver_options": as_json(settings.options),
-        "presolve": bool(plan.presolve),
+        "presolve": guidance.presolve,
         "time_limit": run.time_limit,
     }
-    return answer, checked_description(problem, formulation, rules, answer, choice, settings, parameters)
+    return answer, checked_description(formulation, spec, answer, choice, settings, parameters)
 
 
-def with_reasons(
-    result: Description,
-    problem: DescriptionProblem,
-    formulation: Formulation,
-    rules: Rules,
-    settings: Settings,
-) -> Description:
+def with_reasons(result: Description, spec: Specification, settings: Settings) -> Description:
     """An infeasible result with its conflict and the forget budgets that would work; any other as it is."""
-    if result.status is not Status.INFEASIBLE or not formulation.built_in:
+    if result.status is not Status.INFEASIBLE or spec.own_model is not None:
         return result
     run = settings.run
     with run.stage("diagnose"):
-        budgets = diagnosis.forget_budgets(problem, rules, settings)
-        conflict = diagnosis.conflict(problem, formulation, rules, settings)
-    stop_reason = StopReason.INTERRUPTED if run.interrupted else result.stop_reason
+        budgets, conflict = diagnosis.forget_budgets(spec, settings), diagnosis.conflict(spec, settings)
+    reason = stop_reason(run, proven=True)
     return replace(
-        result, conflict=conflict, forget_budgets=budgets, seconds=run.seconds(), stop_reason=stop_reason
+        result, conflict=conflict, forget_budgets=budgets, seconds=run.seconds(), stop_reason=reason
     )
 
 
+def stop_reason(run: Run, proven: bool, *own: StopReason | None) -> StopReason:
+    """With a proof the work is finished, even if some stage on the way ran out of its time."""
+    return StopReason.FINISHED if proven and not run.interrupted else run.stop_reason(*own)
+
+
 def checked_description(
-    problem: DescriptionProblem,
     formulation: Formulation,
-    rules: Rules,
+    spec: Specification,
     answer: Answer,
     choice: SolverChoice,
     settings: Settings,
     parameters: Mapping[str, Any],
 ) -> Description:
     """Verify an answer, and recompute everything that the result says about it."""
-    run, objectives, objective, bound = settings.run, {}, None, answer.bound
-    finished = answer.status in (Status.OPTIMAL, Status.INFEASIBLE)
-    stop_reason = StopReason.FINISHED
-    if run.interrupted:
-        stop_reason = StopReason.INTERRUPTED
-    elif not finished and choice.name == "search" and not run.timed_out:
-        stop_reason = StopReason.STALLED
-    elif not finished and run.time_limit is not None:
-        stop_reason = StopReason.TIME_LIMIT
+    run, problem, notes = settings.run, spec.problem, list(answer.notes)
+    objectives, objective, bound = {}, None, answer.bound
     with run.stage("verify"):
         if answer.selection is not None:
-            objectives = verified_objectives(problem, formulation, rules, answer.selection, answer.instance)
+            objectives = verified_objectives(formulation, spec, answer.selection, answer.instance)
             objective = next(iter(objectives.values()), 0.0)
             if answer.status is Status.OPTIMAL:
                 bound = objective
             elif bound is not None:
                 bound = min(bound, objective)
         fields = evaluation.report(problem, answer.selection)
+    if answer.status is Status.FEASIBLE and len(objectives) > 1 and bound == objective:
+        notes.append(f"The first objective is proven optimal; the tie-break on {list(objectives)[1]} is not.")
     if getattr(answer.instance, "negated", False):
-        run.note("The formulation maximises its objective, which is reported with the sign reversed.")
+        notes.append("The formulation maximises its objective, which is reported with the sign reversed.")
     return Description(
         status=answer.status,
         objective=objective,
         bound=None if bound is None else float(bound),
         objectives=objectives,
         solver=choice,
-        stop_reason=stop_reason,
+        stop_reason=stop_reason(
+            run, answer.status in (Status.OPTIMAL, Status.INFEASIBLE), answer.stop_reason
+        ),
         seconds=run.seconds(),
         parameters=recorded(formulation) | dict(parameters),
         seed=settings.seed,
         input_hash=problem.input_hash,
-        notes=(*problem.notes, *rules.notes, *run.notes),
+        notes=tuple(dict.fromkeys((*problem.notes, *spec.notes, *run.notes, *notes))),
         **fields,
     )

@@ -12,7 +12,6 @@ from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.results import Cover, Description, Explanation, Status, StopReason
 
-_CLUSTERING_SHARE = 0.5
 _NO_TIME = 1e-3
 
 
@@ -48,7 +47,8 @@ def explain(
         raise InputError(
             "Give a ClusteringProblem; make one with ClusteringProblem.from_graph or from_vectors."
         )
-    run = Run(time_limit)  # only the clock: each step handles Ctrl-C itself
+    # Only the clock: each step handles Ctrl-C itself.
+    run = Run(time_limit, policy=(cluster_options or {}).get("policy"))
     table = as_tag_table(tags)
     check_shared_ids(table, problem.input_ids)
 
@@ -57,7 +57,11 @@ def explain(
 
     with run.stage("cluster"):
         cover = cluster(
-            problem, seed=seed, time_limit=left(_CLUSTERING_SHARE), progress=progress, **cluster_options or {}
+            problem,
+            seed=seed,
+            time_limit=left(run.policy.clustering_share),
+            progress=progress,
+            **cluster_options or {},
         )
     with run.stage("describe"):
         description = (
@@ -72,7 +76,6 @@ def explain(
                 **describe_options or {},
             )
         )
-    reasons = (cover.stop_reason, description.stop_reason)
     only_one_proven = description.status == Status.OPTIMAL and cover.status != Status.OPTIMAL
     return Explanation(
         clustering=cover,
@@ -81,7 +84,7 @@ def explain(
         objective=description.objective,
         bound=description.bound,
         solver=description.solver,
-        stop_reason=max(reasons, key=list(StopReason).index),
+        stop_reason=run.stop_reason(cover.stop_reason, description.stop_reason),
         parameters={"clustering": dict(cover.parameters), "description": dict(description.parameters)},
         seed=cover.seed,
         input_hash=fingerprint([cover.input_hash, description.input_hash]),

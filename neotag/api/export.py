@@ -11,8 +11,6 @@ from neotag.problems import ClusteringProblem, DescriptionProblem
 
 if TYPE_CHECKING:
     from neotag.models.description.formulation import Formulation
-    from neotag.models.description.rules import Rules
-    from neotag.models.description.scope import Scope
 
 DESCRIPTION_SUFFIXES = (".lp", ".mps", ".cnf", ".dat")
 CLUSTERING_SUFFIXES = (".dat-s", ".sdpa")
@@ -40,8 +38,7 @@ def build(
         return build_sdp(*_clustering_model(problem, formulation)).problem
     from neotag.models.description import instances
 
-    formulation = _description_model(problem, formulation)
-    return instances.build(formulation, problem, formulation.rules(problem))
+    return instances.build(_description_model(problem, formulation).specify(problem))
 
 
 def export(
@@ -60,7 +57,7 @@ def export(
 
     Parameters
     ----------
-    presolve : write the reduced model, which has the same optimum. For built-in formulations only.
+    presolve : write the reduced model, which has the same optimum. Not for a model of your own.
     """
     path = Path(path)
     clustering = isinstance(problem, ClusteringProblem)
@@ -110,16 +107,17 @@ def _export_description(
     from neotag.io import cnf, milp_files, model_names, pyomo_data
     from neotag.models.description import instances
     from neotag.models.description.catalog import recorded
+    from neotag.solvers.description.presolve import reduced_model
 
     suffix, written = path.suffix.lower(), [path, model_names.map_path(path)]
-    if suffix == ".cnf" and formulation.built_in and formulation.goals:
+    spec = formulation.specify(problem)
+    if suffix == ".cnf" and spec.own_model is None and spec.goals:
         raise InputError(
-            f"A CNF file has no objective, so it is for the formulation feasibility, not {formulation.name}."
+            "A CNF file has no objective, so it is for the formulation feasibility, "
+            f"not {formulation.reference}."
         )
-    rules = formulation.rules(problem)
-    solved, rules, scope = _presolved(problem, formulation, rules) if presolve else (problem, rules, None)
-    scope = scope or instances.Scope.full(problem)
-    instance = instances.build(formulation, solved, rules, scope)
+    spec, scope = reduced_model(spec) if presolve else (spec, instances.Scope.full(problem))
+    instance = instances.build(spec, scope)
     named = model_names.name_components(instance)
     # No file replaces an earlier one until all are complete, so that a model and its map always match.
     with ExitStack() as files:
@@ -128,9 +126,7 @@ def _export_description(
             written.append(pyomo_data.script_path(path))
             pyomo_data.write_script(formulation, files.enter_context(replacing(written[-1])))
             model = instances.abstract_model(formulation)
-            pyomo_data.write_data(
-                model, instances.model_data(model, formulation, solved, rules, scope), scratch
-            )
+            pyomo_data.write_data(model, instances.model_data(model, spec, scope), scratch)
             columns = [name for name, each in named.items() if each.is_variable_type()]
         else:
             writers = {".lp": milp_files.write_lp, ".mps": milp_files.write_mps, ".cnf": cnf.write_cnf}
@@ -139,19 +135,9 @@ def _export_description(
             **recorded(formulation),
             "input_hash": problem.input_hash,
             "presolve": presolve,
-            "objective": instances.objective_weights(instance, rules),
-            "notes": [*problem.notes, *rules.notes],
-            **model_names.name_map(solved, scope, columns, named),
+            "objective": instances.objective_weights(instance, spec),
+            "notes": [*problem.notes, *spec.notes],
+            **model_names.name_map(problem, scope, columns, named),
         }
         model_names.write_name_map(contents, files.enter_context(replacing(written[1])))
     return tuple(written)
-
-
-def _presolved(
-    problem: DescriptionProblem, formulation: "Formulation", rules: "Rules"
-) -> tuple[DescriptionProblem, "Rules", "Scope"]:
-    if not formulation.built_in:
-        raise InputError(f"Presolve is only for the built-in formulations, not {formulation.reference}.")
-    from neotag.solvers.description.pipeline import reduced_model
-
-    return reduced_model(problem, rules)

@@ -7,44 +7,40 @@ from typing import Any
 
 import numpy as np
 
-from neotag.api.description import checked_problem, solved, with_reasons
-from neotag.control import Progress, Run, check_seed
+from neotag.api.description import checked_problem, settings_of, solved, stop_reason, with_reasons
+from neotag.api.keywords import takes
+from neotag.control import Run
 from neotag.errors import InputError
 from neotag.labels import counted
 from neotag.models.description import values
-from neotag.models.description.built_in import Bounded, Budgeted, MinForget, MinOverlap
+from neotag.models.description.blocks import LIBRARY
+from neotag.models.description.built_in import Budgeted, MinForget
 from neotag.models.description.catalog import as_formulation, recorded
+from neotag.models.description.constraints import ON_REQUEST, Budget, UseLimit
 from neotag.models.description.formulation import Formulation
+from neotag.models.description.goals import Tags
+from neotag.models.description.specification import Specification
+from neotag.options import AlternativesOptions, TradeoffOptions
 from neotag.problems import DescriptionProblem
-from neotag.results import Alternatives, Description, Status, StopReason, Tradeoff
-from neotag.solvers.base import Settings, Solver
+from neotag.results import Alternatives, Description, Status, Tradeoff
+from neotag.solvers.description.base import Guidance
 from neotag.solvers.description.covering import Covering, better
 from neotag.solvers.description.greedy import greedy
-from neotag.solvers.description.pipeline import Plan
 
 DEFAULT_POINTS = 12
 MAX_POINTS = 1_000
-_EFFORT_FOR_EACH = 0.1  # of a single solve's; each starts from the one before
 
 
+@takes(TradeoffOptions)
 def tradeoff(
-    problem: DescriptionProblem,
-    formulation: Formulation | str | None = None,
-    *,
-    budgets: Iterable[float] | None = None,
-    solver: str | Solver | type[Solver] = "auto",
-    solver_options: Mapping[str, Any] | None = None,
-    presolve: bool = True,
-    time_limit: float | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
+    options: TradeoffOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
 ) -> Tradeoff:
-    """Tags against coverage: `Budgeted` solved for each of several budgets. The rest is as in `describe`.
+    """Tags against coverage: the fewest uncovered members for each of several budgets.
 
     Parameters
     ----------
-    formulation : only its shared keywords count, such as `max_uses`, `apart` and `costs`.
-    budgets : numbers of tags, or costs. By default up to twelve, as far as more tags still help.
+    formulation : its constraints on the tags count, such as `max_uses`, `max_tags`, `apart` and `costs`.
+        What it asks to be covered does not.
 
     Examples
     --------
@@ -54,35 +50,62 @@ def tradeoff(
     >>> neotag.tradeoff(problem).to_frame()["coverage"].tolist()
     [0.5, 0.75, 1.0]
     """
-    formulation = as_formulation(formulation)
-    if not formulation.built_in or isinstance(formulation, Bounded | MinOverlap):
-        raise InputError(f"The trade-off curve cannot be drawn for {formulation.reference}; use min-forget.")
-    shared = {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
-    with Run(time_limit, progress) as run:
-        settings = Settings(run, check_seed(seed), dict(solver_options or {}))
-        rules = MinForget(**shared).rules(checked_problem(problem))
-        limits = _default_budgets(Covering.of(problem, rules), run) if budgets is None else _checked(budgets)
+    with options.start() as run:
+        settings, budgets = settings_of(options, run), options.budgets
+        formulation, spec = _forgetful(as_formulation(formulation), checked_problem(problem))
+        limits = _default_budgets(Covering.of(spec), run) if budgets is None else _checked(budgets)
         points: list[Description] = []
-        plan = Plan(presolve, _EFFORT_FOR_EACH)
+        guidance = Guidance(options.presolve, run.policy.series_effort)
         for done, budget in enumerate(limits):
             if points and run.should_stop:
                 run.note(f"Stopped after {done} of {counted(len(limits), 'budget')}.")
                 break
             with run.share(1 / (len(limits) - done)):
-                one = Budgeted(budget, **shared)
-                limited = replace(rules, goals=one.goals, budget=one.budget)
-                answer, point = solved(problem, one, limited, solver, settings, plan)
+                answer, point = solved(
+                    *_within(formulation, spec, budget), options.solver, settings, guidance
+                )
             points.append(point)
-            plan = plan if answer.selection is None else replace(plan, hint=answer.selection)
+            guidance = guidance if answer.selection is None else replace(guidance, hint=answer.selection)
         found = {point.status for point in points} | (
             {Status.UNKNOWN} if len(points) < len(limits) else set()
         )
-        if found <= {Status.OPTIMAL, Status.INFEASIBLE}:
+        if proven := found <= {Status.OPTIMAL, Status.INFEASIBLE}:
             status = Status.OPTIMAL if Status.OPTIMAL in found else Status.INFEASIBLE
         else:
             status = Status.FEASIBLE if found & {Status.OPTIMAL, Status.FEASIBLE} else Status.UNKNOWN
-        own = recorded(MinForget(**shared)) | {"budgets": limits}
-        return Tradeoff(status=status, objective=None, **_record(points, own, run))
+        record = _record(points, recorded(formulation) | {"budgets": limits}, run, proven)
+        return Tradeoff(status=status, objective=None, **record)
+
+
+def _forgetful(formulation: Formulation, problem: DescriptionProblem) -> tuple[Formulation, Specification]:
+    """A formulation with the same constraints on the tags, which may leave members uncovered."""
+    spec = formulation.specify(problem)
+    if spec.is_made_of(LIBRARY):
+        shared = {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
+        shared |= {name: getattr(spec.get(kind), name, None) for name, kind in ON_REQUEST.items()}
+        if not formulation.lists(UseLimit) and not isinstance(uses := formulation.max_uses, int):
+            shared["max_uses"] = {values.EVERY_OTHER: len(problem.cluster_names), **(uses or {})}
+        formulation = MinForget(**shared | {"budget": None})
+        return formulation, formulation.specify(problem)
+    if spec.goals[:1] != ("forgotten",):
+        raise InputError(
+            f"The trade-off curve cannot be drawn for {formulation.reference}, whose first goal is not "
+            "'forgotten'; use min-forget."
+        )
+    return formulation, spec
+
+
+def _within(
+    formulation: Formulation, spec: Specification, budget: float
+) -> tuple[Formulation, Specification]:
+    """The problem of one point. A budget too small for the required tags is infeasible, not an error."""
+    if type(formulation) is MinForget:  # a tie-break would cost a second proof, and not move the curve
+        shared = {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
+        one: Formulation = Budgeted(budget, **shared)
+        spec = spec.having(goals=one.goals)
+    else:
+        one = replace(formulation, budget=budget)
+    return one, spec.having(Budget(float(budget), spec[Tags]), own_model=spec.own_model and one)
 
 
 def _checked(budgets: Iterable[float]) -> list[float]:
@@ -96,29 +119,20 @@ def _checked(budgets: Iterable[float]) -> list[float]:
 
 def _default_budgets(covering: Covering, run: Run) -> list[float]:
     """Up to what a greedy answer spends, closer together at the start, where the curve bends."""
-    rules = covering.rules
-    with run.share(0.2):
-        most = float(greedy(covering, run).sum(axis=0) @ rules.costs)
-    least = max(float(rules.required.sum(axis=0) @ rules.costs), min(rules.costs.min(initial=most), most))
-    if np.any(rules.costs % 1):
+    with run.share(run.policy.default_budgets_share):
+        most = float(covering.costs[greedy(covering, run)].sum())
+    least = max(float(covering.costs[covering.required].sum()), covering.tag_costs.min(initial=most))
+    if np.any(covering.tag_costs % 1):
         return sorted(set(np.geomspace(least, most, DEFAULT_POINTS).tolist())) if least else [0]
     spread = np.geomspace(max(least, 1), max(most, 1), DEFAULT_POINTS).round()
     return sorted({int(min(most, max(budget, least + at))) for at, budget in enumerate(spread)})
 
 
+@takes(AlternativesOptions)
 def alternatives(
-    problem: DescriptionProblem,
-    formulation: Formulation | str | None = None,
-    *,
-    count: int = 3,
-    solver: str | Solver | type[Solver] = "auto",
-    solver_options: Mapping[str, Any] | None = None,
-    presolve: bool = True,
-    time_limit: float | None = None,
-    seed: int = 0,
-    progress: Progress | None = None,
+    options: AlternativesOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
 ) -> Alternatives:
-    """The best description and the next few, `count` in all. The rest is as in `describe`.
+    """The best description and the next few, `count` in all.
 
     None has a spare tag, and none is another with tags added. Only those that tie with a proven optimum
     are "optimal".
@@ -131,33 +145,34 @@ def alternatives(
     >>> [each.descriptors["A"] for each in neotag.alternatives(problem, neotag.Basic())]
     [('cats',), ('jam', 'tea')]
     """
-    formulation, count = as_formulation(formulation), values.whole("count", count, least=1)
-    if not formulation.built_in:
-        raise InputError(f"Alternatives need a built-in formulation, not {formulation.reference}.")
+    formulation, count = as_formulation(formulation), values.whole("count", options.count, least=1)
     if count > MAX_POINTS:
         raise InputError(f"Ask for at most {MAX_POINTS:,} alternatives, not {count:,}.")
-    with Run(time_limit, progress) as run:
-        settings = Settings(run, check_seed(seed), dict(solver_options or {}))
-        rules = formulation.rules(checked_problem(problem))
+    with options.start() as run:
+        settings, spec = settings_of(options, run), formulation.specify(checked_problem(problem))
+        if type(formulation).decode is not Formulation.decode:
+            raise InputError(f"Alternatives need the variable chosen, which {formulation.reference} decodes.")
         with run.share(max(0.5, 1 / count)):
-            answer, best = solved(problem, formulation, rules, solver, settings, Plan(presolve, excluded=[]))
-        points = [with_reasons(best, problem, formulation, rules, settings)]
-        known, notes, proven = [], list(run.notes), answer.status is not Status.FEASIBLE
+            guidance = Guidance(options.presolve, excluded=[])
+            answer, best = solved(formulation, spec, options.solver, settings, guidance)
+        points = [with_reasons(best, spec, settings)]
+        known, proven = [], answer.status is not Status.FEASIBLE
         while answer.selection is not None and len(points) < count and not run.should_stop:
             known.append(answer.selection)
-            plan = Plan(presolve, _EFFORT_FOR_EACH, answer.selection, known)
+            guidance = Guidance(options.presolve, run.policy.series_effort, answer.selection, known)
             with run.share(1 / (count - len(points))):
-                answer, point = solved(problem, formulation, rules, solver, settings, plan)
+                answer, point = solved(formulation, spec, options.solver, settings, guidance)
+            # Its own notes are about what the earlier answers left of the problem.
             points += [] if answer.selection is None else [replace(point, notes=best.notes)]
             proven &= answer.status in (Status.OPTIMAL, Status.INFEASIBLE)
-        run.notes[:] = notes  # the later ones are about what the earlier answers left of the problem
         if len(points) < count and best.objective is not None:
             found, exhausted = counted(len(points), "description"), answer.status is Status.INFEASIBLE
             run.note(f"There is no other than the {found} shown." if exhausted else f"Found only {found}.")
         if not proven:
             run.note("The order is not proven: a description that is not shown may beat one that is.")
         points = _ranked(points)
-        first, record = points[0], _record(points, recorded(formulation) | {"count": count}, run)
+        complete = proven and (len(points) == count or answer.status is Status.INFEASIBLE)
+        first, record = points[0], _record(points, recorded(formulation) | {"count": count}, run, complete)
         return Alternatives(status=first.status, objective=first.objective, bound=first.bound, **record)
 
 
@@ -178,17 +193,14 @@ def _ranked(points: Sequence[Description]) -> list[Description]:
     return sorted(map(judged, points), key=goals)
 
 
-def _record(points: Sequence[Description], parameters: Mapping[str, Any], run: Run) -> dict[str, Any]:
+def _record(
+    points: Sequence[Description], parameters: Mapping[str, Any], run: Run, proven: bool
+) -> dict[str, Any]:
     """What a series has in common with its points."""
-    stops = {point.stop_reason for point in points}
-    stops |= (
-        {StopReason.INTERRUPTED if run.interrupted else StopReason.TIME_LIMIT} if run.should_stop else set()
-    )
-    order = (StopReason.INTERRUPTED, StopReason.TIME_LIMIT, StopReason.STALLED)
     return {
         "points": tuple(points),
         "solver": points[0].solver,
-        "stop_reason": next((reason for reason in order if reason in stops), StopReason.FINISHED),
+        "stop_reason": stop_reason(run, proven, *(point.stop_reason for point in points)),
         "seconds": run.seconds(),
         "parameters": dict(points[0].parameters) | dict(parameters),
         "seed": points[0].seed,

@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neotag.errors import InputError, NeotagWarning, VerificationError
+from neotag.errors import InputError, NeotagWarning
+from neotag.evaluation.explanation import check_headline
 from neotag.io.result_files import load
 from neotag.problems import ClusteringProblem, DescriptionProblem
+from neotag.problems.fingerprint import check_same_input
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import DescriptionSeries
 
@@ -55,11 +57,11 @@ def verify(
         verify(problem, answer.clustering)
         if answer.clustering.clusters:
             verify(DescriptionProblem.from_tags(tags, answer.clustering), answer.description, formulation)
-        _check_headline(answer)
+        check_headline(answer)
     elif isinstance(answer, Description):
         from neotag.api.verify_description import verify_saved
 
-        check_same_input(_described(problem, "description"), answer.input_hash, "result")
+        check_same_input(_described(problem, "description").input_hash, answer.input_hash, "result")
         verify_saved(_described(problem, "description"), answer, formulation)
     elif isinstance(answer, DescriptionSeries):
         for point in answer:
@@ -81,14 +83,6 @@ def is_saved_result(path: Path) -> bool:
     return ".json" in path.suffixes or start.lstrip().startswith(b"{")
 
 
-def check_same_input(problem: DescriptionProblem | ClusteringProblem, input_hash: str, what: str) -> None:
-    if input_hash and input_hash != problem.input_hash:
-        raise InputError(
-            f"The {what} was made from other data (its input hash differs); "
-            "give the same files, read with the same options."
-        )
-
-
 def _described(problem: Any, what: str) -> DescriptionProblem:
     if not isinstance(problem, DescriptionProblem):
         raise InputError(f"A {what} is checked against a DescriptionProblem, not a {type(problem).__name__}.")
@@ -103,7 +97,7 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
         raise InputError(
             f"A {result.kind} is checked against a ClusteringProblem, not a {type(problem).__name__}."
         )
-    check_same_input(problem, result.input_hash, "result")
+    check_same_input(problem.input_hash, result.input_hash, "result")
     if problem.needs_estimate:
         problem = replace(problem, **{name: result.parameters[name] for name in ("overlap", "outliers")})
     recorded = result.parameters.get("constraints", ())
@@ -116,14 +110,3 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
         verify_cover(problem, result)
     elif result.objective is not None:
         verify_relaxation(problem, result)
-
-
-def _check_headline(explanation: Explanation) -> None:
-    description = explanation.description
-    if (explanation.objective, explanation.bound) != (description.objective, description.bound):
-        raise VerificationError("The explanation's objective or bound is not that of its description.")
-    if (
-        explanation.status == "optimal"
-        and not explanation.clustering.status == description.status == "optimal"
-    ):
-        raise VerificationError("The explanation is called optimal, but its parts are not both optimal.")

@@ -1,17 +1,16 @@
-"""Checking an answer to any formulation. A user's own is checked by evaluating its Pyomo rows."""
+"""Checking an answer to any formulation: by its constraints' own checks, or by evaluating its Pyomo rows."""
 
 from collections.abc import Iterator
+from typing import Any
 
-import numpy as np
 import pyomo.environ as pyo
 
 from neotag.evaluation import description
-from neotag.models.description.blocks import Model
-from neotag.models.description.constraints import side_rules
+from neotag.models.description.components import Model
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.instances import goal_expressions, write_selection
-from neotag.models.description.rules import Rules
-from neotag.problems import DescriptionProblem
+from neotag.models.description.pairs import Pairs
+from neotag.models.description.specification import Specification
 
 # What the solvers allow a row; GLPK's tolerance for a whole number is the widest.
 ROW_TOLERANCE = 1e-6
@@ -38,58 +37,52 @@ def snap_values(instance: Model) -> list[str]:
 def broken_rows(instance: Model) -> Iterator[str]:
     """A sentence for each bound and constraint that the variables' values break."""
     for variable in instance.component_data_objects(pyo.Var):
-        if not _within(variable.lb, variable.value, variable.ub):
+        if not within_tolerance(variable.lb, variable.value, variable.ub):
             yield f"{variable.name} is {variable.value:g}, outside its bounds"
     for row in instance.component_data_objects(pyo.Constraint, active=True):
-        if not _within(row.lb, pyo.value(row.body), row.ub):
+        if not within_tolerance(row.lb, pyo.value(row.body), row.ub):
             yield f"the constraint {row.name} does not hold"
 
 
-def _within(lower: float | None, value: float, upper: float | None) -> bool:
+def within_tolerance(lower: float | None, value: float, upper: float | None) -> bool:
     slack = ROW_TOLERANCE + 1e-8 * abs(value)
     return (lower is None or value >= lower - slack) and (upper is None or value <= upper + slack)
 
 
 def verified_objectives(
-    problem: DescriptionProblem,
-    formulation: Formulation,
-    rules: Rules,
-    selection: np.ndarray,
-    instance: Model = None,
+    formulation: Formulation, spec: Specification, selection: Pairs, instance: Model = None
 ) -> dict[str, float]:
     """Check an answer and return its objectives, or raise `VerificationError`.
 
-    A formulation that is not built in also needs the `instance`, with the answer in its variables.
+    A formulation with a model of its own also needs the `instance`, with the answer in its variables.
     """
-    if formulation.built_in:
-        description.reject(list(description.violations(problem, rules, selection)))
-        return description.objectives(problem, rules, selection)
+    problem = spec.problem
+    if spec.own_model is None:
+        faults = list(spec.faults(selection))
+    else:
+        asked = (fault for each in formulation.asked_for(spec) for fault in each.faults(problem, selection))
+        faults = [*snap_values(instance), *asked, *broken_rows(instance)]
     descriptors = {
-        name: tuple(problem.tags[j] for j in np.flatnonzero(tags))
-        for name, tags in zip(problem.cluster_names, selection, strict=True)
+        name: tuple(problem.tags[j] for j in selection.tags_of(c).tolist())
+        for c, name in enumerate(problem.cluster_names)
     }
-    # A subclass may switch off an inherited block, so only what the caller asked for is taken as given.
-    asked = side_rules(formulation, problem, None)
-    faults = [
-        *snap_values(instance),
-        *description.violations(problem, asked, selection),
-        *broken_rows(instance),
-    ]
     description.reject([*faults, *(formulation.check(problem, descriptors) or ())])
+    if spec.own_model is None:
+        return spec.objectives(selection)
     if hasattr(instance, "checkpoint"):
-        _take_up_slack(instance, rules, selection)
-    return {name: float(pyo.value(goal)) + 0.0 for name, goal in goal_expressions(instance, rules).items()}
+        _take_up_slack(instance, spec, selection)
+    return {name: float(pyo.value(goal)) + 0.0 for name, goal in goal_expressions(instance, spec).items()}
 
 
-def _take_up_slack(instance: Model, rules: Rules, selection: np.ndarray) -> None:
+def _take_up_slack(instance: Model, spec: Specification, selection: Pairs) -> None:
     """A solver may forget a member that is covered. Undo that, unless the user's own rows or goal need it."""
 
-    def goals() -> list[float]:
-        return [pyo.value(goal) for goal in goal_expressions(instance, rules).values()]
+    def goals() -> list[Any]:
+        return [pyo.value(goal) for goal in goal_expressions(instance, spec).values()]
 
     variables = list(instance.component_data_objects(pyo.Var))
     solved, solved_goals = [variable.value for variable in variables], goals()
-    write_selection(instance, selection)
+    write_selection(spec, instance, selection)
     if goals() >= solved_goals or next(broken_rows(instance), None) is not None:
         for variable, value in zip(variables, solved, strict=True):
             variable.set_value(value, skip_validation=True)

@@ -10,7 +10,7 @@ _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
 
 @dataclass(frozen=True)
-class Claim:
+class SolverOutput:
     """What a solver wrote. A variable that is missing from `values` is zero."""
 
     program: str
@@ -21,15 +21,15 @@ class Claim:
 
 def _claim(
     program: str, status: Status, objective: re.Match[str] | None, values: Sequence[Sequence[str]]
-) -> Claim:
+) -> SolverOutput:
     if status in (Status.INFEASIBLE, Status.UNKNOWN):
-        return Claim(program, status)
-    return Claim(
+        return SolverOutput(program, status)
+    return SolverOutput(
         program, status, float(objective[1]) if objective else None, {n: float(v) for n, v in values}
     )
 
 
-def parse_cbc(text: str) -> Claim:
+def parse_cbc(text: str) -> SolverOutput:
     """The file of ``cbc MODEL solve solution FILE``."""
     heading = text.partition("\n")[0]
     if heading.startswith(("Infeasible", "Integer infeasible")):
@@ -47,7 +47,7 @@ def parse_cbc(text: str) -> Claim:
     return _claim("cbc", status, objective, values)
 
 
-def parse_glpk(text: str, columns: Sequence[str]) -> Claim:
+def parse_glpk(text: str, columns: Sequence[str]) -> SolverOutput:
     """The file of ``glpsol -w FILE``, which numbers the variables in the order of `columns`."""
     heading = re.search(rf"^s (?:mip|bas) \d+ (\d+) (\w(?: \w)?) ({_NUMBER})$", text, re.MULTILINE)
     if heading is None or not text.rstrip().endswith("e o f"):
@@ -61,7 +61,7 @@ def parse_glpk(text: str, columns: Sequence[str]) -> Claim:
     return _claim("glpk", status, re.match("(.*)", heading[3]), values)
 
 
-def parse_glpk_report(text: str) -> Claim:
+def parse_glpk_report(text: str) -> SolverOutput:
     """The file of ``glpsol -o FILE``."""
     statuses = {
         "INTEGER OPTIMAL": Status.OPTIMAL,
@@ -90,7 +90,7 @@ def _highs_status(text: str, has_answer: bool) -> Status:
     return Status.OPTIMAL if said == "Optimal" else Status.FEASIBLE
 
 
-def parse_highs(text: str) -> Claim:
+def parse_highs(text: str) -> SolverOutput:
     """The file of ``highs --solution_file FILE`` or ``writeSolution``, in its raw or sparse style."""
     primal = text.partition("# Primal solution values")[2].partition("# Dual")[0]
     head, _, columns = primal.partition("# Rows")[0].partition("# Columns")
@@ -101,7 +101,7 @@ def parse_highs(text: str) -> Claim:
     return _claim("highs", status, re.search(rf"Objective ({_NUMBER})", head), values)
 
 
-def parse_highs_table(text: str) -> Claim:
+def parse_highs_table(text: str) -> SolverOutput:
     """HiGHS's pretty style: index, status, lower, upper, primal, dual, type and name, some of them blank."""
     if "Model status" not in text:
         raise ValueError("it is cut short")
@@ -112,14 +112,14 @@ def parse_highs_table(text: str) -> Claim:
     return _claim("highs", _highs_status(text, bool(values and objective)), objective, values)
 
 
-def parse_sat(text: str, columns: Sequence[str]) -> Claim:
+def parse_sat(text: str, columns: Sequence[str]) -> SolverOutput:
     """A SAT solver's ``s`` and ``v`` lines. Variable 1 is the first of `columns`."""
     if not re.search(r"^s SATISFIABLE", text, re.MULTILINE):
         refuted = re.search(r"^s UNSATISFIABLE", text, re.MULTILINE)
-        return Claim("sat", Status.INFEASIBLE if refuted else Status.UNKNOWN)
+        return SolverOutput("sat", Status.INFEASIBLE if refuted else Status.UNKNOWN)
     literals = [int(word) for line in re.findall(r"^v (.*)", text, re.MULTILINE) for word in line.split()]
     if literals[-1:] != [0]:
         raise ValueError("it is cut short, or lists no assignment")
-    return Claim(
+    return SolverOutput(
         "sat", Status.FEASIBLE, None, {columns[at - 1]: 1.0 for at in literals if 0 < at <= len(columns)}
     )

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from neotag.errors import InputError
 from neotag.evaluation import solver_output
-from neotag.evaluation.solver_output import Claim
+from neotag.evaluation.solver_output import SolverOutput
 
 
-def read_solution(path: Path, columns: Sequence[str] | None) -> Claim:
+def read_solution(path: Path, columns: Sequence[str] | None) -> SolverOutput:
     """`columns` is the exported model's variables in order, which the formats without names need."""
     try:
         text = path.read_text(encoding="utf-8-sig", errors="replace")

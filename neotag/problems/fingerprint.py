@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.errors import InputError
 from neotag.labels import spell
 
 
@@ -29,3 +30,11 @@ def fingerprint(*parts: np.ndarray | sparse.csr_array | Sequence[Any]) -> str:
         else:
             digest.update(json.dumps(spell(part)).encode())
     return digest.hexdigest()
+
+
+def check_same_input(given: str, recorded: str, what: str) -> None:
+    if recorded and recorded != given:
+        raise InputError(
+            f"The {what} was made from other data (its input hash differs); "
+            "give the same files, read with the same options."
+        )

@@ -2,48 +2,30 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
-from neotag.labels import Label, spell
+from neotag.labels import Label
 from neotag.results.saved import ClusterName, Item, Tag, encode_fields, field_types, validated, validator_of
-
-_SENTENCES = {
-    "max_uses": "{0} may describe at most {limit} of the clusters",
-    "apart": "{0} and {1} are Apart",
-    "implies": "a descriptor with {0} must have {1}",
-    "required": "cluster {cluster} must have {0}",
-    "banned": "cluster {cluster} may not have {0} (banned, or below the least lift)",
-    "max_tags": "a descriptor may have at most {limit} of the tags",
-    "max_shared": "two descriptors may share at most {limit} of the tags",
-    "budget": "the tags may cost at most {limit}",
-    "forget": "cluster {cluster} may forget at most {limit} of its members",
-}
 
 
 @dataclass(frozen=True)
 class Constraint:
-    """One rule in a conflict. `str` gives it as a sentence.
+    """One rule in a conflict. Its `text`, which `str` gives too, is a sentence.
 
     Attributes
     ----------
     kind : max_uses, apart, implies (Together is two of these), required, banned, max_tags, max_shared,
-        budget or forget.
+        budget, forget, or the keyword of a constraint of your own.
     """
-
-    ALSO_SAVED: ClassVar = ("text",)
 
     kind: str
     tags: tuple[Tag, ...] = ()
     cluster: ClusterName | None = None
     limit: float | None = None
-
-    @property
-    def text(self) -> str:
-        return str(self)
+    text: str = ""
 
     def __str__(self) -> str:
-        tags, cluster = map(repr, spell(self.tags)), repr(str(self.cluster))
-        return _SENTENCES[self.kind].format(*tags, cluster=cluster, limit=f"{self.limit or 0:,.10g}")
+        return self.text or repr(self)
 
 
 @dataclass(frozen=True)

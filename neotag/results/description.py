@@ -95,7 +95,3 @@ class Description(Result):
             yield "scores names a cluster without a descriptor"
         if any(len(shares) != len(self.sizes) for shares in self.tag_coverage.values()):
             yield "tag_coverage should have one share for each cluster"
-        try:
-            spell(self.conflict.constraints if self.conflict else ())
-        except (KeyError, IndexError):
-            yield "conflict has a constraint of an unknown kind, or without its tags"

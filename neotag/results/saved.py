@@ -106,8 +106,7 @@ def _encode(value: Any, hint: Any, seen: dict[str, set[type]]) -> Any:
         return value.to_dict()
     if dataclasses.is_dataclass(value):
         fields = field_types(type(value)).items()
-        saved = {name: _encode(getattr(value, name), part, seen) for name, part in fields}
-        return saved | {name: getattr(value, name) for name in getattr(value, "ALSO_SAVED", ())}
+        return {name: _encode(getattr(value, name), part, seen) for name, part in fields}
     if isinstance(value, Mapping) and parts:
         return {_encode(key, parts[0], seen): _encode(each, parts[1], seen) for key, each in value.items()}
     if isinstance(value, tuple | list) and hint is not Any:

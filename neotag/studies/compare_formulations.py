@@ -77,7 +77,7 @@ def compare_formulations(
     solvers = several(solvers, "solver")
     solver_names = distinct([_solver_name(solver) for solver in solvers])
     for formulation in named.values():
-        formulation.rules(problem)  # an unknown tag is the user's slip, not a finding
+        formulation.specify(problem)  # an unknown tag is the user's slip, not a finding
 
     def solve(formulation: Formulation, solver: Any, row: Row, report: Progress) -> None:
         preload("describe")

@@ -183,6 +183,6 @@ def test_a_broken_model_gets_one_sentence(backend, block, message, capsys):
     assert capsys.readouterr().out == ""
 
 
-def test_own_algorithms_refuse_a_subclass():
-    with pytest.raises(neotag.InputError, match="only built-in formulations"):
-        neotag.describe(PROBLEM, ShortAndForgetful(), solver="enumerate")
+def test_own_algorithms_refuse_a_model_that_they_cannot_read(mine):
+    with pytest.raises(neotag.InputError, match="cannot read the model of mine:Balanced"):
+        neotag.describe(PROBLEM, mine.Balanced(), solver="search")

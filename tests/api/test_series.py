@@ -4,10 +4,8 @@ from dataclasses import replace
 import pytest
 
 import neotag
-from neotag.solvers.description import pipeline
-from neotag.solvers.description.search import episodes
 from tests.brute_force import random_case
-from tests.generated import contested_problem
+from tests.generated import TREATED_AS_HARD, contested_problem
 
 
 def lean_values(case):
@@ -48,9 +46,8 @@ def test_alternatives_say_when_there_are_no_more():
     assert any("no other" in note for note in found.notes)
 
 
-def test_alternatives_from_the_search_differ_and_claim_no_order(monkeypatch):
-    monkeypatch.setattr(episodes, "PATIENCE_PER_NONZERO", 500)
-    found = neotag.alternatives(contested_problem(), solver="search")
+def test_alternatives_from_the_search_differ_and_claim_no_order():
+    found = neotag.alternatives(contested_problem(), solver="search", policy=TREATED_AS_HARD)
     assert len({str(each.descriptors) for each in found}) == 3
     assert [each.objective for each in found] == sorted(each.objective for each in found)
     assert {each.status for each in found} == {"feasible"}
@@ -66,10 +63,8 @@ def test_each_point_of_the_curve_is_the_optimum_of_brute_force():
             assert point.objective == (best and best[0]), case
 
 
-def test_the_curve_of_a_hard_problem_never_falls_and_stays_under_its_bound(monkeypatch):
-    monkeypatch.setattr(pipeline, "EASY_NONZEROS", 0)
-    monkeypatch.setattr(episodes, "PATIENCE_PER_NONZERO", 500)
-    table = neotag.tradeoff(contested_problem(), solver="search").to_frame()
+def test_the_curve_of_a_hard_problem_never_falls_and_stays_under_its_bound():
+    table = neotag.tradeoff(contested_problem(), solver="search", policy=TREATED_AS_HARD).to_frame()
     assert (len(table), table["budget"].min()) == (12, 1)
     assert table["coverage"].is_monotonic_increasing
     assert (table["coverage"] <= table["coverage_bound"]).all()
@@ -92,7 +87,6 @@ def test_a_series_loads_back_equal(function, tmp_path):
         (neotag.tradeoff, {"budgets": itertools.count()}, "from 1 to"),
         (neotag.tradeoff, {"budgets": 3}, "list of numbers"),
         (neotag.tradeoff, {"budgets": [-1]}, "budget"),
-        (neotag.tradeoff, {"formulation": neotag.Bounded(2)}, "bounded"),
         (neotag.alternatives, {"count": 0}, "count"),
         (neotag.alternatives, {"formulation": neotag.Bounded(2), "solver": "enumerate"}, "alternatives"),
     ],

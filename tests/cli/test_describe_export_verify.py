@@ -62,8 +62,8 @@ def test_constraints_costs_and_limits_come_from_files(cli):
     [
         ("--forget 5%", "--forget does not fit the formulation min-forget"),
         (
-            "--formulation basic --max-tags 2",
-            "--max-tags does not fit the formulation basic; it is for bounded",
+            "--formulation basic --size-weight 2",
+            "--size-weight does not fit the formulation basic; it is for min-overlap",
         ),
         ("--formulation budgeted", "needs --budget"),
         ("--together tea jam --apart jam tea", "'jam' and 'tea' are Apart"),
@@ -106,7 +106,7 @@ def test_auto_follows_the_table(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"descriptors": {"A": ["tea"], "B": ["rum", "tea"]}}, "'tea' describes 2 clusters"),
+        ({"descriptors": {"A": ["tea"], "B": ["rum", "tea"]}}, "'tea' describes 'A', 'B'"),
         ({"descriptors": {"A": ["cats"], "B": ["dogs", "rum"]}}, "leaves 1 member uncovered ('q')"),
         ({"descriptors": {"A": ["milk"], "B": []}}, "'milk'"),
         ({"objective": 2.0}, "its objective is 3, not 2"),

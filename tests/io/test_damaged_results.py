@@ -45,7 +45,7 @@ def changed(document, path, value):
         ("description", ["status"], "best", "status should be 'optimal'"),
         ("explanation", ["clustering", "clusters"], {}, "clustering.clusters should be a valid array"),
         ("explanation", ["description", "sizes", "0"], ABSENT, "should name the same clusters"),
-        ("infeasible", ["conflict", "constraints", 0, "kind"], "x", "a constraint of an unknown kind"),
+        ("infeasible", ["conflict", "constraints", 0, "kind"], 3, "kind should be"),
         ("tradeoff", ["points", 0, "parameters", "formulation_options"], ABSENT, "its budget"),
     ],
 )

@@ -17,7 +17,6 @@ from neotag.models.description.blocks import (
     use_limit,
 )
 from neotag.models.description.formulation import Formulation
-from neotag.models.description.rules import Goal
 
 Amounts: TypeAlias = values.Amount | Mapping[Label, values.Amount] | Sequence[values.Amount]
 
@@ -45,7 +44,13 @@ class Basic(Formulation):
 
 
 class MinForget(Formulation):
-    """The fewest uncovered members, then the fewest tags. It equals `Basic` where that is feasible."""
+    """The fewest uncovered members, then the fewest tags. It equals `Basic` where that is feasible.
+
+    Examples
+    --------
+    >>> MinForget(max_tags=3)  # the best three tags for each cluster
+    MinForget(max_tags=3)
+    """
 
     name = "min-forget"
     blocks = (cover_or_forget, use_limit)
@@ -67,11 +72,7 @@ class MinOverlap(Formulation):
 
     size_weight: float = 0.0
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set("size_weight", values.real("size_weight", self.size_weight))
-
-    def _goals(self) -> tuple[Goal, ...]:
+    def _goals(self) -> tuple[str, ...]:
         return self.goals[:1] if self.size_weight else self.goals
 
 
@@ -90,10 +91,6 @@ class CoverOrForget(Formulation):
     goals = ("tags",)
 
     forget: Amounts
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set("forget", values.amounts("forget", self.forget))
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,9 +111,8 @@ class Bounded(Formulation):
     max_shared: int = 0
 
     def __post_init__(self) -> None:
+        values.whole("max_tags", self.max_tags, least=1)
         super().__post_init__()
-        self._set("max_tags", values.whole("max_tags", self.max_tags, least=1))
-        self._set("max_shared", values.whole("max_shared", self.max_shared))
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,10 +134,3 @@ class Budgeted(Formulation):
     budget: float
     min_coverage: Amounts | None = None
     forget: Amounts | None = field(default=None, kw_only=True)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._set("budget", values.real("budget", self.budget))
-        for name in ("min_coverage", "forget"):
-            if getattr(self, name) is not None:
-                self._set(name, values.amounts(name, getattr(self, name)))

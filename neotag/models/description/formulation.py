@@ -1,33 +1,70 @@
 """The base class of every description formulation, built in or not."""
 
 import dataclasses
-import math
+import inspect
+from abc import ABCMeta
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar
-
-import numpy as np
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag.errors import InputError
 from neotag.labels import Label, spell
 from neotag.models.description import blocks as library
-from neotag.models.description import values
-from neotag.models.description.blocks import Block, Model
-from neotag.models.description.constraints import refuse_contradictions, side_rules
-from neotag.models.description.rules import Goal, Rules
+from neotag.models.description import ties, values
+from neotag.models.description.base import Constraint, Part
+from neotag.models.description.blocks import Block
+from neotag.models.description.components import Model, chosen_pairs
+from neotag.models.description.constraints import ALWAYS, ON_REQUEST, Cover, SharedLimit, UseLimit
+from neotag.models.description.goals import Forgotten, Tags
+from neotag.models.description.specification import Specification
 from neotag.problems import DescriptionProblem
 
-DEFAULT_COOCCURRENCE = "2%"
+
+class _TakesLimits(ABCMeta):
+    """Lets every formulation take the keywords of `ON_REQUEST`, unless it declares them itself.
+
+    They cannot be fields of the base class: a dataclass puts inherited names first, which would reorder
+    the positional arguments of any subclass that has a field such as `max_tags`.
+    """
+
+    def declared(cls) -> dict[str, inspect.Parameter]:
+        """The parameters of the class's own constructor."""
+        _, *parameters = inspect.signature(cls.__init__).parameters.values()  # type: ignore[misc]
+        return {each.name: each for each in parameters if each.name != "_limits"}
+
+    @property
+    def __signature__(cls) -> inspect.Signature:
+        added = {
+            name: inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None) for name in ON_REQUEST
+        }
+        own = cls.declared()
+        return inspect.Signature(sorted((own | added | own).values(), key=lambda each: each.kind))
+
+    def __call__(cls, *arguments: Any, **keywords: Any) -> Any:
+        limits = dict(keywords.pop("_limits", ()))  # what `dataclasses.replace` carries over
+        limits |= {
+            name: keywords.pop(name) for name in keywords.keys() & ON_REQUEST if name not in cls.declared()
+        }
+        made = super().__call__(*arguments, **keywords)
+        given = [
+            (name, kind.keywords[name]) for name, kind in ON_REQUEST.items() if limits.get(name) is not None
+        ]
+        checked = {name: check(name, limits[name]) for name, check in given}
+        vars(made).update(checked, _limits=tuple(checked.items()))
+        return made
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Formulation:
+class Formulation(metaclass=_TakesLimits):
     """What makes a description valid, and which is best. Every formulation takes these keywords.
 
     To write one, subclass it and set `blocks` and `goals`, or override `model`, `data` and `decode`.
 
     Parameters
     ----------
+    max_tags : the most tags in one descriptor.
+    max_shared : the most tags that any two descriptors have in common.
+    budget : the most tags in all descriptors together, or the most that they may cost.
     max_uses : how many clusters may use a tag: a number, or ``{tag: number}``. By default 1, or no
         limit in `MinOverlap` and `Bounded`. In any mapping here, the key ``"*"`` means every other name.
     together, apart : pairs of tags; a descriptor has both or neither, or never both.
@@ -41,8 +78,8 @@ class Formulation:
     """
 
     name: ClassVar[str] = ""
-    blocks: ClassVar[tuple[Block, ...]] = (library.cover, library.use_limit)
-    goals: ClassVar[tuple[Goal, ...]] = ("tags",)
+    blocks: ClassVar[tuple[Block | type[Part], ...]] = (library.cover, library.use_limit)
+    goals: ClassVar[tuple[str, ...]] = ("tags",)
 
     max_uses: int | Mapping[Label, int] | None = None
     together: Iterable[Sequence[Label]] = ()
@@ -53,10 +90,16 @@ class Formulation:
     banned: Iterable[Label] | Mapping[Label, Iterable[Label]] = ()
     min_lift: float | None = None
     cooccurrence: bool | str | Sequence[str] = False
+    _limits: tuple[tuple[str, Any], ...] = field(default=(), repr=False)
+    if TYPE_CHECKING:  # `_TakesLimits` accepts these
+        max_tags: int | None = None
+        max_shared: int | None = None
+        budget: float | None = None
 
     def model(self) -> Model:
         """The Pyomo AbstractModel."""
-        return library.compose(*self.blocks, goals=self._goals())
+        rows = [each.rows if isinstance(each, type) else each for each in self._listed()]  # type: ignore[attr-defined]
+        return library.compose(*rows, goals=self._goals())
 
     def data(self, problem: DescriptionProblem) -> dict[str, Any]:
         """Values for the sets and parameters that the library's blocks do not declare, by name."""
@@ -64,46 +107,58 @@ class Formulation:
 
     def decode(self, instance: Model) -> Iterable[tuple[int, int]]:
         """The chosen (cluster, tag) pairs of a solved instance, as positions in the problem."""
-        return [pair for pair, variable in instance.chosen.items() if (variable.value or 0) > 0.5]
+        return chosen_pairs(instance)
 
     def check(
         self, problem: DescriptionProblem, descriptors: Mapping[Label, Sequence[Label]]
     ) -> Iterable[str]:
-        """A sentence for each fault in an answer: a second opinion, beside the check of the model's rows."""
+        """A sentence for each fault in an answer: a second opinion, beside the check of its constraints."""
         return ()
 
     @property
     def built_in(self) -> bool:
-        """Whether `rules` says all there is, so that neotag's own algorithms and presolve apply."""
-        return type(self).__module__ == f"{__package__}.built_in"
+        """Whether it comes with neotag. That decides how results name it, and nothing about solving."""
+        return type(self).__module__.startswith("neotag.")
 
     @property
     def reference(self) -> str:
-        """The name of a built-in formulation, or ``module:Class``."""
+        """What results record: the name of a built-in formulation, or ``module:Class``."""
         return self.name if self.built_in else f"{type(self).__module__}:{type(self).__qualname__}"
 
-    def rules(self, problem: DescriptionProblem) -> Rules:
-        """The formulation over one problem, as arrays. Unknown names and contradictions are refused."""
-        rules = side_rules(self, problem, 1 if library.use_limit in self.blocks else None)
-        rules = replace(rules, goals=self._goals(), max_forgotten=self._max_forgotten(problem, rules))
-        if library.overlap in self.blocks:
-            rules = replace(rules, size_weight=values.real("size_weight", getattr(self, "size_weight", 0)))
-        if library.tag_limit in self.blocks:
-            rules = replace(rules, max_tags=values.whole("max_tags", getattr(self, "max_tags", None)))
-        if library.shared_limit in self.blocks:
-            rules = replace(rules, max_shared=values.whole("max_shared", getattr(self, "max_shared", None)))
-            if rules.max_shared == 0:
-                rules = replace(rules, max_uses=np.minimum(rules.max_uses, 1))
-        if library.budget_limit in self.blocks:
-            rules = replace(rules, budget=values.real("budget", getattr(self, "budget", None)))
-        refuse_contradictions(problem, rules)
-        return rules
+    def specify(self, problem: DescriptionProblem) -> Specification:
+        """The constraints and goals with their data. Unknown names and contradictions are refused."""
+        listed = [each for each in self._listed() if isinstance(each, type)]
+        parts = [self._part(kind, problem) for kind in dict.fromkeys((*listed, Tags, *ALWAYS))]
+        spec = Specification(problem, tuple(parts), self._goals(), self if self._has_own_model() else None)
+        if not self.lists(UseLimit):
+            spec = spec.having(self._part(UseLimit, problem, unlimited=True))
+        if spec.own_model is None and (missing := [goal for goal in spec.goals if goal not in spec.totals]):
+            raise InputError(f"No block of the formulation defines its goal {missing[0]!r}.")
+        if (shared := spec.get(SharedLimit)) and shared.max_shared and spec[UseLimit].max_uses.max() <= 1:
+            spec = spec.having(
+                notes=("max_shared changes nothing while each tag has one use; raise max_uses.",)
+            )
+        if self.cooccurrence:
+            spec = ties.with_cooccurrence(spec, self.cooccurrence)
+        ties.refuse_contradictions(spec)
+        return spec
+
+    def lists(self, kind: type[Part]) -> bool:
+        """Whether a constraint or goal is among its `blocks`, or among the limits that it was given."""
+        return kind in self._listed()
+
+    def asked_for(self, spec: Specification) -> list[Constraint]:
+        """The constraints that the caller gave. They hold even if `model` switches inherited rows off."""
+        kinds = [*ALWAYS, *(ON_REQUEST[name] for name, _ in self._limits)]
+        given = spec.having(self._part(UseLimit, spec.problem, unlimited=True))
+        return [each for each in given.constraints if type(each) in kinds]
 
     def parameters(self) -> dict[str, Any]:
         """The keywords that make this formulation again, as JSON. Unused constraints are left out."""
         shared = {each.name for each in dataclasses.fields(Formulation)}
         given = {each.name: getattr(self, each.name) for each in dataclasses.fields(self) if each.init}
         own = {name: value for name, value in given.items() if name not in shared and value is not None}
+        own |= dict(given.pop("_limits"))
         used = {n: v for n, v in given.items() if n in shared and (v or (n == "max_uses" and v == 0))}
         for name in used.keys() & {"together", "apart", "implies"}:
             used[name] = [spell(pair) for pair in used[name]]
@@ -116,64 +171,42 @@ class Formulation:
         return f"{type(self).__name__}({', '.join(f'{n}={v!r}' for n, v in self.parameters().items())})"
 
     def __post_init__(self) -> None:
-        if self.max_uses is not None:
-            self._set("max_uses", values.one_or_each("max_uses", self.max_uses, values.whole))
-        for name in ("together", "apart", "implies"):
-            given = getattr(self, name)
-            self._set(name, values.tag_pairs(name, () if given is None else given))
-        for name, shape in (("costs", "{tag: cost}"), ("required", "{cluster: tags}")):
-            if getattr(self, name) is None:
-                self._set(name, {})
-            if not values.is_mapping(getattr(self, name)):
-                raise InputError(
-                    f"{name} must be a mapping, {shape}, not a {type(getattr(self, name)).__name__}."
-                )
-        self._set(
-            "costs", values.one_or_each("The cost", self.costs, lambda w, v: values.real(w, v, positive=True))
-        )
-        for name in ("required", "banned"):
-            given = getattr(self, name)
-            self._set(
-                name, values.one_or_each(name, () if given is None else given, lambda _, v: values.labels(v))
-            )
-        if self.min_lift is not None:
-            self._set("min_lift", values.real("min_lift", self.min_lift))
+        """Check each field that a constraint or goal reads, and store it in its plain form."""
+        for kind in (Tags, *ALWAYS, *(each for each in self._listed() if isinstance(each, type))):
+            for name, check in kind.keywords.items():  # type: ignore[attr-defined]
+                if name in vars(self):
+                    vars(self)[name] = check(name, vars(self)[name])
         if self.cooccurrence:
-            self._set("cooccurrence", _cooccurrence_shares(self.cooccurrence))
+            vars(self)["cooccurrence"] = ties.cooccurrence_shares(self.cooccurrence)
 
-    def _set(self, name: str, value: Any) -> None:
-        object.__setattr__(self, name, value)
-
-    def _goals(self) -> tuple[Goal, ...]:
+    def _goals(self) -> tuple[str, ...]:
         return self.goals
 
-    def _max_forgotten(self, problem: DescriptionProblem, rules: Rules) -> np.ndarray:
-        sizes = rules.max_forgotten
-        if library.cover in self.blocks:
-            return np.zeros_like(sizes)
-        if library.forget_limit not in self.blocks:
-            return sizes
-        clusters, limits = values.Names(problem.cluster_names, "cluster"), sizes
-        if (forget := getattr(self, "forget", None)) is not None:
-            given = clusters.spread("forget", values.amounts("forget", forget))
-            limits = np.minimum(limits, values.member_counts(given, sizes, math.floor))
-        if (coverage := getattr(self, "min_coverage", None)) is not None:
-            given = clusters.spread("min_coverage", values.amounts("min_coverage", coverage), 0)
-            least = values.member_counts(given, sizes, math.ceil)
-            for c in np.flatnonzero(least > sizes):
-                name = str(problem.cluster_names[c])
-                raise InputError(
-                    f"min_coverage asks for {least[c]} members of cluster {name!r}, which has {sizes[c]}."
-                )
-            limits = np.minimum(limits, sizes - least)
-        return limits
+    def _part(self, kind: Any, problem: DescriptionProblem, **more: Any) -> Any:
+        given = {name: check(name, getattr(self, name, None)) for name, check in kind.keywords.items()}
+        return kind.of(problem, **given, **more)
 
-
-def _cooccurrence_shares(given: Any) -> tuple[Any, ...]:
-    shares = values.labels(DEFAULT_COOCCURRENCE if given is True else given)
-    shares = shares * 2 if len(shares) == 1 else shares
-    if len(shares) != 2 or sum(values.percentage("cooccurrence", share) for share in shares) > 1:
-        raise InputError(
-            f"cooccurrence takes a top and a bottom share that sum to at most 100%, not {given!r}."
+    def _has_own_model(self) -> bool:
+        """Whether it has code that can say more than its constraints and goals do."""
+        overridden = (
+            getattr(type(self), name) is not getattr(Formulation, name)
+            for name in ("model", "data", "decode")
         )
-    return shares
+        return any(overridden) or not all(isinstance(_kind_of(block), type) for block in self.blocks)
+
+    def _listed(self) -> list[Any]:
+        """`blocks`, with each constraint or goal as its class, and then the limits that were given."""
+        listed = list(map(_kind_of, self.blocks))
+        if Cover in listed and Forgotten in listed:  # both declare the cover rows, and the later one counts
+            listed.remove(min(Cover, Forgotten, key=listed.index))
+        # With a model of its own, a class may mean something else by an attribute such as `budget`.
+        given = (
+            dict(self._limits) if self._has_own_model() else {n: getattr(self, n, None) for n in ON_REQUEST}
+        )
+        return [*listed, *(ON_REQUEST[name] for name, value in given.items() if value is not None)]
+
+
+def _kind_of(block: Any) -> Any:
+    """The constraint or goal whose rows a block is; any other block as it is."""
+    owner = getattr(block, "__self__", None)
+    return owner if isinstance(owner, type) and issubclass(owner, Part) and block == owner.rows else block

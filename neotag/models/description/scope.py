@@ -1,12 +1,26 @@
 """The part of a problem that a Pyomo instance is built for."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
+from neotag.errors import TooLargeError, named
+from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
+
+# Pyomo needs about half a kilobyte for each variable or row.
+MAX_MODEL_SIZE = 20_000_000
+
+
+def check_model_size(size: int) -> None:
+    if size > MAX_MODEL_SIZE:
+        raise TooLargeError(
+            f"The model would have about {size:,} variables and rows, past the limit of {MAX_MODEL_SIZE:,}; "
+            f"keep fewer tags with {named('top_tags')}."
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,34 +29,53 @@ class Scope:
 
     Attributes
     ----------
-    pairs : boolean clusters x tags. Any other pair is not chosen; it must include the required ones.
-    clusters, items : for each cover row, its cluster and the item whose tags it has.
+    pairs : those that have a variable. Any other is not chosen, so the required ones must be among them.
+    clusters, items : for each cover row, its cluster (in rising order) and the item whose tags it has.
     weights : for each cover row, how many members it stands for.
     """
 
-    pairs: np.ndarray
+    pairs: Pairs
     clusters: np.ndarray
     items: np.ndarray
     weights: np.ndarray
 
     @classmethod
+    def of_members(cls, problem: DescriptionProblem, pairs: Pairs) -> Self:
+        """A row for each member of each cluster."""
+        sizes, items = list(map(len, problem.members)), np.concatenate(problem.members)
+        return cls(pairs, np.repeat(np.arange(len(sizes)), sizes), items, np.ones(len(items), np.int64))
+
+    @classmethod
     def full(cls, problem: DescriptionProblem) -> Self:
-        """Every pair, and a row for each member of each cluster."""
-        sizes = [len(members) for members in problem.members]
-        return cls(
-            pairs=np.ones((len(sizes), len(problem.tags)), dtype=bool),
-            clusters=np.repeat(np.arange(len(sizes)), sizes),
-            items=np.concatenate(problem.members),
-            weights=np.ones(sum(sizes), dtype=np.int64),
-        )
+        check_model_size(len(problem.cluster_names) * len(problem.tags))
+        return cls.of_members(problem, Pairs.every(problem))
+
+    @property
+    def row_starts(self) -> np.ndarray:
+        return np.searchsorted(self.clusters, np.arange(self.pairs.shape[0] + 1))
 
     def matrix(self, problem: DescriptionProblem) -> sparse.csr_array:
-        """Boolean rows x tags: the tags that can cover each row."""
-        rows = problem.incidence[self.items]
-        rows.data = self.pairs[np.repeat(self.clusters, np.diff(rows.indptr)), rows.indices]
-        rows.eliminate_zeros()
-        return rows
+        """Boolean rows x pairs: the pairs that cover each row."""
+        rows, pairs = problem.incidence[self.items], self.pairs
+        columns, column_of = np.empty_like(rows.indices), np.full(len(problem.tags), -1, np.int32)
+        # One table from tag to pair, filled for each cluster in turn, is far quicker than a search an entry.
+        for cluster, (start, end) in enumerate(pairwise(rows.indptr[self.row_starts])):
+            column_of[pairs.tags_of(cluster)] = np.arange(*pairs.starts[cluster : cluster + 2])
+            columns[start:end] = column_of[rows.indices[start:end]]
+            column_of[pairs.tags_of(cluster)] = -1
+        matrix = sparse.csr_array((columns >= 0, columns, rows.indptr), (len(self.items), len(pairs)))
+        matrix.eliminate_zeros()
+        return matrix
 
-    def nonzeros(self, problem: DescriptionProblem) -> int:
-        """The size of the cover rows, by which a solver is chosen."""
-        return int(self.matrix(problem).nnz)
+
+def uncovered(problem: DescriptionProblem, selection: Pairs) -> list[np.ndarray]:
+    """For each cluster, the positions in `problem.items` of the members that have none of its tags.
+
+    Checks rely on this, so it shares nothing with `Scope.matrix`, on which the solvers rely.
+    """
+    chosen, missed = np.zeros(len(problem.tags), bool), []
+    for cluster, rows in enumerate(problem.members):
+        chosen[selection.tags_of(cluster)] = True
+        missed.append(rows[~(problem.incidence[rows] @ chosen)])
+        chosen[selection.tags_of(cluster)] = False
+    return missed

@@ -1,15 +1,10 @@
-"""How tags spread over clusters, and over each other."""
-
-import math
-from fractions import Fraction
+"""How tags spread over clusters."""
 
 import numpy as np
+from scipy import sparse
 
-from neotag.errors import TooLargeError
-from neotag.labels import spell
+from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
-
-MAX_COOCCURRENCE_TAGS = 5_000
 
 
 def cluster_sizes(problem: DescriptionProblem) -> np.ndarray:
@@ -21,37 +16,22 @@ def holders(problem: DescriptionProblem) -> np.ndarray:
     return np.bincount(problem.incidence.indices, minlength=len(problem.tags))
 
 
-def holders_by_cluster(problem: DescriptionProblem) -> np.ndarray:
-    """Clusters x tags: how many members have the tag."""
-    width = len(problem.tags)
-    return np.array(
-        [np.bincount(problem.incidence[rows].indices, minlength=width) for rows in problem.members]
+def held_pairs(problem: DescriptionProblem) -> tuple[Pairs, np.ndarray]:
+    """Each cluster with each tag that a member of it has, and how many members have it."""
+    rows = problem.incidence[np.concatenate(problem.members)]
+    starts = np.cumsum([0, *cluster_sizes(problem)])
+    # The rows of one cluster, read as one row, hold each tag once for each member that has it.
+    counts = sparse.csr_array(
+        (np.ones(rows.nnz, np.int32), rows.indices, rows.indptr[starts]), (len(starts) - 1, rows.shape[1])
     )
+    counts = counts.tocsc()  # a counting sort, which brings the equal entries together
+    counts.sum_duplicates()
+    counts = counts.tocsr()
+    return Pairs.of(problem, *counts.tocoo().coords), counts.data.astype(np.int64)
 
 
-def lift(problem: DescriptionProblem, within: np.ndarray) -> np.ndarray:
-    """A tag's share in a cluster over its share among all items, from `holders_by_cluster`."""
+def lift(problem: DescriptionProblem, pairs: Pairs, within: np.ndarray) -> np.ndarray:
+    """A tag's share in a cluster over its share among all items, where `within` members have it."""
     # One division of exact integers, so that a lift of 1.5 is not 1.4999...
-    return within * len(problem.items) / np.maximum(np.outer(cluster_sizes(problem), holders(problem)), 1)
-
-
-def extreme_pairs(problem: DescriptionProblem, top: Fraction, bottom: Fraction) -> tuple[np.ndarray, ...]:
-    """The shares `top` and `bottom` of all tag pairs, ranked by how many items have both tags.
-
-    Of pairs with equal counts, the one that chance would bring together more often ranks lower.
-    """
-    frequency, spelling = holders(problem), spell(problem.tags)
-    held = np.array(sorted(np.flatnonzero(frequency), key=lambda tag: spelling[tag]), dtype=np.int64)
-    if len(held) > MAX_COOCCURRENCE_TAGS:
-        raise TooLargeError(
-            f"Co-occurrence ranks every pair of tags, and {len(held):,} tags are past the limit of "
-            f"{MAX_COOCCURRENCE_TAGS:,}; keep the most frequent ones with --top-tags."
-        )
-    incidence = problem.incidence[:, held].astype(np.int32)
-    first, second = np.triu_indices(len(held), 1)
-    counts = (incidence.T @ incidence).toarray()[first, second]
-    first, second = held[first], held[second]
-    ranking = np.lexsort((frequency[first] * frequency[second], -counts))
-    most = ranking[: math.floor(top * len(ranking))]
-    least = ranking[len(ranking) - math.floor(bottom * len(ranking)) :]
-    return tuple(np.column_stack((first[at], second[at])) for at in (most[counts[most] > 0], least))
+    expected = cluster_sizes(problem)[pairs.clusters] * holders(problem)[pairs.tags]
+    return within * len(problem.items) / np.maximum(expected, 1)

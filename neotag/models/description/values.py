@@ -6,12 +6,16 @@ import numbers
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cached_property, partial
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from neotag.errors import InputError
 from neotag.labels import Label, positions, preview
+from neotag.models.description.pairs import Pairs
+from neotag.problems import DescriptionProblem
 
 Amount: TypeAlias = int | str
 """A number of members, or a percentage of the cluster such as ``"5%"``."""
@@ -82,6 +86,33 @@ def one_or_each(what: str, value: Any, check: Callable[[str, Any], Any]) -> Any:
     return check(what, value)
 
 
+def optional(check: Callable[[str, Any], Any]) -> Callable[[str, Any], Any]:
+    return lambda what, value: None if value is None else check(what, value)
+
+
+def whole_for_each(what: str, value: Any) -> Any:
+    return one_or_each(what, value, whole)
+
+
+def _mapping(what: str, value: Any, shape: str) -> Any:
+    if value is not None and not is_mapping(value):
+        raise InputError(f"{what} must be a mapping, {shape}, not a {type(value).__name__}.")
+    return {} if value is None else value
+
+
+def costs(what: str, value: Any) -> Any:
+    return one_or_each("The cost", _mapping(what, value, "{tag: cost}"), partial(real, positive=True))
+
+
+def marked_tags(what: str, value: Any) -> Any:
+    """Tags for all clusters, or ``{cluster: tags}``."""
+    return one_or_each(what, () if value is None else value, lambda _, tags: labels(tags))
+
+
+def required_tags(what: str, value: Any) -> Any:
+    return marked_tags(what, _mapping(what, value, "{cluster: tags}"))
+
+
 def amounts(what: str, value: Any) -> Any:
     """An amount for all clusters, or one for each, by name or in order."""
     if is_collection(value) and not is_mapping(value):
@@ -96,7 +127,7 @@ def labels(value: Any) -> tuple[Label, ...]:
 
 
 def tag_pairs(what: str, value: Any) -> tuple[tuple[Label, ...], ...]:
-    pairs = tuple(labels(pair) for pair in labels(value))
+    pairs = tuple(labels(pair) for pair in labels(() if value is None else value))
     for pair in pairs:
         if len(pair) != 2:
             raise InputError(
@@ -124,7 +155,11 @@ class Names:
     """The tags or the clusters of a problem, found by their spelling."""
 
     def __init__(self, names: Sequence[Label], noun: str) -> None:
-        self._position, self._noun = positions(names, noun), noun
+        self._names, self._noun = names, noun
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return positions(self._names, self._noun)
 
     def find(self, what: str, names: Iterable[Label]) -> np.ndarray:
         spelt = list(map(str, names))
@@ -138,11 +173,11 @@ class Names:
     def spread(self, what: str, value: Any, default: Any = None) -> list[Any]:
         """A value for every name, from one value, a tuple in order, or a mapping."""
         if isinstance(value, tuple):
-            if len(value) != len(self._position):
-                raise InputError(f"{what} has {len(value)} values for {len(self._position)} {self._noun}s.")
+            if len(value) != len(self._names):
+                raise InputError(f"{what} has {len(value)} values for {len(self._names)} {self._noun}s.")
             return list(value)
         if not isinstance(value, Mapping):
-            return [default if value is None else value] * len(self._position)
+            return [default if value is None else value] * len(self._names)
         given = {str(name): each for name, each in value.items()}
         if EVERY_OTHER not in self._position:
             default = given.pop(EVERY_OTHER, default)
@@ -153,6 +188,17 @@ class Names:
                 f"name each, or give the rest one under {EVERY_OTHER!r}."
             )
         return [given.get(name, default) for name in self._position]
+
+
+def find_marked(problem: DescriptionProblem, what: str, given: Any) -> tuple[np.ndarray, Pairs]:
+    """From `marked_tags`: the tags that are named for every cluster, and the pairs that are named."""
+    tags, clusters = Names(problem.tags, "tag"), Names(problem.cluster_names, "cluster")
+    if not isinstance(given, dict):
+        return tags.find(what, given), Pairs.of(problem)
+    given = dict(given)
+    everywhere = () if EVERY_OTHER in problem.cluster_names else given.pop(EVERY_OTHER, ())
+    named = np.repeat(clusters.find(what, given), list(map(len, given.values())))
+    return tags.find(what, everywhere), Pairs.of(problem, named, tags.find(what, chain(*given.values())))
 
 
 def member_counts(

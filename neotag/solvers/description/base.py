@@ -1,48 +1,75 @@
-"""The base class of algorithms that solve a description problem without a Pyomo model."""
+"""What a description solver is given and gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag.errors import InputError
-from neotag.results import Status
+from neotag.results import Status, StopReason
 from neotag.solvers.base import ModelKind, Settings, Solver
 
 if TYPE_CHECKING:
-    from neotag.models.description.rules import Rules
-    from neotag.problems import DescriptionProblem
+    from neotag.models.description.base import Part
+    from neotag.models.description.pairs import Pairs
+    from neotag.models.description.specification import Specification
+    from neotag.results.rules import Rule
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """How to go about one solve.
+
+    Attributes
+    ----------
+    effort : scales the steps given to the search and the bound.
+    hint : a selection to start from, as far as it fits the constraints.
+    excluded : in a search for alternatives, the selections so far, which the answer must not contain.
+    """
+
+    presolve: bool = True
+    effort: float = 1.0
+    hint: "Pairs | None" = None
+    excluded: "Sequence[Pairs] | None" = None
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """What a solver found.
+    """What a solver found, before it is checked.
 
     Attributes
     ----------
     status : `OPTIMAL` only when every goal is proven.
-    selection : boolean clusters x tags, or None without an answer.
+    selection : the tags that each descriptor mentions, or None without an answer.
     bound : a true lower bound on the first goal, or None.
     instance : the Pyomo instance with the answer in its variables, if one was solved.
+    stop_reason : without a proof, why the solver ended, if it knows.
+    rules : for each cluster its rules, unless each tag of the selection is a rule by itself.
     """
 
     status: Status
-    selection: np.ndarray | None = None
+    selection: "Pairs | None" = None
     bound: float | None = None
     instance: Any = None
+    stop_reason: StopReason | None = None
+    notes: tuple[str, ...] = ()
+    rules: "tuple[tuple[Rule, ...], ...] | None" = None
 
 
 class DescriptionSolver(Solver):
-    """An algorithm that reads `Rules`, and so takes built-in formulations only."""
+    """An algorithm that needs no Pyomo model. It is offered any formulation made of what it `understands`."""
 
     kind = ModelKind.DESCRIPTION
+    understands: ClassVar["Collection[type[Part]]"] = ()
+    finds_alternatives: ClassVar[bool] = False  # whether it keeps clear of `Guidance.excluded`
 
-    def refusal(self, problem: "DescriptionProblem", rules: "Rules") -> str | None:
+    def refusal(self, spec: "Specification") -> str | None:
         """Why it cannot take this problem, to follow "The solver NAME ..."; None if it can."""
-        return None
+        if spec.own_model is not None:
+            return f"cannot read the model of {spec.own_model.reference}; use a MILP solver"
+        unknown = [type(part).__name__ for part in spec.parts if type(part) not in self.understands]
+        return f"does not understand {unknown[0]}; it takes {self.takes}" if unknown else None
 
-    def solve(self, problem: "DescriptionProblem", rules: "Rules", settings: Settings) -> Answer:
+    def solve(self, spec: "Specification", settings: Settings, guidance: Guidance) -> Answer:
         raise NotImplementedError
 
     def check_options(self, options: Mapping[str, Any]) -> None:

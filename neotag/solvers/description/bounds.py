@@ -2,36 +2,36 @@
 
 import math
 from collections.abc import Callable, Iterator
-from itertools import repeat
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
+from neotag.models.description.pairs import Pairs
 from neotag.solvers.description.covering import Covering, exceeds
-from neotag.solvers.description.presolve import without_idle_columns
 
-MAX_NONZEROS = 1_500_000  # past this, more steps on some rows give a better bound than few on all
 _MOST_TAGS_SET_ASIDE = 64
 _ROUNDING = 1e-10  # of the size of the summed terms; far above what floating point can lose
 
 
 def _prices(covering: Covering) -> tuple[float, float, float]:
     """What the first goal charges for a unit of cost, a forgotten member and a reused tag."""
-    rules = covering.rules
-    prices = {"tags": (1.0, 0.0, 0.0), "forgotten": (0.0, 1.0, 0.0), "overlap": (rules.size_weight, 0.0, 1.0)}
-    return prices[rules.goals[0]] if rules.goals else (0.0, 0.0, 0.0)
+    prices = {
+        "tags": (1.0, 0.0, 0.0),
+        "forgotten": (0.0, 1.0, 0.0),
+        "overlap": (covering.size_weight, 0.0, 1.0),
+    }
+    return prices[covering.goals[0]] if covering.goals else (0.0, 0.0, 0.0)
 
 
 def rounded_up(covering: Covering, bound: float) -> float:
     """The bound, raised to a whole number if the first goal is always one, or to infinity if out of reach."""
-    rules = covering.rules
     for_cost, for_forgotten, for_reuse = _prices(covering)
-    uses = np.minimum(rules.allowed.sum(axis=0), rules.max_uses)
-    most = for_cost * min(uses @ rules.costs, math.inf if rules.budget is None else rules.budget)
-    most += for_forgotten * np.minimum(rules.max_forgotten, covering.sizes).sum() + for_reuse * uses.sum()
-    if exceeds(bound, most):
+    uses = np.minimum(covering.columns.uses, covering.max_uses)
+    most = for_cost * min(uses @ covering.tag_costs, covering.budget) + for_reuse * uses.sum()
+    if exceeds(bound, most + for_forgotten * np.minimum(covering.max_forgotten, covering.sizes).sum()):
         return math.inf
-    whole = not np.any(for_cost * rules.costs % 1)
+    whole = not np.any(for_cost * covering.costs % 1)
     return float(max(0, math.ceil(bound * (1 - _ROUNDING)) if whole else bound))
 
 
@@ -39,70 +39,84 @@ def _least_cost(reach: np.ndarray, costs: np.ndarray, needed: float) -> float:
     """The least that tags cost whose reaches add up to `needed`."""
     useful = reach > 0
     reach, costs = reach[useful], costs[useful]
-    if needed <= 0 or reach.sum() < needed:
-        return 0.0 if needed <= 0 else math.inf
+    if reach.sum() < needed:
+        return math.inf
     fewest = np.searchsorted(np.cumsum(np.sort(reach)[::-1]), needed) + 1
     order = np.argsort(costs / reach)
     fractional = np.interp(needed, np.cumsum([0, *reach[order]]), np.cumsum([0, *costs[order]]))
     return max(np.sort(costs)[:fewest].sum(), fractional)
 
 
-def _least_forgotten(covering: Covering, uses_left: np.ndarray) -> float:
-    rules = covering.rules
-    ranked = -np.sort(-covering.reach, axis=0)
-    reaches = np.sort(ranked[np.arange(len(ranked))[:, None] < uses_left])[::-1]
-    if rules.budget is not None:
-        reaches = reaches[: int(min(rules.budget / rules.costs.min(initial=math.inf) + 1e-6, len(reaches)))]
-    return max(covering.untagged.sum(), covering.sizes.sum() - reaches.sum())
+def _rank(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Each value's place within its group, from 0 for the largest."""
+    order = np.lexsort((-values, group))
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return rank
+
+
+def _least_forgotten(covering: Covering, required: Pairs) -> float:
+    """The members that are left if the largest tags that the limits allow cover different ones."""
+    columns, reach = covering.columns, covering.reach
+    largest = np.sort(reach[_rank(reach, columns.tags) < (covering.max_uses - required.uses)[columns.tags]])[
+        ::-1
+    ]
+    affordable = int(min(covering.budget / covering.tag_costs.min() + 1e-6, len(largest)))
+    least = covering.untagged
+    if covering.max_tags < math.inf:
+        fitting = _rank(reach, columns.clusters) < (covering.max_tags - required.lengths)[columns.clusters]
+        least = np.maximum(least, covering.sizes - np.bincount(columns.clusters, reach * fitting, len(least)))
+    return max(least.sum(), covering.sizes.sum() - largest[:affordable].sum())
 
 
 def _parts(covering: Covering) -> Iterator[Covering]:
     """All rows, those with one tag, and those that lack their cluster's 1, 2, 4, ... commonest tags."""
     yield covering
     yield covering.only(covering.lengths <= 1)
-    rank, top = np.argsort(np.argsort(-covering.reach, axis=1, kind="stable"), axis=1), 1
+    rank, top = _rank(covering.reach, covering.columns.clusters), 1
     while covering.rows.nnz and top <= _MOST_TAGS_SET_ASIDE:
         covering, top = covering.only(covering.uncovered(rank < top)), 2 * top
         yield covering
 
 
-def counting_bound(covering: Covering, should_stop: Callable[[], bool] = lambda: False) -> float:
+def counting_bound(covering: Covering, should_stop: Callable[[], bool] = bool) -> float:
     """A bound on the first goal, as if no two tags covered the same member; infinite if infeasible.
 
     It holds for any part of the rows, and is nearest the truth for a part in which tags seldom meet.
     """
-    rules = covering.rules
-    uses = rules.required.sum(axis=0)
-    rest = covering.only(covering.uncovered(rules.required)) if uses.any() else covering
-    if (rest.untagged > rules.max_forgotten).any():
+    required = covering.columns[covering.required]
+    rest = covering.only(covering.uncovered(covering.required)) if len(required) else covering
+    if (rest.untagged > covering.max_forgotten).any():
         return math.inf
-    costs, forgotten = np.zeros(len(rules.allowed)), 0.0
+    costs, forgotten = np.zeros(len(covering.sizes)), 0.0
     for part in _parts(rest):
-        needed = part.sizes - rules.max_forgotten
-        costs = np.maximum(costs, list(map(_least_cost, part.reach, repeat(rules.costs), needed)))
-        if "forgotten" in rules.goals:
-            forgotten = max(forgotten, _least_forgotten(part, rules.max_uses - uses))
+        needed = part.sizes - covering.max_forgotten
+        for c in np.flatnonzero(needed > 0).tolist():
+            costs[c] = max(
+                costs[c], _least_cost(part.reach[part.span(c)], covering.costs[part.span(c)], needed[c])
+            )
+        if covering.goals[:1] == ("forgotten",):
+            forgotten = max(forgotten, _least_forgotten(part, required))
         if should_stop():
             break
-    cost = uses @ rules.costs + costs.sum()
-    if math.isinf(cost) or (rules.budget is not None and cost * (1 - _ROUNDING) > rules.budget):
+    cost = covering.costs[covering.required].sum() + costs.sum()
+    if math.isinf(cost) or cost * (1 - _ROUNDING) > covering.budget:
         return math.inf
-    return rounded_up(covering, np.dot(_prices(covering), [cost, forgotten, np.maximum(uses - 1, 0).sum()]))
+    reuses = np.maximum(required.uses - 1, 0).sum()
+    return rounded_up(covering, np.dot(_prices(covering), [cost, forgotten, reuses]))
 
 
-def _hardest_rows(covering: Covering) -> Covering:
+def _hardest_rows(covering: Covering, nonzeros: float) -> Covering:
     """Of a very large problem, the rows likeliest to bind: the shortest, and those with the rarest tags."""
-    if covering.rows.nnz <= MAX_NONZEROS:
+    if covering.rows.nnz <= nonzeros:
         return covering
     kept = np.zeros(len(covering.count), bool)
     order = np.argsort(covering.lengths, kind="stable")
-    kept[order[np.cumsum(covering.lengths[order]) <= MAX_NONZEROS // 4]] = True
+    kept[order[np.cumsum(covering.lengths[order]) <= nonzeros // 4]] = True
     # A forget budget lets the hardest rows go, so several times as many are needed.
-    budgets = np.where(covering.rules.max_forgotten < covering.sizes, covering.rules.max_forgotten, 0)
-    order = np.lexsort((covering.by_row @ covering.reach[covering.columns], covering.cluster))
-    place = np.arange(len(order)) - np.searchsorted(covering.cluster, covering.cluster)
-    kept[order[place < 3 * budgets[covering.cluster]]] = True
-    return without_idle_columns(covering.only(kept))
+    budgets = np.where(covering.max_forgotten < covering.sizes, covering.max_forgotten, 0)
+    kept |= _rank(-(covering.rows @ covering.reach), covering.cluster) < 3 * budgets[covering.cluster]
+    return covering.only(kept).without_idle_columns()
 
 
 class LinearRelaxation:
@@ -114,8 +128,8 @@ class LinearRelaxation:
     `max_shared` is left out, which only weakens the bound.
     """
 
-    def __init__(self, covering: Covering) -> None:
-        self._covering = _hardest_rows(covering)
+    def __init__(self, covering: Covering, most_nonzeros: float = math.inf) -> None:
+        self._covering = _hardest_rows(covering, most_nonzeros)
         self.bound, self._steps, self._converged = 0.0, 0, False
         self._build()
         self._magnitudes = magnitudes = abs(self._matrix)
@@ -126,11 +140,14 @@ class LinearRelaxation:
         self._balance = float(np.median(self._costs[self._costs > 0])) if self._costs.any() else 1.0
 
     def _build(self) -> None:
-        covering, rules = self._covering, self._covering.rules
-        cluster, tag = covering.columns
-        clusters, tags = rules.allowed.shape
+        covering = self._covering
+        cluster, tag, (clusters, tags) = (
+            covering.columns.clusters,
+            covering.columns.tags,
+            covering.columns.shape,
+        )
         for_cost, for_forgotten, for_reuse = _prices(covering)
-        forgettable = np.flatnonzero(rules.max_forgotten[covering.cluster] > 0)
+        forgettable = np.flatnonzero(covering.max_forgotten[covering.cluster] > 0)
         count = covering.count[forgettable]
 
         def sums(group: np.ndarray, groups: int, values: np.ndarray | float = 1.0) -> sparse.csr_array:
@@ -141,31 +158,31 @@ class LinearRelaxation:
             first, second = links.tocoo().coords
             return (sign * sums(second, len(tag)) - sums(first, len(tag))).T
 
-        implies, apart = pairs(covering.links(rules.implies), 1), pairs(covering.links(rules.apart), -1)
-        binding = np.flatnonzero(rules.max_forgotten < covering.sizes)
+        implies, apart = pairs(covering.implied, 1), pairs(sparse.triu(covering.rivals), -1)
+        binding = np.flatnonzero(covering.max_forgotten < covering.sizes)
         forgotten = sums(covering.cluster[forgettable], clusters, count)[binding]
-        free_uses = np.minimum(rules.max_uses, 1 if for_reuse else clusters)
+        free_uses = np.minimum(covering.max_uses, 1 if for_reuse else clusters)
         blocks = [
-            ([covering.by_row, sums(forgettable, len(covering.count)), None], np.ones(len(covering.count))),
-            ([None, -forgotten, None], -rules.max_forgotten[binding]),
+            ([covering.rows, sums(forgettable, len(covering.count)), None], np.ones(len(covering.count))),
+            ([None, -forgotten, None], -covering.max_forgotten[binding]),
             ([-sums(tag, tags), None, for_reuse * sparse.eye_array(tags)], -free_uses),
             ([implies, None, None], np.zeros(implies.shape[0])),
             ([apart, None, None], -np.ones(apart.shape[0])),
         ]
-        if rules.max_tags is not None:
-            blocks.append(([-sums(cluster, clusters), None, None], np.full(clusters, -rules.max_tags)))
-        if rules.budget is not None:
-            blocks.append(([-sums(0 * tag, 1, rules.costs[tag]), None, None], np.array([-rules.budget])))
+        if covering.max_tags < math.inf:
+            blocks.append(([-sums(cluster, clusters), None, None], np.full(clusters, -covering.max_tags)))
+        if covering.budget < math.inf:
+            blocks.append(([-sums(0 * tag, 1, covering.costs), None, None], np.array([-covering.budget])))
         self._matrix = sparse.block_array([block for block, _ in blocks], format="csr", dtype=float)
         self._right = np.concatenate([right for _, right in blocks]).astype(float)
         self._costs = np.concatenate(
-            [for_cost * rules.costs[tag], for_forgotten * count, np.full(tags, for_reuse)]
+            [for_cost * covering.costs, for_forgotten * count, np.full(tags, for_reuse)]
         )
         self._high = np.concatenate(
-            [np.ones(len(tag) + len(count)), for_reuse * np.maximum(rules.max_uses - 1, 0)]
+            [np.ones(len(tag) + len(count)), for_reuse * np.maximum(covering.max_uses - 1, 0)]
         )
         self._low = np.zeros(len(self._high))
-        self._low[: len(tag)] = rules.required[cluster, tag]
+        self._low[: len(tag)] = covering.required
 
     def _certified(self, multipliers: np.ndarray) -> float:
         pull, gain = self._matrix.T @ multipliers, self._right @ multipliers
@@ -186,11 +203,9 @@ class LinearRelaxation:
             self._cycle(min(max(20, self._steps // 3), steps - self._steps), should_stop)
         return self.bound
 
-    def rounded(self) -> np.ndarray:
-        """The tags that the relaxation mostly chooses. They need not keep any rule."""
-        selection = np.zeros_like(self._covering.rules.allowed)
-        selection[self._covering.columns] = self._point[: len(self._covering.columns[0])] > 0.5
-        return selection
+    def rounded(self) -> Pairs:
+        """The tags that the relaxation mostly chooses. They need not keep any constraint."""
+        return self._covering.columns[self._point[: len(self._covering.columns)] > 0.5]
 
     def _cycle(self, steps: int, should_stop: Callable[[], bool]) -> None:
         """Reflected Halpern steps from one anchor, and a new balance between the two step sizes."""
@@ -221,9 +236,11 @@ class LinearRelaxation:
 
 
 def tie_break(covering: Covering, first: float) -> Covering:
-    """A relaxation of the second goal's problem, in which the first goal is at most `first`."""
-    rules = covering.rules
-    if rules.goals[0] == "overlap":
-        return covering.under(goals=rules.goals[1:], max_uses=np.minimum(rules.max_uses, 1 + round(first)))
+    """A relaxation of the later goals' problem, in which the first goal is at most `first`."""
+    later = replace(covering, goals=covering.goals[1:])
+    if covering.goals[0] == "tags":
+        return replace(later, budget=min(covering.budget, first * (1 + _ROUNDING)))
+    if covering.goals[0] == "overlap":
+        return replace(later, max_uses=np.minimum(covering.max_uses, 1 + round(first)))
     most = covering.untagged + round(first) - covering.untagged.sum()
-    return covering.under(goals=rules.goals[1:], max_forgotten=np.minimum(rules.max_forgotten, most))
+    return replace(later, max_forgotten=np.minimum(covering.max_forgotten, most))

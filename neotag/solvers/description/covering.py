@@ -1,102 +1,146 @@
 """A description problem seen as set covering, which presolve, the bounds and the search all read.
 
 A *row* is one member of one cluster, or several with the same tags. A *column* is one tag that one
-cluster may use. A *selection* is a boolean clusters x tags matrix.
+cluster may use. Here a selection is a boolean array with an entry for each column.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neotag.models.description.constraints import BUDGET_TOLERANCE, closure
-from neotag.models.description.rules import Goal, Rules
+from neotag.models.description import constraints
+from neotag.models.description.blocks import LIBRARY
+from neotag.models.description.constraints.budget import BUDGET_TOLERANCE
+from neotag.models.description.goals import Overlap, Tags
+from neotag.models.description.pairs import Pairs, link_graph
 from neotag.models.description.scope import Scope
-from neotag.problems import DescriptionProblem
+from neotag.models.description.specification import Specification
+from neotag.models.description.statistics import held_pairs
+
+UNDERSTOOD = LIBRARY
+"""The constraints and goals that a `Covering` states in full."""
+
+_LARGE_GROUP = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Covering:
-    """The rows to cover, in the order of their clusters, and the rules to cover them by.
+    """The rows to cover, in the order of their clusters, and the limits to cover them within.
 
     Attributes
     ----------
-    rows : boolean rows x tags, holding only tags that the row's cluster is allowed.
+    rows : boolean rows x columns.
     cluster, item, count : for each row, its cluster, an item that it stands for, and for how many.
+    columns : with each column, those that it implies are columns too.
+    required : the selection that every answer contains.
+    implies, apart : rows (a, b) of tags.
+    max_uses, max_forgotten : for each tag, and for each cluster.
+    max_tags, max_shared, budget : infinite where there is no such limit.
     """
 
-    rules: Rules
+    spec: Specification
     rows: sparse.csr_array
     cluster: np.ndarray
     item: np.ndarray
     count: np.ndarray
+    columns: Pairs
+    required: np.ndarray
+    goals: tuple[str, ...]
+    implies: np.ndarray
+    apart: np.ndarray
+    max_uses: np.ndarray
+    max_forgotten: np.ndarray
+    max_tags: float
+    max_shared: float
+    budget: float
+    size_weight: float
 
     @classmethod
-    def of(cls, problem: DescriptionProblem, rules: Rules) -> Self:
-        item = np.concatenate(problem.members)
-        cluster = np.repeat(np.arange(len(problem.members)), [len(members) for members in problem.members])
-        whole = cls(rules, problem.incidence[item], cluster, item, np.ones(len(item), np.int64))
-        # A tag that implies a banned one is banned too, and one that a required tag implies is required.
-        allowed = ~closure(~rules.allowed, rules.implies[:, ::-1])
-        return whole.under(allowed=allowed, required=closure(rules.required, rules.implies))
+    def of(cls, spec: Specification) -> Self:
+        problem, forced = spec.problem, spec.forced
+        implies = _with_large_groups_as_stars(spec[constraints.Implies].links, len(problem.tags))
+        columns = held_pairs(problem)[0].plus(forced.clusters, forced.tags).closure(implies)
+        scope, max_uses = Scope.of_members(problem, columns), spec[constraints.UseLimit].max_uses
+        max_shared = getattr(spec.get(constraints.SharedLimit), "max_shared", math.inf)
+        whole = cls(
+            spec=spec,
+            rows=scope.matrix(problem),
+            cluster=scope.clusters,
+            item=scope.items,
+            count=scope.weights,
+            columns=columns,
+            required=columns.among(forced),
+            goals=spec.goals,
+            implies=implies,
+            apart=spec[constraints.Apart].links,
+            # To share no tag is to use each once, which is far quicker to check.
+            max_uses=max_uses if max_shared else np.minimum(max_uses, 1),
+            max_shared=max_shared or math.inf,
+            max_forgotten=spec.max_forgotten,
+            max_tags=getattr(spec.get(constraints.TagLimit), "max_tags", math.inf),
+            budget=getattr(spec.get(constraints.Budget), "budget", math.inf),
+            size_weight=getattr(spec.get(Overlap), "size_weight", 0.0),
+        )
+        return whole.without(spec[constraints.Banned].forbids(columns) | (max_uses[columns.tags] == 0))
 
-    def under(self, **changes: Any) -> Self:
-        """The same rows under changed rules, which may allow fewer tags but not more."""
-        rules = replace(self.rules, **changes)
-        if "allowed" not in changes or rules.allowed.all():
-            return replace(self, rules=rules)
-        usable = rules.allowed[np.repeat(self.cluster, self.lengths), self.rows.indices]
-        rows = self.rows
-        if not usable.all():
-            starts = np.concatenate([[0], np.cumsum(usable)])[rows.indptr].astype(rows.indptr.dtype)
-            rows = sparse.csr_array((usable[usable], rows.indices[usable], starts), rows.shape)
-        return replace(self, rules=rules, rows=rows)
+    def without(self, banned: np.ndarray) -> Self:
+        """Without these columns, and without those that imply one of them."""
+        if not banned.any():
+            return self
+        kept = ~reached(banned, self.implied)
+        return replace(
+            self, rows=self.rows[:, kept], columns=self.columns[kept], required=self.required[kept]
+        )
+
+    def without_idle_columns(self, keep: Pairs | None = None) -> Self:
+        """Only the columns that cover a row, are required or to `keep`, or follow from one of those."""
+        useful = self.required.copy() if keep is None else self.required | self.columns.among(keep)
+        useful[self.rows.indices] = True
+        return self.without(~reached(useful, self.implied.T))
 
     def only(self, kept: np.ndarray) -> Self:
         """Some of the rows, given as a mask or as sorted positions."""
-        return type(self)(self.rules, self.rows[kept], self.cluster[kept], self.item[kept], self.count[kept])
+        return replace(
+            self,
+            rows=self.rows[kept],
+            cluster=self.cluster[kept],
+            item=self.item[kept],
+            count=self.count[kept],
+        )
 
-    def scope(self) -> Scope:
-        """What a Pyomo instance needs to hold."""
-        return Scope(self.rules.allowed | self.rules.required, self.cluster, self.item, self.count)
+    def for_pyomo(self) -> tuple[Specification, Scope]:
+        """What to build the model of just these rows and columns from."""
+        changed = constraints.Required(self.columns[self.required]), constraints.Implies(self.implies)
+        return self.spec.having(*changed, goals=self.goals), Scope(
+            self.columns, self.cluster, self.item, self.count
+        )
 
     @property
     def lengths(self) -> np.ndarray:
         return np.diff(self.rows.indptr)
 
-    @cached_property
-    def columns(self) -> tuple[np.ndarray, ...]:
-        """The cluster and the tag of each column."""
-        return np.nonzero(self.rules.allowed)
+    @property
+    def tag_costs(self) -> np.ndarray:
+        return self.spec[Tags].costs
 
     @cached_property
-    def column_at(self) -> np.ndarray:
-        """Clusters x tags: the position of the column, or -1."""
-        at = np.full(self.rules.allowed.shape, -1, np.int32)
-        at[self.columns] = np.arange(len(self.columns[0]))
-        return at
-
-    @cached_property
-    def by_row(self) -> sparse.csr_array:
-        """Rows x columns."""
-        columns = self.column_at[np.repeat(self.cluster, self.lengths), self.rows.indices]
-        shape = (len(self.count), len(self.columns[0]))
-        return sparse.csr_array((self.rows.data, columns, self.rows.indptr), shape)
+    def costs(self) -> np.ndarray:
+        return self.tag_costs[self.columns.tags]
 
     @cached_property
     def by_column(self) -> sparse.csr_array:
         """Columns x rows."""
-        return self.by_row.T.tocsr()
+        return self.rows.T.tocsr()
 
     @cached_property
     def reach(self) -> np.ndarray:
-        """Clusters x tags: how many members the tag covers."""
-        reach = np.zeros(self.rules.allowed.shape, np.int64)
-        reach[self.columns] = self.by_row.T @ self.count
-        return reach
+        """For each column, how many members it covers."""
+        return self.rows.T @ self.count
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -104,59 +148,83 @@ class Covering:
 
     @cached_property
     def untagged(self) -> np.ndarray:
-        """For each cluster, the members that no allowed tag covers."""
+        """For each cluster, the members that no column covers."""
         return self.members_in(self.lengths == 0)
-
-    def members_in(self, rows: np.ndarray) -> np.ndarray:
-        """For each cluster, how many members these rows stand for."""
-        clusters = len(self.rules.allowed)
-        return np.bincount(self.cluster[rows], self.count[rows], minlength=clusters).astype(np.int64)
-
-    def uncovered(self, selection: np.ndarray) -> np.ndarray:
-        return ~(self.by_row @ selection[self.columns])
-
-    def covers(self, selection: np.ndarray) -> bool:
-        """Whether every cluster stays within its forget budget."""
-        return bool((self.members_in(self.uncovered(selection)) <= self.rules.max_forgotten).all())
-
-    def values(self, selection: np.ndarray) -> tuple[float, ...]:
-        """The value of each goal."""
-        uses = selection.sum(axis=0)
-        cost = float(uses @ self.rules.costs)
-        value: dict[Goal, float] = {
-            "tags": cost,
-            "forgotten": float(self.count[self.uncovered(selection)].sum()),
-            "overlap": float(np.maximum(uses - 1, 0).sum()) + self.rules.size_weight * cost,
-        }
-        return tuple(value[goal] for goal in self.rules.goals)
 
     @cached_property
     def implied(self) -> sparse.csr_array:
-        """Tags x tags: what each tag directly implies."""
-        return _graph(self.rules.implies, len(self.rules.costs))
+        """Columns x columns: what each directly implies."""
+        return self._between_columns(self.implies)
 
     @cached_property
     def rivals(self) -> sparse.csr_array:
-        """Tags x tags: what each tag is Apart from."""
-        return _graph(np.vstack([self.rules.apart, self.rules.apart[:, ::-1]]), len(self.rules.costs))
+        """Columns x columns: what each is Apart from."""
+        return self._between_columns(np.vstack([self.apart, self.apart[:, ::-1]]))
 
     @cached_property
     def group(self) -> np.ndarray:
-        """For each tag, a number that it shares with the tags that it is always Together with."""
-        if not len(self.rules.implies):
-            return np.arange(len(self.rules.costs))
+        """For each column, a number that it shares with the columns that it is always Together with."""
         return csgraph.connected_components(self.implied, connection="strong")[1]
 
-    def links(self, pairs: np.ndarray) -> sparse.csr_array:
-        """Columns x columns: the pairs of tags, in each cluster that may use both."""
-        first, second = self.column_at[:, pairs[:, 0]].ravel(), self.column_at[:, pairs[:, 1]].ravel()
-        both = (first >= 0) & (second >= 0)
-        shape = (len(self.columns[0]),) * 2
-        return sparse.csr_array((np.ones(both.sum(), bool), (first[both], second[both])), shape)
+    def _between_columns(self, links: np.ndarray) -> sparse.csr_array:
+        first, tags = self.columns.partners(links)
+        second = self.columns.position(self.columns.clusters[first], tags)
+        return link_graph(np.column_stack((first, second))[second >= 0], len(self.columns))
+
+    def span(self, cluster: int) -> slice:
+        """The columns of one cluster."""
+        return slice(*self.columns.starts[cluster : cluster + 2])
+
+    def members_in(self, rows: np.ndarray) -> np.ndarray:
+        """For each cluster, how many members these rows stand for."""
+        return np.bincount(self.cluster[rows], self.count[rows], len(self.max_forgotten)).astype(np.int64)
+
+    def uncovered(self, selection: np.ndarray) -> np.ndarray:
+        return ~(self.rows @ selection)
+
+    def covers(self, selection: np.ndarray) -> bool:
+        """Whether every cluster stays within its forget budget."""
+        return bool((self.members_in(self.uncovered(selection)) <= self.max_forgotten).all())
+
+    def within_limits(self, selection: np.ndarray) -> bool:
+        """Whether the selection keeps every constraint that more tags could only break further."""
+        chosen = self.columns[selection]
+        return not len(chosen) or not (
+            (chosen.uses > self.max_uses).any()
+            or (selection & (self.rivals @ selection)).any()
+            or chosen.lengths.max() > self.max_tags
+            or exceeds(self.costs[selection].sum(), self.budget)
+            or (self.max_shared < math.inf and chosen.shared().data.max(initial=0) > self.max_shared)
+        )
+
+    def values(self, selection: np.ndarray) -> tuple[float, ...]:
+        """The value of each goal."""
+        cost, reuses = float(self.costs[selection].sum()), np.maximum(self.columns[selection].uses - 1, 0)
+        value = {
+            "tags": cost,
+            "forgotten": float(self.count[self.uncovered(selection)].sum()),
+            "overlap": float(reuses.sum()) + self.size_weight * cost,
+        }
+        return tuple(value[goal] for goal in self.goals)
 
 
-def _graph(pairs: np.ndarray, tags: int) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(pairs)), tuple(pairs.T.astype(np.int32))), (tags, tags))
+def reached(columns: np.ndarray, links: sparse.sparray) -> np.ndarray:
+    """These columns, and those from which a chain of `links` leads to one of them."""
+    while links.nnz and (more := (links @ columns) & ~columns).any():
+        columns = columns | more
+    return columns
+
+
+def _with_large_groups_as_stars(implies: np.ndarray, tags: int) -> np.ndarray:
+    """Tags that all imply one another need only each be Together with the first of them."""
+    if len(implies) <= _LARGE_GROUP:
+        return implies
+    group = csgraph.connected_components(link_graph(implies, tags), connection="strong")[1]
+    _, first, sizes = np.unique(group, return_index=True, return_counts=True)
+    hub = np.where(sizes[group] > _LARGE_GROUP, first[group], np.arange(tags))
+    spokes = np.column_stack([hub, np.arange(tags)])
+    pairs = np.unique(np.vstack([hub[implies], spokes, spokes[:, ::-1]]), axis=0)
+    return pairs[pairs[:, 0] != pairs[:, 1]]
 
 
 def exceeds(value: float, limit: float) -> bool:
@@ -170,22 +238,6 @@ def better(values: tuple[float, ...], others: tuple[float, ...]) -> bool:
         if exceeds(value, other) or exceeds(other, value):
             return value < other
     return False
-
-
-def within_limits(rules: Rules, selection: np.ndarray) -> bool:
-    """Whether the selection keeps every rule that more tags could only break further."""
-    uses = selection.sum(axis=0)
-    if rules.max_shared is not None:
-        reused = selection[:, uses > 1].astype(float)
-        if np.triu(reused @ reused.T, 1).max() > rules.max_shared:
-            return False
-    return not (
-        (selection & ~rules.allowed).any()
-        or (uses > rules.max_uses).any()
-        or (selection[:, rules.apart[:, 0]] & selection[:, rules.apart[:, 1]]).any()
-        or (rules.max_tags is not None and selection.sum(axis=1).max() > rules.max_tags)
-        or (rules.budget is not None and exceeds(uses @ rules.costs, rules.budget))
-    )
 
 
 def standing(values: tuple[float, ...] | None, bounds: tuple[float, ...]) -> str:

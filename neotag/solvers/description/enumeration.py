@@ -13,12 +13,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from neotag.control import Run
-from neotag.models.description.constraints import closure
-from neotag.models.description.rules import Rules
-from neotag.problems import DescriptionProblem
+from neotag.models.description.constraints import ALWAYS, Cover, SharedLimit, TagLimit
+from neotag.models.description.goals import Tags
+from neotag.models.description.pairs import Pairs
+from neotag.models.description.specification import Specification
 from neotag.results import Status
 from neotag.solvers.base import Settings
-from neotag.solvers.description.base import Answer, DescriptionSolver
+from neotag.solvers.description.base import Answer, DescriptionSolver, Guidance
+from neotag.solvers.description.best_so_far import BestSoFar
+from neotag.solvers.description.covering import Covering
 
 # Sums of the same costs in another order differ by less than this share.
 _ROUNDING = 1e-12
@@ -28,27 +31,29 @@ _STEPS_FOR_A_FIRST_ANSWER = 20_000
 class Enumerate(DescriptionSolver):
     name = "enumerate"
     takes = "bounded, with any constraints; best for a few clusters and short descriptors"
+    understands = (Tags, Cover, TagLimit, SharedLimit, *ALWAYS)
 
-    def refusal(self, problem: DescriptionProblem, rules: Rules) -> str | None:
-        if rules.max_tags is None:
-            return "tries every short descriptor, so it needs the formulation bounded"
-        return None
+    def refusal(self, spec: Specification) -> str | None:
+        if not (spec.get(TagLimit) and spec.get(Cover) and spec.goals == ("tags",)):
+            return "tries every short descriptor, so it needs the formulation bounded, or basic with max_tags"
+        return super().refusal(spec)
 
-    def solve(self, problem: DescriptionProblem, rules: Rules, settings: Settings) -> Answer:
-        search = _Search(problem, rules, settings.run)
-        try:
+    def solve(self, spec: Specification, settings: Settings, guidance: Guidance) -> Answer:
+        covering, finished = Covering.of(spec), False
+        search = _Enumeration(covering, settings.run)
+        with contextlib.suppress(_OutOfTime), settings.run.stage("solve"):
             search.run_to_the_end()
             finished = True
-        except _OutOfTime:
-            finished = False
         if search.best is None:
             return Answer(Status.INFEASIBLE) if finished else Answer(Status.UNKNOWN, None, search.bound)
-        selection = np.zeros_like(rules.allowed)
-        for c, tags in search.best.items():
-            selection[c, list(_bits(tags))] = True
+        chosen = [(c, tag) for c, tags in search.best.items() for tag in _bits(tags)]
+        selection = Pairs.of(spec.problem, *zip(*chosen, strict=True))
         if finished:
             return Answer(Status.OPTIMAL, selection, search.best_cost)
-        return Answer(Status.FEASIBLE, selection, search.bound)
+        bounded = BestSoFar(covering, settings, guidance)
+        bounded.count()
+        bounded.bound()
+        return Answer(Status.FEASIBLE, selection, max(search.bound, bounded.bounds[0]))
 
 
 class _OutOfTime(Exception):
@@ -84,20 +89,20 @@ class _Move:
 class _Cluster:
     """One cluster's members, those with the fewest tags first, and its possible moves, the widest first."""
 
-    def __init__(self, problem: DescriptionProblem, rules: Rules, c: int, search: "_Search") -> None:
-        rows = problem.incidence[problem.members[c]]
-        usable = rules.allowed[c] & (rules.max_uses > 0)
-        self._rows = rows[np.argsort(rows @ usable.astype(np.int64), kind="stable")]
+    def __init__(self, covering: Covering, c: int, search: "_Enumeration") -> None:
+        rows, tags = covering.rows[covering.cluster == c][:, covering.span(c)], covering.columns.tags_of(c)
+        self._rows, self._tags = rows[np.argsort(np.diff(rows.indptr), kind="stable")], tags
         columns = self._rows.tocsc()
         self._holders = {}
-        for tag in np.flatnonzero(np.diff(columns.indptr)).tolist():
+        for at in np.flatnonzero(np.diff(columns.indptr)).tolist():
             search.tick()
-            self._holders[tag] = _bitset(columns.indices[columns.indptr[tag] : columns.indptr[tag + 1]])
-        self.everyone, self.unusable = (1 << rows.shape[0]) - 1, _bitset(np.flatnonzero(~usable))
-        self._apart = search.apart
-        self.required = self._move(_bitset(np.flatnonzero(closure(rules.required, rules.implies)[c])))
+            self._holders[int(tags[at])] = _bitset(
+                columns.indices[columns.indptr[at] : columns.indptr[at + 1]]
+            )
+        self.everyone, self._apart = (1 << rows.shape[0]) - 1, search.apart
+        self.required = self._move(_bitset(tags[covering.required[covering.span(c)]]))
         moves = {tag: self._move(search.implied(tag)) for tag in self._holders}
-        possible = [tag for tag, move in moves.items() if not move.tags & (move.excludes | self.unusable)]
+        possible = [tag for tag, move in moves.items() if not move.tags & move.excludes]
         self.moves = {
             tag: moves[tag] for tag in sorted(possible, key=lambda tag: -moves[tag].covers.bit_count())
         }
@@ -116,7 +121,7 @@ class _Cluster:
     def options(self, member: int) -> list[int]:
         """The tags that can cover a member."""
         if member not in self._options:
-            held = self._rows.indices[self._rows.indptr[member] : self._rows.indptr[member + 1]].tolist()
+            held = self._tags[self._rows.indices[slice(*self._rows.indptr[member : member + 2])]].tolist()
             self._options[member] = sorted(
                 (tag for tag in held if tag in self._rank), key=self._rank.__getitem__
             )
@@ -133,18 +138,17 @@ class _Cluster:
         return False
 
 
-class _Search:
-    def __init__(self, problem: DescriptionProblem, rules: Rules, run: Run) -> None:
-        self.problem, self.rules, self.run = problem, rules, run
-        self.costs, self.max_uses = rules.costs.tolist(), rules.max_uses.tolist()
+class _Enumeration:
+    def __init__(self, covering: Covering, run: Run) -> None:
+        self.covering, self.run = covering, run
+        self.costs, self.max_uses = covering.tag_costs.tolist(), covering.max_uses.tolist()
         self.cheapest = min(self.costs, default=1.0)
-        self.max_tags = rules.max_tags or 0
-        self.max_shared = len(self.costs) if rules.max_shared is None else rules.max_shared
+        self.max_tags, self.max_shared = int(covering.max_tags), covering.max_shared
         self.apart: dict[int, int] = {}
-        for a, b in [*rules.apart.tolist(), *rules.apart[:, ::-1].tolist()]:
+        for a, b in [*covering.apart.tolist(), *covering.apart[:, ::-1].tolist()]:
             self.apart[a] = self.apart.get(a, 0) | 1 << b
         self.successors: dict[int, list[int]] = {}
-        for a, b in rules.implies.tolist():
+        for a, b in covering.implies.tolist():
             self.successors.setdefault(a, []).append(b)
         self.best: dict[int, int] | None = None
         self.best_cost, self.bound = math.inf, 0.0
@@ -171,7 +175,7 @@ class _Search:
         return sum(self.costs[tag] for tag in _bits(tags))
 
     def run_to_the_end(self) -> None:
-        clusters = [_Cluster(self.problem, self.rules, c, self) for c in range(len(self.problem.members))]
+        clusters = [_Cluster(self.covering, c, self) for c in range(len(self.covering.sizes))]
         if any(next(self.descriptors(cluster, [], [math.inf]), None) is None for cluster in clusters):
             return
         # A short try for any answer, so that a run which is cut short has one.
@@ -223,7 +227,7 @@ class _Search:
         for tag in (tag for tags in others for tag in _bits(tags)):
             uses[tag] = uses.get(tag, 0) + 1
         used_up = sum(1 << tag for tag, count in uses.items() if count >= self.max_uses[tag])
-        waiting = [(cluster.required, 0, cluster.everyone, cluster.unusable | used_up, 0.0)]
+        waiting = [(cluster.required, 0, cluster.everyone, used_up, 0.0)]
         while waiting:
             self.tick()
             move, tags, missing, excluded, cost = waiting.pop()

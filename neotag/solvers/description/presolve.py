@@ -4,42 +4,42 @@ Clusters and tags keep their positions, so a selection for the reduced problem i
 problem as it stands, with the same value of every goal.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from neotag.control import Run
-from neotag.models.description.constraints import closure
-from neotag.models.description.rules import Rules
-from neotag.solvers.description.covering import Covering, within_limits
+from neotag.errors import InputError
+from neotag.models.description.scope import Scope
+from neotag.models.description.specification import Specification
+from neotag.solvers.description.covering import UNDERSTOOD, Covering, reached
 
 # Looking for dominance is given up past this much work; the reductions found so far still hold.
 _MAX_NONZEROS = 3_000_000
 _MAX_PAIRS = 4_000_000
 _MAX_COMPARED_ENTRIES = 10_000_000
-_LARGE_GROUP = 8
 _MAX_ROUNDS = 20
 _WORTH_ANOTHER_ROUND = 0.03
 
 
-def presolve(covering: Covering, run: Run, *, keep_ties: bool = False) -> Covering | None:
+def presolve(covering: Covering, run: Run, keep_ties: bool = False) -> Covering | None:
     """The reduced problem, or None if it is proven infeasible.
 
     With `keep_ties`, no selection without a spare tag is lost, not even one that another equals or beats.
     """
-    covering = _with_large_groups_as_stars(covering)
     for _ in range(_MAX_ROUNDS):
         before = covering.rows.nnz
         forced = _with_forced_tags(covering, run)
         if forced is None:
             return None
-        covering = without_idle_columns(forced)
+        covering = forced.without_idle_columns()
         if run.should_stop:
             break
         covering = _with_equal_rows_merged(covering)
         if covering.rows.nnz <= _MAX_NONZEROS and not run.should_stop:
-            covering = without_idle_columns(_without_implied_rows(covering))
+            covering = _without_implied_rows(covering).without_idle_columns()
             if not keep_ties:
                 covering = _without_dominated_columns(covering)
         if covering.rows.nnz >= before * (1 - _WORTH_ANOTHER_ROUND) or run.should_stop:
@@ -47,68 +47,41 @@ def presolve(covering: Covering, run: Run, *, keep_ties: bool = False) -> Coveri
     return _with_forced_tags(covering, run)
 
 
-def without_idle_columns(covering: Covering, keep: np.ndarray | None = None) -> Covering:
-    """Allow only the tags that cover a member, are required or to `keep`, or follow from one of those."""
-    rules = covering.rules
-    useful = rules.required.copy() if keep is None else rules.required | keep
-    useful[np.repeat(covering.cluster, covering.lengths), covering.rows.indices] = True
-    allowed = closure(useful, rules.implies) & rules.allowed
-    return replace(covering, rules=replace(rules, allowed=allowed))
-
-
-def _with_large_groups_as_stars(covering: Covering) -> Covering:
-    """Tags that all imply one another need only each be Together with the first of them."""
-    group, pairs = covering.group, covering.rules.implies
-    _, first, sizes = np.unique(group, return_index=True, return_counts=True)
-    large = sizes[group] > _LARGE_GROUP
-    if not large.any():
-        return covering
-    hub = np.where(large, first[group], np.arange(len(group)))
-    spokes = np.column_stack([hub, np.arange(len(group))])
-    pairs = np.unique(np.vstack([hub[pairs], spokes, spokes[:, ::-1]]), axis=0)
-    return covering.under(implies=pairs[pairs[:, 0] != pairs[:, 1]])
+def reduced_model(spec: Specification) -> tuple[Specification, Scope]:
+    """What to build the presolved model from. If presolve finds it infeasible, the full one."""
+    if not spec.is_made_of(UNDERSTOOD):
+        raise InputError("Presolve is only for formulations made of the built-in constraints and goals.")
+    reduced = presolve(Covering.of(spec), Run())
+    return (spec, Scope.full(spec.problem)) if reduced is None else reduced.without_idle_columns().for_pyomo()
 
 
 def _must_cover(covering: Covering) -> np.ndarray:
     """The rows that stand for more members than their cluster can still forget."""
-    return covering.count > (covering.rules.max_forgotten - covering.untagged)[covering.cluster]
+    return covering.count > (covering.max_forgotten - covering.untagged)[covering.cluster]
 
 
 def _with_forced_tags(covering: Covering, run: Run) -> Covering | None:
     """Require the only tag of a row that must be covered, and ban what the required tags exclude."""
-    required = covering.rules.required
+    required = covering.required
     while True:
-        required = closure(required, covering.rules.implies)
-        if not within_limits(covering.rules, required):
-            return None
-        allowed = _still_allowed(covering.rules, required)
-        narrowed = {} if np.array_equal(allowed, covering.rules.allowed) else {"allowed": allowed}
-        covering = covering.under(required=required, **narrowed)
         if required.any():
-            covering = covering.only(covering.uncovered(required))
-        if (covering.untagged > covering.rules.max_forgotten).any():
+            required = reached(required, covering.implied.T)
+            if not covering.within_limits(required):
+                return None
+            forced, columns = covering.columns[required], covering.columns
+            used_up = (forced.uses >= covering.max_uses)[columns.tags]
+            banned = (
+                used_up | (forced.lengths >= covering.max_tags)[columns.clusters] | covering.rivals @ required
+            )
+            covering = replace(covering, required=required).only(covering.uncovered(required))
+            covering = covering.without(banned & ~required)
+        if (covering.untagged > covering.max_forgotten).any():
             return None
         single = np.flatnonzero(_must_cover(covering) & (covering.lengths == 1))
         if not len(single) or run.should_stop:
             return covering
-        required = required.copy()
-        required[covering.cluster[single], covering.rows.indices[covering.rows.indptr[single]]] = True
-
-
-def _still_allowed(rules: Rules, required: np.ndarray) -> np.ndarray:
-    banned = ~rules.allowed | (required.sum(axis=0) >= rules.max_uses)
-    if rules.max_tags is not None:
-        banned[required.sum(axis=1) >= rules.max_tags] = True
-    banned |= _partners(required, np.vstack([rules.apart, rules.apart[:, ::-1]]))
-    return ~closure(banned & ~required, rules.implies[:, ::-1])
-
-
-def _partners(selection: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """For each pair (a, b), tag b in the clusters that have tag a."""
-    reached = np.zeros_like(selection)
-    clusters, at = np.nonzero(selection[:, pairs[:, 0]])
-    reached[clusters, pairs[at, 1]] = True
-    return reached
+        required = covering.required.copy()
+        required[covering.rows.indices[covering.rows.indptr[single]]] = True
 
 
 def _random_words(length: int) -> np.ndarray:
@@ -165,24 +138,23 @@ def _contained(sets: sparse.csr_array, inner: np.ndarray, outer: np.ndarray) -> 
 def _without_implied_rows(covering: Covering) -> Covering:
     """A row is covered for certain when it has every tag of a row that must be covered."""
     rows = np.arange(len(covering.count))
-    a, b = _contained(covering.by_row, rows[_must_cover(covering)], rows)
+    a, b = _contained(covering.rows, rows[_must_cover(covering)], rows)
     return covering.only(~np.isin(rows, b[covering.lengths[a] < covering.lengths[b]]))
 
 
 def _without_dominated_columns(covering: Covering) -> Covering:
     """Ban a tag where a *free* one covers all that it does at no more cost.
 
-    A free tag is one that no rule can keep from the cluster: other clusters cannot use it up.
+    A free tag is one that no constraint can keep from the cluster: other clusters cannot use it up.
     """
-    rules = covering.rules
-    cluster, tag = covering.columns
-    reuse_matters = "overlap" in rules.goals or rules.max_shared is not None
-    free_tag = rules.allowed.sum(axis=0) <= (
-        np.minimum(rules.max_uses, 1) if reuse_matters else rules.max_uses
+    cluster, tag = covering.columns.clusters, covering.columns.tags
+    reuse_matters = "overlap" in covering.goals or covering.max_shared < math.inf
+    free_tag = covering.columns.uses <= (
+        np.minimum(covering.max_uses, 1) if reuse_matters else covering.max_uses
     )
-    free_tag[rules.implies[:, 0]] = free_tag[rules.apart.ravel()] = False
-    free, cost = free_tag[tag], rules.costs[tag]
-    removable = ~rules.required[cluster, tag] & ~np.isin(tag, rules.implies[:, 1])
+    free_tag[covering.implies[:, 0]] = free_tag[covering.apart.ravel()] = False
+    free, cost = free_tag[tag], covering.costs
+    removable = ~covering.required & ~np.isin(tag, covering.implies[:, 1])
     if not free.any():
         return covering
 
@@ -193,6 +165,4 @@ def _without_dominated_columns(covering: Covering) -> Covering:
     beaten = removable & free[equal] & (equal != np.arange(len(order)))
     a, b = _contained(sets, np.flatnonzero(removable & ~beaten), np.flatnonzero(free & ~beaten))
     beaten[a[(b < a) & (cost[b] <= cost[a])]] = True
-    allowed = rules.allowed.copy()
-    allowed[cluster[order[beaten]], tag[order[beaten]]] = False
-    return covering.under(allowed=allowed)
+    return covering.without(beaten[np.argsort(order)])

@@ -6,57 +6,52 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neotag.evaluation.description import without_redundant_tags
-from neotag.models.description.rules import Rules
-from neotag.problems import DescriptionProblem
+from neotag.models.description.constraints import ALWAYS, Cover
+from neotag.models.description.goals import Tags
+from neotag.models.description.specification import Specification
 from neotag.results import Status
 from neotag.solvers.base import Settings
-from neotag.solvers.description.base import Answer, DescriptionSolver
+from neotag.solvers.description.base import Answer, DescriptionSolver, Guidance
+from neotag.solvers.description.covering import Covering
+from neotag.solvers.description.greedy import without_spare_tags
 
 
 class TwoSat(DescriptionSolver):
     name = "twosat"
     takes = "feasibility, with two clusters and at most two tags an item"
+    understands = (Tags, Cover, *ALWAYS)
 
-    def refusal(self, problem: DescriptionProblem, rules: Rules) -> str | None:
-        if rules.goals:
+    def refusal(self, spec: Specification) -> str | None:
+        if spec.goals or not spec.get(Cover):
             return "only decides whether a description exists, so it needs the formulation feasibility"
-        if len(problem.cluster_names) != 2:
-            return f"needs exactly two clusters, and there are {len(problem.cluster_names):,}"
-        for c, rows in enumerate(problem.members):
-            counts = problem.incidence[rows] @ rules.allowed[c].astype(np.int64)
-            if counts.max(initial=0) > 2:
-                item = str(problem.items[rows[counts.argmax()]])
-                return f"needs at most two tags an item, and {item!r} has {counts.max():,}"
-        return None
+        if len(spec.problem.cluster_names) != 2:
+            return f"needs exactly two clusters, and there are {len(spec.problem.cluster_names):,}"
+        covering = Covering.of(spec)
+        if covering.lengths.max() > 2:
+            item = str(spec.problem.items[covering.item[covering.lengths.argmax()]])
+            return f"needs at most two tags an item, and {item!r} has {covering.lengths.max():,}"
+        return super().refusal(spec)
 
-    def solve(self, problem: DescriptionProblem, rules: Rules, settings: Settings) -> Answer:
-        usable = [
-            problem.incidence[rows].multiply(rules.allowed[c]).tocsr()
-            for c, rows in enumerate(problem.members)
-        ]
-        for rows in usable:
-            rows.eliminate_zeros()
-            if (np.diff(rows.indptr) == 0).any():
-                return Answer(Status.INFEASIBLE)
-        first, second = np.concatenate(list(_clauses(usable, rules)), axis=1)
-        assignment = satisfy(first, second, rules.allowed.size)
-        if assignment is None:
+    def solve(self, spec: Specification, settings: Settings, guidance: Guidance) -> Answer:
+        covering = Covering.of(spec)
+        if covering.untagged.any():
             return Answer(Status.INFEASIBLE)
-        return Answer(Status.OPTIMAL, without_redundant_tags(problem, rules, assignment.reshape(2, -1)), 0.0)
+        first, second = np.concatenate(list(_clauses(covering)), axis=1)
+        if (assignment := satisfy(first, second, len(covering.columns))) is None:
+            return Answer(Status.INFEASIBLE)
+        return Answer(Status.OPTIMAL, covering.columns[without_spare_tags(covering, assignment)], 0.0)
 
 
-def _clauses(usable: list[sparse.csr_array], rules: Rules) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Clauses as two arrays of literals. Literal 2v is variable v, and 2v + 1 its negation."""
-    has = 2 * np.arange(rules.allowed.size).reshape(2, -1)
-    lacks = has + 1
-    for c, rows in enumerate(usable):
-        yield has[c, rows.indices[rows.indptr[:-1]]], has[c, rows.indices[rows.indptr[1:] - 1]]
-        yield lacks[c, rules.apart[:, 0]], lacks[c, rules.apart[:, 1]]
-        yield lacks[c, rules.implies[:, 0]], has[c, rules.implies[:, 1]]
-    yield lacks[0, rules.max_uses == 1], lacks[1, rules.max_uses == 1]
-    for units in (has[rules.required], lacks[~rules.allowed | (rules.max_uses == 0)]):
-        yield units, units
+def _clauses(covering: Covering) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Clauses as two arrays of literals. Literal 2v is column v, and 2v + 1 its negation."""
+    columns, rows = covering.columns, covering.rows
+    has, lacks = np.arange(2 * len(columns)).reshape(-1, 2).T
+    yield has[rows.indices[rows.indptr[:-1]]], has[rows.indices[rows.indptr[1:] - 1]]
+    yield has[covering.required], has[covering.required]
+    for links, literals in ((covering.rivals.tocoo(), lacks), (covering.implied.tocoo(), has)):
+        yield lacks[links.row], literals[links.col]
+    contested = np.flatnonzero(columns.uses > covering.max_uses)
+    yield lacks[columns.position(0, contested)], lacks[columns.position(1, contested)]
 
 
 def satisfy(first: np.ndarray, second: np.ndarray, variables: int) -> np.ndarray | None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from neotag.evaluation.solver_output import Claim, parse_cbc
+from neotag.evaluation.solver_output import SolverOutput, parse_cbc
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
 from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, bad_option, matches, on_or_off, unbounded
@@ -67,7 +67,7 @@ class Cbc(Backend):
             if ended.code == 0 and answer.exists():
                 claim = parse_cbc(answer.read_text(encoding="ascii"))
             elif ended.stopped:
-                claim = Claim(self.name, Status.UNKNOWN)
+                claim = SolverOutput(self.name, Status.UNKNOWN)
             else:
                 raise ended.failure(self.name)
         if claim.status in ANSWERED:
@@ -88,7 +88,7 @@ def _options(settings: Settings) -> dict[str, Any]:
     return options | dict(settings.options)
 
 
-def interpret(claim: Claim, log: str, cut_short: bool) -> Outcome:
+def interpret(claim: SolverOutput, log: str, cut_short: bool) -> Outcome:
     if claim.status is Status.UNKNOWN and "unbounded" in log and not cut_short:
         raise unbounded()
     limits = (reason for words, reason in _LIMITS_IN_LOG.items() if words in log)

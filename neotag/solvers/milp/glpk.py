@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from neotag.errors import InputError
-from neotag.evaluation.solver_output import Claim, parse_glpk
+from neotag.evaluation.solver_output import SolverOutput, parse_glpk
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
 from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, objective_value, unbounded
@@ -72,7 +72,7 @@ class Glpk(Backend):
         return interpret(claim, ended.log)
 
 
-def interpret(claim: Claim, log: str) -> Outcome:
+def interpret(claim: SolverOutput, log: str) -> Outcome:
     if claim.status is Status.OPTIMAL:
         return Outcome(Status.OPTIMAL, claim.objective, StopReason.FINISHED)
     if claim.status is Status.INFEASIBLE or re.search("HAS NO (PRIMAL )?FEASIBLE SOLUTION", log):
@@ -95,7 +95,7 @@ def _megabytes(model: LpFile, nodes: int) -> int:
     )
 
 
-def _best_claim(folder: Path, columns: list[str]) -> Claim:
+def _best_claim(folder: Path, columns: list[str]) -> SolverOutput:
     """The final answer, or else the last incumbent that was written whole."""
     incumbents = sorted(
         folder.glob("incumbent-*.sol"), key=lambda path: (len(path.name), path.name), reverse=True
@@ -105,7 +105,7 @@ def _best_claim(folder: Path, columns: list[str]) -> Claim:
             return parse_glpk(path.read_text(encoding="ascii"), columns)
         except ValueError:
             continue
-    return Claim("glpk", Status.UNKNOWN)
+    return SolverOutput("glpk", Status.UNKNOWN)
 
 
 def _start(instance: Any, model: LpFile) -> str:

@@ -1,5 +1,6 @@
 import itertools
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -7,6 +8,8 @@ import pytest
 import neotag
 from neotag.evaluation import description as evaluation
 from neotag.models.description.catalog import make_formulation
+from neotag.models.description.constraints import Apart, Implies
+from neotag.models.description.pairs import Pairs
 from tests.backends import hard_problem
 from tests.brute_force import FORMULATIONS, random_case
 
@@ -20,10 +23,13 @@ PROBLEM = neotag.DescriptionProblem.from_tags(TAGS, {"A": ["p", "q"], "B": ["r",
         ({"together": [("cats", "tea")], "apart": [("tea", "cats")]}, "'cats' and 'tea' are Apart"),
         ({"together": [("cats", "jam"), ("jam", "tea")], "apart": [("cats", "tea")]}, "by way of 'jam'"),
         ({"implies": [("tea", "jam"), ("jam", "cats")], "apart": [("cats", "tea")]}, "by way of 'jam'"),
-        ({"required": {"A": ["tea"]}, "banned": ["tea"]}, "'tea' is required in cluster 'A'"),
-        ({"required": {"A": "tea"}, "implies": [("tea", "jam")], "banned": {"A": "jam"}}, "'jam' is tied"),
-        ({"required": {"A": ["tea", "jam"]}, "apart": [("jam", "tea")]}, "requires both 'jam' and 'tea'"),
-        ({"required": {"A": ["tea"], "B": ["tea"]}}, "required in 'A', 'B', but its max_uses is 1"),
+        ({"required": {"A": ["tea"]}, "banned": ["tea"]}, "required tags .* 'A' has 'tea', which is banned"),
+        (
+            {"required": {"A": "tea"}, "implies": [("tea", "jam")], "banned": {"A": "jam"}},
+            "tied to them, cluster 'A' has 'jam'",
+        ),
+        ({"required": {"A": ["tea", "jam"]}, "apart": [("jam", "tea")]}, "has both 'jam' and 'tea'"),
+        ({"required": {"A": ["tea"], "B": ["tea"]}}, "describes 'A', 'B', but its max_uses is 1"),
         ({"apart": [("cats", "cats")]}, "'cats' with itself"),
         ({"apart": ("cats", "tea")}, "takes pairs of tags"),
         ({"apart": [("cat", "tea")]}, "Unknown tag in apart: 'cat'; did you mean 'cats'"),
@@ -41,7 +47,7 @@ PROBLEM = neotag.DescriptionProblem.from_tags(TAGS, {"A": ["p", "q"], "B": ["r",
 )
 def test_bad_constraints_are_named(options, message):
     with pytest.raises(neotag.InputError, match=message):
-        make_formulation("basic", options).rules(PROBLEM)
+        make_formulation("basic", options).specify(PROBLEM)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +68,7 @@ def test_bad_constraints_are_named(options, message):
 )
 def test_bad_options_are_named(name, options, message):
     with pytest.raises(neotag.InputError, match=message):
-        make_formulation(name, options).rules(PROBLEM)
+        make_formulation(name, options).specify(PROBLEM)
 
 
 @pytest.mark.parametrize(
@@ -77,12 +83,12 @@ def test_bad_options_are_named(name, options, message):
     ],
 )
 def test_a_forget_budget_is_rounded_down_exactly(forget, limits):
-    assert neotag.CoverOrForget(forget).rules(hard_problem(200)).max_forgotten.tolist() == limits
+    assert neotag.CoverOrForget(forget).specify(hard_problem(200)).max_forgotten.tolist() == limits
 
 
 def test_a_least_coverage_is_rounded_up():
-    rules = neotag.Budgeted(9, {"A": "7%", "B": "7.1%"}).rules(hard_problem(200))
-    assert rules.max_forgotten.tolist() == [93, 92]
+    spec = neotag.Budgeted(9, {"A": "7%", "B": "7.1%"}).specify(hard_problem(200))
+    assert spec.max_forgotten.tolist() == [93, 92]
 
 
 def test_cooccurrence_takes_the_most_and_least_frequent_pairs():
@@ -91,11 +97,11 @@ def test_cooccurrence_takes_the_most_and_least_frequent_pairs():
     count = {
         pair: (holders[pair[0]] & holders[pair[1]]).sum() for pair in itertools.combinations(range(25), 2)
     }
-    rules = neotag.Basic(cooccurrence=True).rules(problem)
+    spec = neotag.Basic(cooccurrence=True).specify(problem)
     ranked = sorted(count.values())
-    assert sorted(count[a, b] for a, b in rules.implies.tolist() if a < b) == ranked[-6:]
-    assert sorted(count[a, b] for a, b in rules.apart.tolist()) == ranked[:6]
-    assert rules.notes == ("Co-occurrence gave 6 Together pairs and 6 Apart pairs.",)
+    assert sorted(count[a, b] for a, b in spec[Implies].links.tolist() if a < b) == ranked[-6:]
+    assert sorted(count[a, b] for a, b in spec[Apart].links.tolist()) == ranked[:6]
+    assert spec.notes == ("Co-occurrence gave 6 Together pairs and 6 Apart pairs.",)
 
 
 def test_a_derived_apart_pair_gives_way_to_a_chain_of_together_pairs():
@@ -103,9 +109,9 @@ def test_a_derived_apart_pair_gives_way_to_a_chain_of_together_pairs():
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": [0, 1], "B": [2]})
     result = neotag.describe(problem, neotag.Basic(cooccurrence=("33.33334%", "66.66666%")))
     assert result.descriptors == {"A": ("b", "a", "c"), "B": ("d",)}
-    rules = neotag.Basic(together=[("c", "d")], cooccurrence=("34%", "50%")).rules(problem)
-    assert len(rules.apart) == 0
-    assert "3 more Apart pairs were left out" in rules.notes[0]
+    spec = neotag.Basic(together=[("c", "d")], cooccurrence=("34%", "50%")).specify(problem)
+    assert len(spec[Apart].links) == 0
+    assert "3 more Apart pairs were left out" in spec.notes[0]
 
 
 def test_scores_and_min_lift():
@@ -128,7 +134,7 @@ def test_saved_options_make_the_same_rules(name):
         case = random_case(seed, name)
         problem, formulation = case.problem(), case.formulation()
         again = make_formulation(name, json.loads(json.dumps(formulation.parameters())))
-        np.testing.assert_equal(vars(again.rules(problem)), vars(formulation.rules(problem)))
+        assert pickle.dumps(again.specify(problem).parts) == pickle.dumps(formulation.specify(problem).parts)
 
 
 @pytest.mark.parametrize("name", FORMULATIONS)
@@ -137,15 +143,11 @@ def test_the_checker_agrees_with_the_oracle_on_any_selection(name):
     for seed in range(25):
         case = random_case(seed, name)
         problem = case.problem()
-        rules = case.formulation().rules(problem)
-        for selection in rng.random((12, *rules.allowed.shape)) < rng.uniform(0.1, 0.7, (12, 1, 1)):
-            expected = case.value(evaluation.report(problem, selection)["descriptors"])
+        spec, every = case.formulation().specify(problem), Pairs.every(problem)
+        for chosen in rng.random((12, len(every))) < rng.uniform(0.1, 0.7, (12, 1)):
+            expected = case.value(evaluation.report(problem, every[chosen])["descriptors"])
             verdicts.add(expected is not None)
-            assert evaluation.is_valid(problem, rules, selection) == (expected is not None)
+            assert any(spec.faults(every[chosen])) == (expected is None)
             if expected is not None:
-                assert tuple(evaluation.objectives(problem, rules, selection).values()) == pytest.approx(
-                    expected
-                )
-                lean = evaluation.without_redundant_tags(problem, rules, selection)
-                assert case.value(evaluation.report(problem, lean)["descriptors"]) <= expected
+                assert tuple(spec.objectives(every[chosen]).values()) == pytest.approx(expected)
     assert verdicts == {True, False}

@@ -7,8 +7,8 @@ from fractions import Fraction
 import pytest
 
 import neotag
+from neotag.policy import Policy
 from neotag.results import result_from_dict
-from neotag.solvers.description import diagnosis
 from tests.brute_force import FORMULATIONS, random_case
 from tests.generated import contested_problem
 
@@ -86,10 +86,9 @@ def test_members_without_tags_are_all_listed_with_their_own_ids():
     assert saved.forget_budgets == {0: 2, 1: 1}
 
 
-def test_out_of_time_the_conflict_is_large_but_still_true(monkeypatch):
-    monkeypatch.setattr(diagnosis, "MAX_SECONDS", 0)
+def test_out_of_work_the_conflict_is_large_but_still_true():
     problem = contested_problem(items=200, tags=12, clusters=8)
-    conflict = neotag.describe(problem, neotag.Basic()).conflict
+    conflict = neotag.describe(problem, neotag.Basic(), policy=Policy(conflict_work=0)).conflict
     held = {item: problem.incidence[[at]].indices.tolist() for at, item in enumerate(problem.items)}
     assert not conflict.minimal
     assert (

@@ -2,8 +2,8 @@ import pytest
 
 import neotag
 from neotag.control import Run
-from neotag.evaluation.description import is_valid
 from neotag.solvers.base import Settings
+from neotag.solvers.description.base import Guidance
 from neotag.solvers.description.enumeration import Enumerate
 from tests.backends import full_solve, hard_problem
 from tests.brute_force import assert_agrees, random_case
@@ -39,10 +39,10 @@ def test_stopping_it_early_proves_nothing(steps, status):
             return self.left < 0
 
     problem = hard_problem(100, 60)
-    rules = neotag.Bounded(30, 30).rules(problem)
-    answer = Enumerate().solve(problem, rules, Settings(StepLimit()))
+    spec = neotag.Bounded(30, 30).specify(problem)
+    answer = Enumerate().solve(spec, Settings(StepLimit()), Guidance())
     assert answer.status == status
-    assert answer.selection is None or is_valid(problem, rules, answer.selection)
+    assert answer.selection is None or not any(spec.faults(answer.selection))
 
 
 def test_it_refuses_other_formulations():

@@ -1,17 +1,17 @@
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 
 import psutil
 import pytest
 
 import neotag
-from neotag.solvers.description import lazy_rows, pipeline
-from neotag.solvers.description.search import episodes
+from neotag.policy import Policy
 from neotag.solvers.milp.highs import Highs
 from tests.backends import full_solve, on_each_backend
 from tests.brute_force import FORMULATIONS, assert_agrees, random_case
-from tests.generated import SEEDS, contested_problem, medium_case
+from tests.generated import SEEDS, TREATED_AS_HARD, contested_problem, medium_case
 
 
 class Counting(Highs):
@@ -25,37 +25,33 @@ class Counting(Highs):
         return super().solve(instance, settings)
 
 
-@pytest.fixture
-def treated_as_hard(monkeypatch):
-    monkeypatch.setattr(pipeline, "EASY_NONZEROS", -1)
-    monkeypatch.setattr(episodes, "PATIENCE_PER_NONZERO", 500)
-
-
-@pytest.fixture
-def few_rows_at_once(monkeypatch):
-    monkeypatch.setattr(lazy_rows, "MAX_ROWS_AT_ONCE", 1)
-    monkeypatch.setattr(lazy_rows, "FIRST_ROWS", 2)
+FEW_ROWS_AT_ONCE = Policy(rows_at_once=1, first_rows=2)
 
 
 @pytest.mark.parametrize("name", FORMULATIONS)
-def test_search_then_milp_agrees_with_brute_force(name, treated_as_hard):
+def test_search_then_milp_agrees_with_brute_force(name):
     for seed in SEEDS[:8]:
         case = random_case(seed, name)
-        assert_agrees(case, neotag.describe(case.problem(), case.formulation(), presolve=seed % 2))
+        assert_agrees(
+            case,
+            neotag.describe(case.problem(), case.formulation(), presolve=seed % 2, policy=TREATED_AS_HARD),
+        )
 
 
 @pytest.mark.parametrize("name", FORMULATIONS)
-def test_lazy_rows_agree_with_brute_force(name, few_rows_at_once):
+def test_lazy_rows_agree_with_brute_force(name):
     for seed in SEEDS[:6]:
         case = random_case(seed, name)
-        result = neotag.describe(case.problem(), case.formulation(), solver="highs", presolve=seed % 2)
+        result = neotag.describe(
+            case.problem(), case.formulation(), solver="highs", presolve=seed % 2, policy=FEW_ROWS_AT_ONCE
+        )
         assert_agrees(case, result)
 
 
-def test_lazy_rows_prove_the_optimum_with_only_some_of_the_rows(few_rows_at_once):
+def test_lazy_rows_prove_the_optimum_with_only_some_of_the_rows():
     problem, solver = medium_case(0, "basic", items=150).problem(), Counting()
     formulation = neotag.Basic(max_uses=3)
-    result = neotag.describe(problem, formulation, solver=solver, presolve=False)
+    result = neotag.describe(problem, formulation, solver=solver, presolve=False, policy=FEW_ROWS_AT_ONCE)
     assert (result.status, result.objective) == (
         "optimal",
         full_solve(problem, formulation, "highs").objective,
@@ -63,9 +59,10 @@ def test_lazy_rows_prove_the_optimum_with_only_some_of_the_rows(few_rows_at_once
     assert solver.rows[0] == 2 < solver.rows[-1] < len(problem.items)
 
 
-def test_a_model_past_the_size_limit_is_given_up_with_a_note(few_rows_at_once, monkeypatch):
-    monkeypatch.setattr(lazy_rows, "MAX_NONZEROS", 5)
-    result = neotag.describe(contested_problem(), solver="highs")
+def test_a_model_past_the_size_limit_is_given_up_with_a_note():
+    result = neotag.describe(
+        contested_problem(), solver="highs", policy=replace(FEW_ROWS_AT_ONCE, milp_nonzeros=5)
+    )
     assert result.status == "feasible"
     assert any("given up" in note for note in result.notes)
 
@@ -79,20 +76,15 @@ def test_a_named_solver_runs_even_if_presolve_knows_the_answer(tags):
     assert solver.rows
 
 
-def test_without_a_limit_auto_ends_by_itself_and_says_what_it_left_out(treated_as_hard):
-    result = neotag.describe(contested_problem())
+def test_without_a_limit_auto_ends_by_itself_and_says_what_it_left_out():
+    result = neotag.describe(contested_problem(), policy=TREATED_AS_HARD)
     assert (result.status, result.solver.name, result.stop_reason) == ("feasible", "search", "stalled")
     assert any("out of reach" in note for note in result.notes)
 
 
-def test_a_small_problem_without_a_quick_proof_gets_the_search_whenever_the_try_ends(monkeypatch):
-    monkeypatch.setattr(episodes, "PATIENCE_PER_NONZERO", 500)
-    results = []
-    for seconds in (1e-6, 0.5):
-        monkeypatch.setattr(pipeline, "FIRST_TRY_SECONDS", seconds)
-        results.append(neotag.describe(contested_problem()))
-    assert {result.solver.name for result in results} == {"search"}
-    assert (results[0].descriptors, results[0].bound) == (results[1].descriptors, results[1].bound)
+def test_a_small_problem_without_a_quick_proof_gets_the_search():
+    result = neotag.describe(contested_problem(), policy=Policy(first_try_work=1, patience_per_nonzero=500))
+    assert (result.solver.name, result.stop_reason) == ("search", "stalled")
 
 
 @on_each_backend
@@ -108,7 +100,7 @@ def test_no_time_at_all_is_unknown_and_never_infeasible():
 
 
 @pytest.mark.parametrize("stage", ["search", "bound", "build", "solve"])
-def test_ctrl_c_at_any_stage_keeps_the_best_answer(stage, treated_as_hard, tmp_path, monkeypatch):
+def test_ctrl_c_at_any_stage_keeps_the_best_answer(stage, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     pending, children = [signal.SIGINT], psutil.Process().children()
 
@@ -116,7 +108,9 @@ def test_ctrl_c_at_any_stage_keeps_the_best_answer(stage, treated_as_hard, tmp_p
         if reached == stage and (detail or stage == "build") and pending:
             signal.raise_signal(pending.pop())
 
-    result = neotag.describe(contested_problem(items=1500), time_limit=600, progress=progress)
+    result = neotag.describe(
+        contested_problem(items=1500), time_limit=600, progress=progress, policy=TREATED_AS_HARD
+    )
     assert (result.status, result.stop_reason) == ("feasible", "interrupted")
     assert result.bound <= result.objective < 1500
     assert (psutil.Process().children(), list(tmp_path.iterdir())) == (children, [])

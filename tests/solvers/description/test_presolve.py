@@ -9,7 +9,7 @@ from neotag.solvers import registry
 from neotag.solvers.base import Settings
 from neotag.solvers.description import presolve as reductions
 from neotag.solvers.description.covering import Covering
-from neotag.solvers.milp.driver import solve_model
+from neotag.solvers.description.driver import solve_model
 from tests.backends import full_solve
 from tests.brute_force import FORMULATIONS, assert_agrees, random_case
 from tests.generated import SEEDS, medium_case
@@ -17,22 +17,22 @@ from tests.generated import SEEDS, medium_case
 
 def reduce(tags, clusters, formulation, **options):
     problem = neotag.DescriptionProblem.from_tags(tags, clusters)
-    return reductions.presolve(Covering.of(problem, formulation.rules(problem)), Run(), **options)
+    return reductions.presolve(Covering.of(formulation.specify(problem)), Run(), **options)
 
 
 def optimum_after_presolve(case):
     """The reduced model's answer, valued on the user's problem by the oracle."""
     problem, formulation = case.problem(), case.formulation()
-    reduced = reductions.presolve(Covering.of(problem, formulation.rules(problem)), Run())
+    reduced = reductions.presolve(Covering.of(formulation.specify(problem)), Run())
     if reduced is None:
         return None
     highs, settings = registry.find("highs"), Settings(Run())
-    answer = solve_model(problem, formulation, reduced.rules, highs, settings, scope=reduced.scope())
+    answer = solve_model(reduced, highs, settings)
     if answer.selection is None:
         return None
-    tags = [[problem.tags[at] for at in np.flatnonzero(row)] for row in answer.selection]
+    tags = [[problem.tags[at] for at in answer.selection.tags_of(c)] for c in range(len(case.clusters))]
     value = tuple(map(float, case.value(dict(zip(problem.cluster_names, tags, strict=True)))))
-    assert reduced.values(answer.selection) == pytest.approx(value)
+    assert reduced.values(reduced.columns.among(answer.selection)) == pytest.approx(value)
     return value
 
 
@@ -68,8 +68,8 @@ def test_a_tag_is_dominated_only_by_one_that_no_other_cluster_wants():
     tags = {1: ["big", "small"], 2: ["big", "other"], 3: ["big"], 4: ["own", "spare"]}
     contested = reduce(tags, {"A": [1, 2], "B": [3]}, neotag.MinForget())
     alone = reduce(tags, {"A": [1, 2], "B": [4]}, neotag.MinForget())
-    assert contested.rules.allowed.sum(axis=1)[0] == 3
-    assert alone.rules.allowed.sum(axis=1).tolist() == [1, 1]
+    assert contested.columns.lengths[0] == 3
+    assert alone.columns.lengths.tolist() == [1, 1]
 
 
 def test_a_partner_that_no_member_has_survives():
@@ -80,7 +80,7 @@ def test_a_partner_that_no_member_has_survives():
 
 
 def test_thinning_a_together_group_keeps_the_optimum(monkeypatch):
-    monkeypatch.setattr(reductions, "_LARGE_GROUP", 2)
+    monkeypatch.setattr("neotag.solvers.description.covering._LARGE_GROUP", 2)
     for seed in SEEDS:
         case = random_case(seed, "min-forget", clusters=2)
         a, b, c, d, *_ = case.vocabulary()

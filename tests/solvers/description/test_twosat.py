@@ -2,6 +2,7 @@ import pytest
 
 import neotag
 from neotag.solvers.base import Settings
+from neotag.solvers.description.base import Guidance
 from neotag.solvers.description.twosat import TwoSat
 from tests.brute_force import assert_agrees, random_case
 
@@ -17,7 +18,7 @@ def test_a_long_cycle_is_feasible_when_it_is_even(length, status):
     # Each cluster has an item for each edge, so a description is a two-colouring of the cycle.
     tags = {item: [item % length, (item + 1) % length] for item in range(2 * length)}
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": range(length), "B": range(length, 2 * length)})
-    assert TwoSat().solve(problem, neotag.Feasibility().rules(problem), Settings()).status == status
+    assert TwoSat().solve(neotag.Feasibility().specify(problem), Settings(), Guidance()).status == status
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,10 @@ from dataclasses import replace
 import pytest
 
 import neotag
-from neotag.evaluation.description import objectives
-from neotag.models.description.scope import Scope
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.driver import solve_model
+from neotag.solvers.description.covering import Covering
+from neotag.solvers.description.driver import solve_model
 from tests.backends import full_solve, on_each_backend
 from tests.brute_force import FORMULATIONS, Case, assert_agrees, random_case
 
@@ -75,12 +74,9 @@ def test_a_model_with_no_usable_tag_gets_a_status(backend, name):
 def test_a_merged_row_weighs_as_much_as_its_members(backend):
     tags = {"a1": ["t"], "a2": ["t"], "a3": ["t"], "b1": ["t"], "b2": ["t"]}
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": ["a1", "a2", "a3"], "B": ["b1", "b2"]})
-    full, formulation = Scope.full(problem), neotag.MinForget()
-    scope = Scope(full.pairs, full.clusters[[0, 3]], full.items[[0, 3]], full.weights[:2] * [3, 2])
-    answer = solve_model(
-        problem, formulation, formulation.rules(problem), registry.find(backend), Settings(), scope=scope
-    )
-    assert (answer.status, answer.bound, answer.selection.tolist()) == ("optimal", 2, [[True], [False]])
+    two_rows = Covering.of(neotag.MinForget().specify(problem)).only([0, 3])
+    answer = solve_model(replace(two_rows, count=two_rows.count * [3, 2]), registry.find(backend), Settings())
+    assert (answer.status, answer.bound, list(answer.selection)) == ("optimal", 2, [(0, 0)])
 
 
 @on_each_backend
@@ -90,12 +86,12 @@ def test_a_warm_start_is_improved_on(backend):
         if (best := case.optimum()) is None:
             continue
         problem, formulation = case.problem(), case.formulation()
-        rules = formulation.rules(problem)
+        spec = formulation.specify(problem)
         solver = registry.find(backend)
-        any_valid = solve_model(problem, formulation, replace(rules, goals=()), solver, Settings()).selection
-        answer = solve_model(problem, formulation, rules, solver, Settings(), start=any_valid)
+        any_valid = solve_model(replace(spec, goals=()), solver, Settings()).selection
+        answer = solve_model(spec, solver, Settings(), start=any_valid)
         assert answer.status == "optimal"
-        assert tuple(objectives(problem, rules, answer.selection).values()) == pytest.approx(best)
+        assert tuple(spec.objectives(answer.selection).values()) == pytest.approx(best)
 
 
 @on_each_backend
@@ -103,10 +99,7 @@ def test_a_cap_holds_another_goal_in_place(backend):
     tags = {"p": ["a"], "q": ["a"], "r": ["b"], "s": ["c"]}
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": ["p", "q", "r"], "B": ["s"]})
     formulation = neotag.MinForget()
-    rules = replace(formulation.rules(problem), goals=("tags",))
+    spec = replace(formulation.specify(problem), goals=("tags",))
     solver = registry.find(backend)
-    fewest = [
-        solve_model(problem, formulation, rules, solver, Settings(), caps={"forgotten": n}).bound
-        for n in range(5)
-    ]
+    fewest = [solve_model(spec, solver, Settings(), caps={"forgotten": n}).bound for n in range(5)]
     assert fewest == [3, 2, 1, 1, 0]

@@ -13,7 +13,7 @@ import pytest
 
 import neotag
 from neotag.control import Run
-from neotag.evaluation.solver_output import Claim, parse_cbc
+from neotag.evaluation.solver_output import SolverOutput, parse_cbc
 from neotag.models.description import instances
 from neotag.results import Status
 from neotag.solvers.base import Settings
@@ -59,7 +59,7 @@ def test_cbc_outcomes(heading, cut_short, status, bound):
     ],
 )
 def test_glpk_outcomes(claimed, log, status, bound):
-    outcome = glpk.interpret(Claim("glpk", Status(claimed)), log)
+    outcome = glpk.interpret(SolverOutput("glpk", Status(claimed)), log)
     assert (outcome.status, outcome.bound) == (status, bound)
 
 
@@ -237,5 +237,5 @@ def test_a_wrong_answer_from_a_solver_is_withheld(value, message):
 def test_building_stops_when_told_to():
     problem, formulation, calls = hard_problem(), neotag.Basic(), itertools.count()
     with pytest.raises(instances.BuildStopped):
-        instances.build(formulation, problem, formulation.rules(problem), None, lambda: next(calls) >= 50)
+        instances.build(formulation.specify(problem), None, lambda: next(calls) >= 50)
     assert next(calls) == 51

@@ -1,1 +1,1 @@
-"""Local search for every built-in formulation."""
+"""Local search over which cluster has which tags."""

@@ -1,4 +1,4 @@
-"""Adding and dropping columns, with the scores and every rule but the forget budgets kept intact."""
+"""Adding and dropping columns, with the scores and every constraint but the forget budgets kept intact."""
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from neotag.solvers.description.search.state import Index, State
 IMPLIES, IMPLIED_BY, APART = 0, 1, 2
 # NumPy integers, because Numba compiles a function once more for each plain constant passed to it.
 NONE, STUCK, REUSED = np.int64(-1), np.int64(-2), np.int64(-3)
+# A member forgotten within its cluster's budget counts this much against one past it. At 0 the walk would
+# see no reason to keep room in a budget.
 SLOPE = 0.4
-_SAMPLE = 256  # of more picks than this, only a run of this many is looked at
+_SAMPLE = 256  # the most picks compared to choose one to drop, which keeps a move quick in a long answer
 
 
 @inner
@@ -31,7 +33,7 @@ def random_share(tally: np.void) -> float:
 
 @inner
 def flip(state: State, at: Index) -> None:
-    """Add or drop one column, whatever the rules say."""
+    """Add or drop one column, whatever the constraints say."""
     tally, column, score = state.tally[0], state.columns[at], state.score
     starts, entries = state.columns_of
     adding = not column["chosen"]
@@ -84,11 +86,21 @@ def flip(state: State, at: Index) -> None:
     tally["forgotten"] -= sign * members
     tally["cost"] += sign * column["cost"]
     tally["work"] += work
-    for peer in range(len(state.shared)):
-        twin = state.column_at[peer, column["tag"]]
-        if twin >= 0 and twin != at and state.columns[twin]["chosen"]:
-            state.shared[peer, column["cluster"]] += sign
-            state.shared[column["cluster"], peer] += sign
+    if len(state.shared):
+        for entry in range(state.twins.starts[column["tag"]], state.twins.starts[column["tag"] + 1]):
+            twin = state.columns[state.twins.entries[entry]]
+            if twin["chosen"] and twin["cluster"] != column["cluster"]:
+                state.shared[twin["cluster"], column["cluster"]] += sign
+                state.shared[column["cluster"], twin["cluster"]] += sign
+
+
+@inner
+def has_tag(state: State, cluster: Index, tag: Index) -> bool:
+    for entry in range(state.twins.starts[tag], state.twins.starts[tag + 1]):
+        column = state.columns[state.twins.entries[entry]]
+        if column["cluster"] == cluster:
+            return column["chosen"]
+    return False
 
 
 @inner
@@ -153,14 +165,13 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
     """
     tally = state.tally[0]
     found, least, oldest = STUCK, np.inf, 0
-    length = tally["picks"] if tag < 0 else len(state.clusters)
+    first = np.int64(state.twins.starts[max(tag, 0)])
+    length = tally["picks"] if tag < 0 else np.int64(state.twins.starts[tag + 1]) - first
     place, seen = random_below(tally, length), 0
     for _ in range(length):
         place = place + 1 if place + 1 < length else 0
-        at = np.int64(state.picks[place] if tag < 0 else state.column_at[place, tag])
+        at = np.int64(state.picks[place]) if tag < 0 else np.int64(state.twins.entries[first + place])
         tally["work"] += 3
-        if at < 0:
-            continue
         column = state.columns[at]
         if not column["chosen"] or column["fixed"] or column["changed"] == tally["move"]:
             continue
@@ -168,10 +179,8 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
             continue
         if cluster != NONE and column["cluster"] != cluster and column["cluster"] != peer:
             continue
-        if peer != NONE:
-            twin = state.column_at[cluster + peer - column["cluster"], column["tag"]]
-            if twin < 0 or not state.columns[twin]["chosen"]:
-                continue
+        if peer != NONE and not has_tag(state, cluster + peer - column["cluster"], np.int64(column["tag"])):
+            continue
         lost, cost = (state.score[at], column["cost"])
         if column["linked"]:
             lost, cost = bundle_score(state, at)
@@ -186,7 +195,7 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
 
 @inner
 def obstacle(state: State, at: Index) -> Index:
-    """A column that must go now that `at` is chosen: NONE if no rule is broken, STUCK if none can."""
+    """A column that must go now that `at` is chosen: NONE if no constraint is broken, STUCK if none can."""
     tally, column = state.tally[0], state.columns[at]
     for entry in range(state.links.starts[3 * at + APART], state.links.starts[3 * at + APART + 1]):
         other = np.int64(state.links.entries[entry])

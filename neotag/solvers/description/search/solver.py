@@ -1,18 +1,21 @@
 """The solver ``search``. Importing this module does not import Numba."""
 
-from neotag.models.description.rules import Rules
-from neotag.problems import DescriptionProblem
+from neotag.models.description.specification import Specification
 from neotag.solvers.base import Settings
-from neotag.solvers.description.base import Answer, DescriptionSolver
+from neotag.solvers.description.base import Answer, DescriptionSolver, Guidance
+from neotag.solvers.description.best_so_far import BestSoFar
+from neotag.solvers.description.covering import UNDERSTOOD
 
 
 class LocalSearch(DescriptionSolver):
     name = "search"
-    takes = "any built-in description formulation; a good answer and a bound, seldom a proof"
+    takes = (
+        "any formulation made of neotag's constraints and goals; a good answer and a bound, seldom a proof"
+    )
+    understands = UNDERSTOOD
+    finds_alternatives = True
 
-    def solve(self, problem: DescriptionProblem, rules: Rules, settings: Settings) -> Answer:
-        from neotag.models.description.built_in import MinForget
-        from neotag.solvers.description import pipeline
-
-        # The search reads only the rules, so any built-in formulation stands for the one they came from.
-        return pipeline.solve(problem, MinForget(), rules, self, settings)[0]
+    def solve(self, spec: Specification, settings: Settings, guidance: Guidance) -> Answer:
+        state = BestSoFar.started(spec, settings, guidance)
+        state.search_and_bound()
+        return state.answer()

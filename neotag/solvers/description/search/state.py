@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from neotag.models.description.constraints import BUDGET_TOLERANCE
+from neotag.models.description.constraints.budget import BUDGET_TOLERANCE
 from neotag.solvers.description.covering import Covering
 
 _ROW = np.dtype(
@@ -65,13 +65,14 @@ class Lists(NamedTuple):
 
 
 class State(NamedTuple):
-    """A selection that keeps every rule but the forget budgets, with what changing it would do.
+    """A selection that keeps every constraint but the forget budgets, with what changing it would do.
 
     Attributes
     ----------
     score : for a chosen column, the weight of the rows that it alone covers; for any other, the weight
         of its uncovered rows.
     links : three lists a column: those it implies, those that imply it, and those it is apart from.
+    twins : for each tag, its columns.
     picks : the chosen columns that are not required.
     open_rows : the uncovered rows that some column covers.
     flips : the columns changed by the current move, so that it can be undone.
@@ -82,7 +83,7 @@ class State(NamedTuple):
     columns_of: Lists
     rows_of: Lists
     links: Lists
-    column_at: np.ndarray
+    twins: Lists
     rows: np.ndarray
     columns: np.ndarray
     tags: np.ndarray
@@ -103,36 +104,40 @@ def _lists(matrix: sparse.csr_array) -> Lists:
 
 def new_state(covering: Covering, seed: int) -> State:
     """The parts that never change. Call `load` and `aim` before walking."""
-    rules = covering.rules
-    cluster, tag = covering.columns
-    implies, apart = covering.links(rules.implies), covering.links(rules.apart)
+    cluster, tag = covering.columns.clusters, covering.columns.tags
     interleaved = np.arange(3 * len(tag)).reshape(3, -1).T.ravel()
-    links = sparse.vstack([implies, implies.T, apart + apart.T], format="csr")[interleaved]
+    links = sparse.vstack([covering.implied, covering.implied.T, covering.rivals], format="csr")[interleaved]
+    twins = np.cumsum([0, *covering.columns.uses]), np.argsort(tag, kind="stable")
 
     rows = np.zeros(len(covering.count), _ROW)
     rows["count"], rows["cluster"] = covering.count, covering.cluster
     columns = np.zeros(len(tag), _COLUMN)
-    columns["cost"], columns["cluster"], columns["tag"] = rules.costs[tag], cluster, tag
-    columns["fixed"], columns["linked"] = rules.required[cluster, tag], np.diff(links.indptr[::3]) > 0
-    tags = np.zeros(len(rules.costs), _TAG)
-    tags["max_uses"] = np.minimum(rules.max_uses, len(rules.allowed))
-    clusters = np.zeros(len(rules.allowed), _CLUSTER)
-    clusters["max_forgotten"] = rules.max_forgotten
+    columns["cost"], columns["cluster"], columns["tag"] = covering.costs, cluster, tag
+    columns["fixed"], columns["linked"] = covering.required, np.diff(links.indptr[::3]) > 0
+    tags = np.zeros(len(covering.max_uses), _TAG)
+    tags["max_uses"] = covering.max_uses
+    clusters = np.zeros(len(covering.max_forgotten), _CLUSTER)
+    clusters["max_forgotten"] = covering.max_forgotten
 
     tally = np.zeros(1, _TALLY)
     tally["random"] = np.random.SeedSequence(seed).generate_state(1, np.uint64) | np.uint64(1)
-    tally["max_tags"] = UNLIMITED if rules.max_tags is None else min(rules.max_tags, UNLIMITED)
-    tally["max_shared"] = UNLIMITED if rules.max_shared is None else min(rules.max_shared, UNLIMITED)
-    tally["budget"] = np.inf if rules.budget is None else rules.budget * (1 + BUDGET_TOLERANCE / 4)
-    tally["size_weight"], tally["least_cost"] = rules.size_weight, rules.costs.min(initial=np.inf)
-    tally["forgotten_counts"], tally["overlap_counts"] = "forgotten" in rules.goals, "overlap" in rules.goals
+    tally["max_tags"], tally["max_shared"] = (
+        min(covering.max_tags, UNLIMITED),
+        min(covering.max_shared, UNLIMITED),
+    )
+    tally["budget"] = covering.budget * (1 + BUDGET_TOLERANCE / 4)
+    tally["size_weight"], tally["least_cost"] = covering.size_weight, covering.tag_costs.min()
+    tally["forgotten_counts"], tally["overlap_counts"] = (
+        "forgotten" in covering.goals,
+        "overlap" in covering.goals,
+    )
 
-    sharing = 0 if rules.max_shared is None else len(clusters)
+    sharing = len(clusters) if covering.max_shared < np.inf else 0
     return State(
-        columns_of=_lists(covering.by_row),
+        columns_of=_lists(covering.rows),
         rows_of=_lists(covering.by_column),
         links=_lists(links),
-        column_at=covering.column_at,
+        twins=Lists(*(each.astype(np.uint32) for each in twins)),
         rows=rows,
         columns=columns,
         tags=tags,
@@ -147,10 +152,12 @@ def new_state(covering: Covering, seed: int) -> State:
     )
 
 
-def load(state: State, covering: Covering, selection: np.ndarray) -> None:
-    """Stand on a selection, with every row at its plain weight."""
+def load(state: State, covering: Covering, chosen: np.ndarray) -> None:
+    """Make `chosen` the current selection, and recompute every score and total.
+
+    The extra weight that earlier walks gave to hard rows is dropped: each row counts as its members again.
+    """
     rows, columns, tally = state.rows, state.columns, state.tally
-    chosen = selection[covering.columns]
     columns["chosen"] = chosen
     picks = np.flatnonzero(chosen & ~columns["fixed"])
     state.picks[: len(picks)], columns["place"][picks] = picks, np.arange(len(picks))
@@ -161,27 +168,27 @@ def load(state: State, covering: Covering, selection: np.ndarray) -> None:
     np.bitwise_xor.at(rows["owner"], covered.col, np.flatnonzero(chosen)[covered.row])
     np.bitwise_xor.at(state.tags["owner"], columns["tag"][chosen], np.flatnonzero(chosen))
     uncovered, alone = rows["covers"] == 0, rows["covers"] == 1
-    state.score[:] = covering.count[uncovered] @ covering.by_row[uncovered]
+    state.score[:] = covering.count[uncovered] @ covering.rows[uncovered]
     state.score[:] += np.bincount(rows["owner"][alone], covering.count[alone], minlength=len(columns))
     open_rows = np.flatnonzero(uncovered & (covering.lengths > 0))
     state.open_rows[: len(open_rows)], rows["place"][open_rows] = open_rows, np.arange(len(open_rows))
 
-    forgotten, uses = covering.members_in(uncovered), selection.sum(axis=0)
-    state.tags["uses"] = uses
-    state.clusters["forgotten"], state.clusters["tags"] = forgotten, selection.sum(axis=1)
-    state.clusters["over"], state.clusters["urgency"] = forgotten - covering.rules.max_forgotten, 1
+    forgotten, selection = covering.members_in(uncovered), covering.columns[chosen]
+    state.tags["uses"] = uses = selection.uses
+    state.clusters["forgotten"], state.clusters["tags"] = forgotten, selection.lengths
+    state.clusters["over"], state.clusters["urgency"] = forgotten - covering.max_forgotten, 1
     tally["drop_rate"] = 0
     if len(state.shared):
-        state.shared[:] = selection.astype(float) @ selection.T
+        state.shared[:] = (shared := selection.shared().toarray()) + shared.T
     tally["picks"], tally["open_rows"], tally["forgotten"] = len(picks), len(open_rows), forgotten.sum()
-    tally["excess"] = np.maximum(forgotten - covering.rules.max_forgotten, 0).sum()
-    tally["reuses"], tally["cost"] = np.maximum(uses - 1, 0).sum(), uses @ covering.rules.costs
+    tally["excess"] = np.maximum(forgotten - covering.max_forgotten, 0).sum()
+    tally["reuses"], tally["cost"] = np.maximum(uses - 1, 0).sum(), uses @ covering.tag_costs
 
 
 def aim(state: State, first: float, cost: float, first_floor: float) -> None:
-    """Forget the best answer, and count only one that beats these values.
+    """Start a new record: from now on the walk keeps only an answer that beats `first` and then `cost`.
 
-    Cost is held below the best once the first goal has reached `first_floor`.
+    `first_floor` is a value of the first goal that is good enough; from there on the walk lowers the cost.
     """
     tally = state.tally
     tally["best_first"], tally["best_cost"], tally["first_floor"] = first, cost, first_floor
@@ -192,7 +199,6 @@ def best_selection(state: State, covering: Covering) -> np.ndarray | None:
     """The best answer since `aim`."""
     if state.tally["best_picks"][0] < 0:
         return None
-    selection = covering.rules.required.copy()
-    best = state.columns[state.best[: state.tally["best_picks"][0]]]
-    selection[best["cluster"], best["tag"]] = True
+    selection = covering.required.copy()
+    selection[state.best[: state.tally["best_picks"][0]]] = True
     return selection

@@ -27,8 +27,8 @@ from neotag.solvers.description.search.state import Index, State
 
 _DRIFT = 1e-10  # the share by which a running sum of costs may be off
 _WEIGHT_KEPT = 0.9  # of a row's extra weight, from one stretch to the next
-_URGENCY_STEP = 1.05
-_LEAST_URGENCY = 1e-3
+_URGENCY_STEP = 1.05  # how much more a cluster that is past its forget budget counts after each stretch
+_LEAST_URGENCY = 1e-3  # so that no cluster stops counting altogether
 _TENURE = 4  # moves for which the greedy choice leaves a dropped column alone
 
 

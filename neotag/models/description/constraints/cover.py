@@ -1,0 +1,22 @@
+"""Every member is covered."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyomo.environ as pyo
+
+from neotag.models.description.base import Constraint
+from neotag.models.description.components import Model, covering, total
+from neotag.models.description.constraints.forget_limit import ForgetLimit
+from neotag.models.description.pairs import Pairs
+from neotag.problems import DescriptionProblem
+
+
+class Cover(Constraint):
+    @classmethod
+    def rows(cls, model: Model) -> None:
+        """sum of x_cj over the tags j of i >= 1, for each member i of each cluster c."""
+        model.cover = pyo.Constraint(model.rows, rule=lambda m, row: total(m, covering(m, row)) >= 1)
+
+    def faults(self, problem: DescriptionProblem, selection: Pairs) -> Iterator[str]:
+        return ForgetLimit(np.zeros(len(problem.members), int)).faults(problem, selection)
