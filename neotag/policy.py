@@ -37,10 +37,6 @@ class Policy:
 
     # Description
 
-    def admm_steps(self, n: int) -> int:
-        fewest, most = self.admm_step_range
-        return min(max(int(self.admm_work / n**2), fewest), most)
-
     # Sizes are non-zeros in the cover rows after presolve, and work is matrix entries read.
     presolve_share: float = 0.3
     # Up to this size a MILP solver usually has its proof before the search has started, so it tries first.
@@ -98,3 +94,7 @@ class Policy:
     conflict_members_share: float = 0.7
     conflict_test_share: float = 0.2
     conflict_milp_nonzeros: int = 10_000
+
+    def admm_steps(self, n: int) -> int:
+        fewest, most = self.admm_step_range
+        return min(max(int(self.admm_work / n**2), fewest), most)
