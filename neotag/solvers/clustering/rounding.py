@@ -54,6 +54,13 @@ def round_factor(task: Task, factor: np.ndarray) -> np.ndarray:
     return _constrained(task, min(covers, key=task.cost))
 
 
+def square_root(matrix: np.ndarray) -> np.ndarray:
+    """R with ``RR'`` equal to an SDP's solution, which is slightly indefinite even when optimal."""
+    values, vectors = np.linalg.eigh(matrix)
+    kept = values >= min(1e-6, values[-1])
+    return vectors[:, kept] * np.sqrt(np.maximum(values[kept], 0))
+
+
 def non_negative_factor(task: Task, root: np.ndarray) -> np.ndarray:
     """A non-negative V of k columns with VV' close to ``root @ root.T``, by projected gradient."""
     model = task.model

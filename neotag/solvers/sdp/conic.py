@@ -16,6 +16,7 @@ from neotag.errors import InputError, SolverError
 from neotag.models.clustering.memory import CONIC_BYTES_AN_ENTRY, check_memory
 from neotag.options import RelaxOptions
 from neotag.results import StopReason
+from neotag.solvers.clustering.rounding import square_root
 from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.milp.process import scratch
 from neotag.solvers.sdp.base import SdpSolver
@@ -164,12 +165,9 @@ def _solve(task: Task, solver: ConicSolver) -> Relaxed:
     reason = StopReason.FINISHED if converged else task.run.cut_short or gave_up
     if not isinstance(matrix, np.ndarray) or not np.isfinite(matrix).all():
         return Relaxed(np.zeros((model.n, model.k)), None, 0, reason)
-    # Even an optimal X is slightly indefinite.
-    values, vectors = np.linalg.eigh(matrix)
-    kept = values >= min(1e-6, values[-1])
     counts = matrix @ kernel.root_weights / kernel.root_weights
     return Relaxed(
-        vectors[:, kept] * np.sqrt(np.maximum(values[kept], 0)),
+        square_root(matrix),
         float(kernel.diagonal @ counts - np.vdot(kernel.dense(), matrix)),
         steps,
         reason,
