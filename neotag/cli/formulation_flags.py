@@ -99,7 +99,7 @@ FORMULATION = (FlagGroup("Formulation", make=_choice), *KEYWORDS)
 def formulation_keywords(given: Given) -> dict[str, Any]:
     """The keywords that the flags stand for, with their files read."""
     from neotag.io.constraints import read_constraints
-    from neotag.io.tables import read_numbers
+    from neotag.io.table_values import read_numbers
 
     rules = (
         read_constraints(given.constraints, **layout(given, given.constraints)) if given.constraints else {}

@@ -1,186 +1,195 @@
-"""Dense and sparse ARFF, with the label columns that Mulan's XML or MEKA's relation name marks."""
+"""What the attributes of an ARFF file mean: features or tags, ids, a class, or the labels of Mulan or MEKA."""
 
 import re
-from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import arff
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
-from neotag.io.layout import SharedName
-from neotag.io.source import FilePath, Source, parsing, reading
-from neotag.labels import counted, preview, spell
+from neotag.errors import InputError, named
+from neotag.io.arff_parser import parse_arff
+from neotag.io.layout import NONE, option
+from neotag.io.source import FilePath, Source, reading
+from neotag.io.tables import find_named
+from neotag.labels import counted, preview
 from neotag.problems import columns
 from neotag.problems.clusters import Clusters, group_pairs
-from neotag.problems.values import fault_of, to_float
+from neotag.problems.plausibility import doubtful_features
+from neotag.problems.tags import TagTable, tags_from_pairs
+from neotag.problems.values import as_labels, encode, fault_of, to_float
 from neotag.problems.vectors import Vectors, vectors_from_matrix
 
-_ATTRIBUTE = re.compile(r"""(?i)@attribute\s+('[^']*'|"[^"]*"|[^\s{]+)\s*(.*)""")
 
+class Arff:
+    """A file whose attributes have been given their roles. `rest` are those without one."""
 
-def read_arff(
-    source: Source,
-    label_xml: FilePath | None,
-    id_column: str | None,
-    truth_column: str | None,
-    ignore_columns: Sequence[str],
-) -> Vectors:
-    content, matrix, texts = _parse(source, [id_column or "id", truth_column])
-    names = [name for name, _ in content["attributes"]]
-    kinds = [kind for _, kind in content["attributes"]]
-    notes: list[str] = []
-
-    def find(name: str | None) -> int | None:
-        found = None if name is None else columns.find_column(names, [columns.plain(name)])
-        if isinstance(name, SharedName):
-            name.found |= found is not None
-        elif found is None and name not in (None, "none"):
-            raise InputError(f"There is no attribute {name!r}; the attributes are {preview(names, 8)}.")
-        return found
-
-    def spelt(at: int) -> list[str | None]:
-        return texts[at] if at in texts else [f"{value:.17g}" for value in _dense_column(matrix, at)]
-
-    labels = _label_columns(source, label_xml, content["relation"], names, notes)
-    ignored = {*labels, *map(find, ignore_columns)}
-    words = [at for at in range(len(names)) if at not in ignored and not _is_numeric(kinds[at])]
-    item, truth = find(id_column), find(truth_column)
-    if item is None and id_column != "none":
-        item = next((at for at in words if kinds[at] == "STRING" and at != truth), None)
-        if item is not None:
-            notes.append(f"The attribute {names[item]!r} holds the ids; --id-column names another.")
-    last = len(names) - 1
-    is_class = isinstance(kinds[last], list) and (
-        last in words or columns.plain(names[last]) in columns.TRUTH
-    )
-    if truth_column is None and not labels and is_class and last not in (item, *ignored):
-        truth = last
-        notes.append(f"The attribute {names[last]!r} serves as the truth, and is not a feature.")
-    if unusable := [at for at in words if at not in (item, truth)]:
-        raise InputError(
-            f"The attribute {names[unusable[0]]!r} is not numeric; leave it out with --ignore-column."
-        )
-    features = [at for at in range(len(names)) if at not in ignored and at not in (item, truth)]
-    if not labels and (nominal := [names[at] for at in features if isinstance(kinds[at], list)]):
-        notes.append(
-            f"Used {counted(len(nominal), 'nominal attribute')} as features ({preview(nominal, 3)}); "
-            "if they are labels, name Mulan's XML with --label-xml."
-        )
-    ids: list[Any] = spell(range(matrix.shape[0])) if item is None else spelt(item)
-    used = sorted([*features, *labels])
-    _refuse_missing(matrix[:, used], [names[at] for at in used])
-    vectors = vectors_from_matrix(matrix[:, features], ids, [names[at] for at in features], notes)
-    if truth is not None:
-        return replace(vectors, truth=group_pairs(zip(ids, spelt(truth), strict=True)))
-    holders = {
-        names[at]: tuple(ids[row] for row in np.flatnonzero(_dense_column(matrix, at) > 0)) for at in labels
-    }
-    return replace(vectors, truth=Clusters({name: held for name, held in holders.items() if held}) or None)
-
-
-def _refuse_missing(matrix: Any, names: Sequence[str]) -> None:
-    if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
-        return
-    cells = sparse.coo_array(matrix)
-    at = np.isfinite(cells.data).argmin()
-    raise InputError(
-        f"Data row {cells.row[at] + 1}, attribute {names[cells.col[at]]!r} is {fault_of(cells.data[at])}."
-    )
-
-
-def _is_numeric(kind: Any) -> bool:
-    return None not in map(to_float, kind) if isinstance(kind, list) else kind != "STRING"
-
-
-def _dense_column(matrix: Any, at: int) -> np.ndarray:
-    return matrix[:, [at]].toarray().ravel() if sparse.issparse(matrix) else matrix[:, at]
-
-
-def _tidied(lines: Iterable[str], as_text: Sequence[str | None]) -> Iterator[str]:
-    """Lines for liac-arff, which cuts the decimals off an integer, and knows no tabs or dates."""
-    labels = {columns.plain(name) for name in as_text if name}
-    for line in lines:
-        line = line.strip()
-        if declared := _ATTRIBUTE.match(line):
-            name, kind = declared[1], re.sub(r"\s+%[^}'\"]*$", "", declared[2])
-            if kind.startswith("{") and not kind.endswith("}"):
-                raise InputError(f"The values of the attribute {name} lack their closing brace.")
-            kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
-            is_label = kind == "numeric" and columns.plain(name.strip("'\"")) in labels
-            line = f"@attribute {name} {'string' if is_label or kind.lower().startswith('date') else kind}"
-        yield re.sub(r"(?i)^@relation\s+(?!['\"])(.*)", r"@relation '\1'", line)
-
-
-def _parse(
-    source: Source, as_text: Sequence[str | None]
-) -> tuple[dict[str, Any], Any, dict[int, list[str | None]]]:
-    """The header, the numbers (NaN where missing), and the text of each nominal or string attribute."""
-    data = (line for line in map(str.strip, source.lines()) if line and line[0] not in "@%")
-    is_sparse = next(data, "").startswith("{")
-    with parsing("ARFF"):
-        content = arff.load(
-            _tidied(source.lines(), as_text), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
-        )
-    kinds = [kind for _, kind in content["attributes"]]
-    # A sparse row leaves out zeros and first nominal values. A 0/1 attribute needs no text.
-    defaults = {
-        at: kind[0] if isinstance(kind, list) else "0"
-        for at, kind in enumerate(kinds)
-        if kind not in ("NUMERIC", ["0", "1"])
-    }
-    numeric = list(map(_is_numeric, kinds))
-    texts: dict[int, list[str | None]] = {at: [] for at in defaults}
-    values, indices, pointers = array("d"), array("i"), [0]
-    with parsing("ARFF"):
-        try:
-            for row in content["data"]:
-                cells = defaults | row if is_sparse else dict(enumerate(row))
-                for at, column in texts.items():
-                    column.append(cells[at])
-                    cells[at] = cells[at] if numeric[at] else 0
-                values.extend(np.nan if value is None else float(value) for value in cells.values())
-                indices.extend(cells if is_sparse else ())
-                pointers.append(len(values))
-        except arff.ArffException as error:
-            fault = re.sub(r",? (at|in) line -?\d+", "", str(error.message).replace("%d", "0"))[:120].rstrip(
-                "."
+    def __init__(
+        self,
+        source: Source,
+        label_xml: FilePath | None,
+        id_column: str | None,
+        class_column: str | None,
+        ignore_columns: Sequence[str],
+    ) -> None:
+        self.source, self.contents = source, parse_arff(source, [id_column or "id", class_column])
+        self.names = names = self.contents.names
+        ignored = {find_named(names, name) for name in ignore_columns}
+        self.labels = [
+            at for at in _label_columns(source, label_xml, self.contents.relation, names) if at not in ignored
+        ]
+        item, self.truth = find_named(names, id_column), find_named(names, class_column)
+        self.rest = sorted(set(range(len(names))) - {*ignored, *self.labels, item, self.truth})
+        if (
+            item is None
+            and id_column != NONE
+            and (item := next(filter(self._holds_ids, self.rest), None)) is not None
+        ):
+            source.notes.append(
+                f"The attribute {names[item]!r} holds the ids; {named('id_column')} names another."
             )
-            raise InputError(f"Data row {len(pointers)} cannot be read: {fault}.") from None
-    shape = len(pointers) - 1, len(kinds)
-    if is_sparse:
-        return (
-            content,
-            sparse.csr_array((np.array(values), np.array(indices), np.array(pointers, "i")), shape),
-            texts,
+            self.rest.remove(item)
+        self.guessed_truth = self._class() if class_column is None and not self.labels else None
+        rows = self.contents.matrix.shape[0]
+        self.ids: list[Any] = source.row_ids(rows) if item is None else self.contents.spelt(item)
+        self.used = [] if item is None else [f"ids: {names[item]!r}"]
+
+    def _holds_ids(self, at: int) -> bool:
+        """A string attribute, or a nominal one with a word for each row."""
+        cells = [] if self.contents.is_numeric(at) else self.contents.spelt(at)
+        return self.contents.kinds[at] == "STRING" or len(set(cells)) == len(cells) > 2
+
+    def _class(self) -> int | None:
+        """A nominal attribute that is named like a class, or is the last and holds words."""
+        kinds = self.contents.kinds
+        nominal = [at for at in self.rest if isinstance(kinds[at], list)]
+        flags = set(filter(self.contents.is_flag, nominal))
+        # Among many flags, one that is called "class" or has the values yes and no is a flag like the others.
+        odd = [at for at in nominal if at not in flags or len(flags) < 2]
+        called_so = (at for at in reversed(nominal) if columns.plain(self.names[at]) in columns.TRUTH)
+        last = len(kinds) - 1
+        found = next((at for at in called_so if at in odd or at == last), None)
+        return last if found is None and last in odd and None in map(to_float, kinds[last]) else found
+
+    def _record(self, **roles: Sequence[int]) -> None:
+        for role, places in roles.items():
+            shown = [repr(self.names[at]) for at in places]
+            self.used += [
+                f"{role}: {', '.join(shown) if len(shown) < 4 else counted(len(shown), 'attribute')}"
+            ] * bool(shown)
+        self.source.record(parts="; ".join(self.used))
+
+    def _numbers(self, places: Sequence[int]) -> Any:
+        matrix = self.contents.matrix[:, list(places)]
+        if np.isfinite(matrix.data if sparse.issparse(matrix) else matrix).all():
+            return matrix
+        cells = sparse.coo_array(matrix)
+        at = np.isfinite(cells.data).argmin()
+        name = self.names[places[cells.col[at]]]
+        raise InputError(f"Data row {cells.row[at] + 1}, attribute {name!r} is {fault_of(cells.data[at])}.")
+
+    def classes(self) -> Clusters:
+        """The members of each class or label; none if the file has neither."""
+        if (truth := self.guessed_truth if self.truth is None else self.truth) is not None:
+            self._record(classes=[truth])
+            return group_pairs(zip(self.ids, self.contents.spelt(truth), strict=True))
+        self._record(labels=self.labels)
+        held = sparse.csc_array(self._numbers(self.labels) > 0)
+        members = zip(self.labels, np.split(held.indices, held.indptr[1:-1]), strict=False)
+        return Clusters(
+            {self.names[at]: tuple(self.ids[row] for row in rows) for at, rows in members if len(rows)}
         )
-    return content, np.frombuffer(values).reshape(shape), texts
+
+    def vectors(self) -> Vectors:
+        notes, features = self.source.notes, [at for at in self.rest if at != self.guessed_truth]
+        names = [self.names[at] for at in features]
+        if words := [at for at in features if not self.contents.is_numeric(at)]:
+            raise InputError(
+                f"The attribute {self.names[words[0]]!r} is not numeric; leave it out with {option('ignore_columns')}."
+            )
+        if self.labels:
+            notes.append(
+                f"Took {counted(len(self.labels), 'label column')} as the truth, and not as features."
+            )
+        elif nominal := [self.names[at] for at in features if isinstance(self.contents.kinds[at], list)]:
+            notes.append(
+                f"Used {counted(len(nominal), 'nominal attribute')} as features ({preview(nominal, 3)}); name a class "
+                f"with {named('truth_column')}, or labels with Mulan's XML and {named('label_xml')}."
+            )
+        if self.guessed_truth is not None:
+            name = self.names[self.guessed_truth]
+            notes.append(
+                f"The attribute {name!r} serves as the truth, and is not a feature; see {named('truth_column')}."
+            )
+        vectors = vectors_from_matrix(self._numbers(features), self.ids, names)
+        self._record(features=features)
+        if not (truth := self.classes()):
+            for at, role in doubtful_features(vectors.values, names).items():
+                naming = named("id_column" if role == "ids" else "truth_column", names[at])
+                notes.append(f"The attribute {names[at]!r} is a feature; if it holds {role}, pass {naming}.")
+        return replace(vectors, truth=truth or None)
+
+    def tags(self) -> TagTable:
+        """Flags and counts are tags, and a nominal attribute gives ``name=value``. Without any, the labels serve."""
+        contents = self.contents
+        # A class is no tag, or it would describe itself.
+        named_class = (
+            self.guessed_truth is not None and columns.plain(self.names[self.guessed_truth]) in columns.TRUTH
+        )
+        rest = [at for at in self.rest if not (named_class and at == self.guessed_truth)]
+        numbers = sparse.coo_array(contents.matrix)
+        measured = set(numbers.col[(numbers.data % 1 > 0) | (numbers.data < 0)].tolist())
+        flags = [
+            at
+            for at in rest
+            if contents.is_flag(at) or (contents.kinds[at] == "NUMERIC" and at not in measured)
+        ]
+        nominal = [at for at in rest if isinstance(contents.kinds[at], list) and not contents.is_flag(at)]
+        if left_out := [self.names[at] for at in sorted(set(self.rest) - {*flags, *nominal})]:
+            self.source.notes.append(
+                f"Left out {counted(len(left_out), 'attribute')} of measurements, text or classes: {preview(left_out, 3)}."
+            )
+        if self.labels:
+            role = "clusters, and not as tags" if flags or nominal else "tags"
+            self.source.notes.append(f"Took {counted(len(self.labels), 'label column')} as the {role}.")
+        has_own_tags = bool(flags or nominal)
+        flags = flags if has_own_tags else self.labels
+        rows, places = sparse.coo_array(self._numbers(flags) > 0).coords
+        pairs = [
+            (row, f"{self.names[at]}={text}")
+            for at in nominal
+            for row, text in enumerate(contents.spelt(at))
+            if text
+        ]
+        categories, codes = encode([tag for _, tag in pairs], "tag")
+        tags = as_labels([*(self.names[at] for at in flags), *categories], "tag")
+        coordinates = (
+            np.append(rows, np.array([row for row, _ in pairs], int)),
+            np.append(places, codes + len(flags)),
+        )
+        table = tags_from_pairs(as_labels(self.ids, "id"), np.arange(len(self.ids)), tags, coordinates)
+        self._record(tags=flags + nominal)
+        has_classes = self.truth is not None or named_class or (self.labels and has_own_tags)
+        return replace(table, clusters=self.classes()) if has_classes else table
 
 
-def _label_columns(
-    source: Source, label_xml: FilePath | None, relation: str, names: list[str], notes: list[str]
-) -> list[int]:
+def _label_columns(source: Source, label_xml: FilePath | None, relation: str, names: list[str]) -> list[int]:
     if label_xml is None:
-        # Mulan keeps one XML for name.arff, name-train.arff and name-test.arff.
-        stem = re.sub(r"(?i)\.arff(\.gz)?$", "", source.path.name)
-        stems = (stem, re.sub(r"[-_](train|test)$", "", stem))
+        # Mulan keeps one XML for name.arff, name-train.arff, name-sparse-test.arff and the like.
+        stems = [source.name.rpartition("/")[2][: -len(".arff")]]
+        while (shorter := re.sub(r"(?i)[-_](train|test|sparse)\d*$", "", stems[-1])) != stems[-1]:
+            stems.append(shorter)
         beside = (source.path.with_name(each + suffix) for each in stems for suffix in (".xml", ".XML"))
         label_xml = next((path for path in beside if path.is_file()), None)
-    if label_xml is not None:
-        with reading(label_xml) as xml:
-            labels = [element.get("name") for element in xml.xml().findall(".//{*}label")]
-            if not labels:
-                raise InputError("The XML names no label.")
-            if unknown := [label for label in labels if label not in names]:
-                raise InputError(f"The XML names labels that are not attributes: {preview(unknown)}.")
-        found = sorted({names.index(label) for label in labels})
-    elif meka := re.search(r"-C\s+(-?\d{1,9})", relation):
-        count, everything = int(meka[1]), list(range(len(names)))
-        found = everything[:count] if count >= 0 else everything[count:]
-    else:
-        return []
-    notes.append(f"Took {counted(len(found), 'label column')} as the truth, and not as features.")
-    return found
+    if label_xml is None:
+        count = int(meka[1]) if (meka := re.search(r"-C\s+(-?\d{1,9})", relation)) else 0
+        return list(range(len(names))[:count] if count >= 0 else range(len(names))[count:])
+    with reading(label_xml) as xml:
+        labels = [element.get("name", "") for element in xml.xml().findall(".//{*}label")]
+        labels = [label if label in names else label.replace("\\", "") for label in labels]
+        if not labels:
+            raise InputError("The XML names no label.")
+        if unknown := [label for label in labels if label not in names]:
+            raise InputError(f"The XML names labels that are not attributes: {preview(unknown)}.")
+    return sorted({names.index(label) for label in labels})

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from neotag.errors import InputError, named
-from neotag.io.tables import read_rows
+from neotag.io.table_values import read_rows
 from neotag.models.clustering.constraints.base import ClusterConstraint
 from neotag.models.clustering.constraints.built_in import CannotLink, MaxMemberships, MustLink, Size
 

@@ -1,152 +1,174 @@
-"""Graphs in tables: edge lists and adjacency matrices."""
+"""Graphs as tables with a row for each edge."""
 
 import ast
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.io.headers import Expected
-from neotag.io.long_tables import read_coded
-from neotag.io.numerals import is_number, is_whole, stands_for_number
+from neotag.io.layout import WHITESPACE, option
+from neotag.io.matrix_tables import read_matrix_table, two_mode_ids
+from neotag.io.numerals import is_whole, stands_for_number
 from neotag.io.oddities import odd_id_notes
 from neotag.io.source import Source
+from neotag.io.table_values import numbers_in, read_columns
 from neotag.io.tables import Table
 from neotag.problems import columns
-from neotag.problems.graph import (
-    DEFAULT_WEIGHT,
-    Graph,
-    graph_from_edges,
-    graph_from_matrix,
-    graph_from_values,
-)
-from neotag.problems.values import as_labels, to_float
+from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_edges, graph_from_values
+from neotag.problems.plausibility import has_fractions, likelier_ends
 
 # Unix time has had nine digits or more since 1973.
 _TIMESTAMP_DIGITS = 9
+_COLUMNS_TO_COMPARE = 8
+# Names of things that are never the same kind of node as each other.
+_KINDS = (
+    "user customer person people author actor member student reviewer voter",
+    "item movie film product book song artist paper article page tag group event course business",
+    "drug compound",
+    "gene protein",
+    "disease",
+    "plant",
+    "pollinator",
+)
 
 
 def read_edge_table(
-    source: Source, weight: str | None, edge_columns: Sequence[str] | None, layout: Mapping[str, Any]
+    source: Source, weight: str | None, edge_columns: Sequence[str] | None, two_mode: bool | None
 ) -> Graph:
-    named = [*(edge_columns or ()), None if weight == DEFAULT_WEIGHT else weight]
-    table = Table(source, layout, Expected({*chain(*columns.ENDS), *columns.WEIGHT}, named))
+    given = [*(edge_columns or ()), None if weight == DEFAULT_WEIGHT else weight]
+    table = Table(source, Expected({*chain(*columns.ENDS), *columns.WEIGHT}, given))
     if len(table.names) < 2:
-        raise InputError(
-            "An edge list needs two columns, and this has one; name the delimiter with --delimiter."
-        )
-    if edge_columns is None and _is_matrix(table):
-        graph = _read_matrix(table, weight is not None)
+        raise InputError(f"An edge list needs two columns, and this has one; see {named('delimiter')}.")
+    if edge_columns is None and (graph := read_matrix_table(table, weight is not None, two_mode)):
+        return graph
+    ends = _end_columns(table, edge_columns)
+    # NetworkX writes each edge's attributes as a dict.
+    has_dicts = not table.header and len(table.names) == 3 and table.sample[0][2].startswith("{")
+    weights = 2 if has_dicts else _weight_column(table, ends, weight)
+    table.record_use(
+        None, {"edges": ends, "weights": [] if has_dicts else [weights]}, weight is not None and not has_dicts
+    )
+    if two_mode is None:  # KONECT states it in the first line
+        two_mode = bool(table.delimiter and re.match(r"%\s*bip\b", next(source.lines()))) or None
+    groups = [[at] for at in ends] if two_mode else [ends]
+    convert = None if has_dicts or weights is None else numbers_in(table, [weights], negative=False)
+    coded, numbers = read_columns(table, groups + [[2]] * has_dicts, convert)
+    ids, codes = coded[0]
+    if two_mode:
+        names = [table.names[at] for at in ends] if table.header else ["row", "column"]
+        codes = np.hstack([codes, coded[1].codes + len(ids)])
+        ids = two_mode_ids(source, (names[0], ids), (names[1], coded[1].labels))
     else:
-        graph = _read_edges(table, _end_columns(table, edge_columns), weight)
-    return replace(graph, notes=(*table.notes, *graph.notes))
-
-
-def _read_edges(table: Table, ends: Sequence[int], weight: str | None) -> Graph:
-    if not table.header and len(table.names) == 3 and table.sample[0][2].startswith("{"):
-        (nodes, attributes), _ = read_coded(table, [ends, [2]])
-        values = [_attribute(text, weight) for text in attributes.labels]
-        return graph_from_values(
-            nodes.labels, nodes.codes, [values[at] for at in attributes.codes[:, 0]], weight
-        )
-    weight_column = _weight_column(table, ends, weight)
-    if weight is not None:
-        table.note_ignored([*ends, weight_column])
-    (nodes,), weights = read_coded(table, [ends], weight_column)
-    table.notes += odd_id_notes(nodes.labels)
-    return graph_from_edges(nodes.labels, nodes.codes, weights)
+        table.notes += odd_id_notes(ids)
+        if two_mode is None and table.header:
+            _check_one_kind(table, ends, codes)
+    if has_dicts:
+        values = [_attribute(text, weight) for text in coded[-1].labels]
+        return graph_from_values(ids, codes, [values[at] for at in coded[-1].codes[:, 0]], weight)
+    return graph_from_edges(ids, codes, np.concatenate(numbers)[:, 0] if numbers else None)
 
 
 def _attribute(text: str, name: str | None) -> Any:
+    if name is None or f"'{name}'" not in text:
+        return None
     try:
-        return None if name is None or f"'{name}'" not in text else ast.literal_eval(text).get(name)
-    except (ValueError, SyntaxError, AttributeError, TypeError, MemoryError):
+        attributes: Any = ast.parse(text, mode="eval").body
+        value = next(
+            (v for k, v in zip(attributes.keys, attributes.values, strict=True) if k.value == name), None
+        )
+        # NumPy's numbers are written as calls: np.float64(0.5).
+        return value and ast.literal_eval(value.args[0] if isinstance(value, ast.Call) else value)
+    except (ValueError, SyntaxError, AttributeError, TypeError, IndexError, MemoryError):
         raise InputError(f"The edge attributes {text[:60]!r} are not a dict of plain values.") from None
 
 
-def _end_columns(table: Table, given: Sequence[str] | None) -> Sequence[int]:
+def _end_columns(table: Table, given: Sequence[str] | None) -> tuple[int, int]:
     if given is not None:
         found = [at for at in map(table.find, given) if at is not None]
         if len(set(found)) != 2 or len(given) != 2:
             raise InputError(f"An edge has two ends in different columns, not {given!r}.")
-        return found
+        return found[0], found[1]
     if table.header and (ends := columns.find_ends(table.names)):
         return ends
-    others = range(len(table.names))
-    if table.header and len(others) > 2:
-        skipped = table.known(columns.WEIGHT), table.known((*columns.ROW_NUMBER, "id", "edge", "edgeid"))
-        if len(left := [at for at in others if at not in skipped]) > 2:
-            table.notes.append(
-                f"Read the columns {table.label(left[0])} and {table.label(left[1])} as the edges; "
-                "--edge-columns names others."
+    skipped = table.known(columns.WEIGHT), table.known((*columns.ROW_NUMBER, "id", "edge", "edgeid"))
+    left = [at for at in range(len(table.names)) if at not in skipped]
+    if len(left) < 2:
+        return 0, 1
+    ends = _plausible_ends(table, left[:_COLUMNS_TO_COMPARE]) if left[2:] else (left[0], left[1])
+    if table.header and left[2:]:
+        table.notes.append(
+            f"Read the {table.labels(ends)} as the edges; {named('edge_columns')} names others."
+        )
+    return ends
+
+
+def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
+    """The first two columns, unless the cells speak against them."""
+    first = candidates[0], candidates[1]
+    cells = dict(zip(candidates, table.long_columns(candidates), strict=True))
+    likelier = likelier_ends(cells, first)
+    if likelier is not None and (twins := table.header and columns.find_twins(table.names)):
+        return twins
+    if table.delimiter == WHITESPACE and not table.header:
+        words = [
+            at
+            for at in candidates[2:]
+            if any(cell[:1].isalpha() and not stands_for_number(cell) for cell in cells[at])
+        ]
+        if words and (not table.is_even or table.sample[0][-1].startswith("{")):
+            raise InputError(
+                "The rows have more than two words, so the ends of the edges cannot be told. If the ids hold "
+                "spaces, quote them or use commas; if each line lists a node's neighbours, name the file .adjlist."
             )
-        if len(left) >= 2:
-            return left[:2]
-    return 0, 1
+    apart = set(cells[first[0]]).isdisjoint(cells[first[1]])
+    if likelier is not None or (apart and any(has_fractions(set(cells[at])) for at in first)):
+        rival = "" if likelier is None else f", as the {table.labels(likelier)} do"
+        raise InputError(
+            f"The {table.labels(first)} do not look like the ends of edges{rival}; name the right ones with "
+            f"{named('edge_columns')}."
+        )
+    return first
+
+
+def _check_one_kind(table: Table, ends: Sequence[int], codes: np.ndarray) -> None:
+    """User 1 and film 1 must not become one node."""
+    names = [re.sub("(id|name|no)$", "", columns.plain(table.names[at])) for at in ends]
+    kinds = {words for name in names for words in _KINDS if name in words.split()}
+    if len(kinds) == 2 and np.isin(codes[:, 0], codes[:, 1]).any():
+        raise InputError(
+            f"The {table.labels(ends)} name two kinds of node, but share ids. Pass {named('two_mode', True)} to keep "
+            f"the kinds apart, or {named('two_mode', False)} if one id is always one node."
+        )
 
 
 def _weight_column(table: Table, ends: Sequence[int], weight: str | None) -> int | None:
     if weight != DEFAULT_WEIGHT:
-        if (named := table.find(weight)) in ends:
+        if (given := table.find(weight)) in ends:
             raise InputError(
                 f"The column {weight!r} holds an end of the edges, so it cannot hold the weights."
             )
-        return named
+        return given
     others = [at for at in range(len(table.names)) if at not in ends]
     numeric = [at for at in others if table.names[at] and any(map(stands_for_number, table.column(at)))]
-    if table.header:
-        found = table.known(columns.WEIGHT, ends)
-        if found is not None and columns.plain(table.names[found]) != DEFAULT_WEIGHT:
-            table.notes.append(f"Read the column {table.label(found)} as weights; --unweighted ignores it.")
-        if found is None and numeric:
-            table.notes.append(
-                "No column is named 'weight', so the graph is unweighted; see --weight-column."
-            )
-        return found
-    if not numeric:
-        return None
-    times = all(is_whole(cell) and len(cell) >= _TIMESTAMP_DIGITS for cell in table.column(numeric[0]))
-    if times or len(others) > 1:
-        doubt = "looks like times" if times else f"is one of {len(others)} after the ends, with no header"
-        raise InputError(
-            f"Column {table.label(numeric[0])} {doubt}; name the weights with --weight-column "
-            f"{table.names[numeric[0]]}, or pass --unweighted."
+    found, unweighted = table.known(columns.WEIGHT, ends), named("weight", None, flag="--unweighted")
+    if table.header and found is None and numeric:
+        table.notes.append(
+            f"No column is named 'weight', so the graph is unweighted; see {option('weight')}."
         )
-    table.notes.append(f"Read column {table.label(numeric[0])} as weights; --unweighted ignores it.")
-    return numeric[0]
-
-
-def _is_matrix(table: Table) -> bool:
-    """A square of numbers, with the same labels on both sides if it has any."""
-    width, rows = len(table.names), table.sample
-    if table.header and columns.find_ends(table.names):
-        return False
-    if table.header and width > 2 and table.column(0) == table.names[1 : len(rows) + 1]:
-        return True
-    if width < 3 or len(rows) > width or not all(is_number(cell) for cell in rows[0]):
-        return False
-    corner = range(min(len(rows), 20))
-    symmetric = all(rows[a][b] == rows[b][a] for a in corner for b in corner)
-    no_loops = all(to_float(rows[at][at].replace(",", ".")) == 0 for at in corner)
-    # Three or four rows of three or four cells are also the shape of a few weighted edges.
-    evident = (symmetric and no_loops) if width == 3 else (symmetric or no_loops or width > 4)
-    return evident and sum(1 for _ in table.records()) == width
-
-
-def _read_matrix(table: Table, weighted: bool) -> Graph:
-    labelled = table.header and table.column(0) == table.names[1 : len(table.sample) + 1]
-    numeric = range(labelled, len(table.names))
-    numerals, names = table.numerals(numeric), [table.label(at) for at in numeric]
-    ids = as_labels(table.names[labelled:], "node") if table.header else tuple(map(str, numeric))
-    rows = []
-    for at, (number, cells) in enumerate(table.rows()):
-        if labelled and ids[at : at + 1] != (cells[0],):
-            raise InputError(f"Row {number} is labelled {cells[0]!r}, unlike the column in the same place.")
-        values = numerals.parse(cells[labelled:], number, names, negative=not weighted)
-        rows.append(sparse.csr_array(values[np.newaxis]))
-    table.notes.append("Read the table as an adjacency matrix.")
-    return graph_from_matrix(sparse.vstack(rows), ids, weighted=weighted)
+    numeric = [at for at in numeric if at > max(ends) or has_fractions(table.column(at))]  # not a row's id
+    if not table.header and numeric:
+        found, cells = numeric[0], table.column(numeric[0])
+        times = all(is_whole(cell) and len(cell) >= _TIMESTAMP_DIGITS for cell in cells)
+        if times or len(others) > 1:
+            doubt = "looks like times" if times else "may or may not hold weights, as there is no header"
+            naming = named("weight", table.names[found], flag=f"--weight-column {table.names[found]}")
+            raise InputError(
+                f"Column {table.label(found)} {doubt}; name the weights with {naming}, or pass {unweighted}."
+            )
+    if found is not None and columns.plain(table.names[found]) != DEFAULT_WEIGHT:
+        table.notes.append(f"Read column {table.label(found)} as weights; {unweighted} ignores it.")
+    return found

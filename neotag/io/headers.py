@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
-from neotag.errors import InputError
-from neotag.io.layout import SharedName
+from neotag.errors import InputError, named
+from neotag.io.layout import NONE, SharedName
 from neotag.io.numerals import MISSING, is_number, is_whole, stands_for_number
-from neotag.io.records import Record
+from neotag.io.rows import Record
 from neotag.labels import counted
 from neotag.problems import columns
 
@@ -49,8 +49,10 @@ class Expected:
         filled = [cell.strip() for cell in cells if cell.strip()]
         # Another file's column may share its name with an id in this one, if this is a narrow table.
         usable = (name for name in self.named if len(filled) > 3 or not isinstance(name, SharedName))
-        named = {columns.plain(name) for name in usable if name and not is_whole(str(name))}
-        if not named.isdisjoint(map(columns.plain, filled)):
+        given = {
+            columns.plain(name) for name in usable if name not in (None, "", NONE) and not is_whole(str(name))
+        }
+        if not given.isdisjoint(map(columns.plain, filled)):
             return True
         return len({columns.plain(cell) for cell in filled if self.is_known(cell)}) >= 2
 
@@ -84,6 +86,12 @@ def find_start(
         titles += 1
     if header is not False and (found := _evident_header(records, expected, titles, width)) is not None:
         return Start(found, True)
+    if (
+        header is not False
+        and len(rows[0]) == width - 1 > 2
+        and same_labels([r[0] for r in rows[1:]], rows[0])
+    ):
+        return Start(0, True)  # a matrix from R's write.table
     if header:
         return Start(titles, True)
     if header is False and expected.ragged:
@@ -98,7 +106,7 @@ def find_start(
             shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
             raise InputError(
                 f"Row {records[titles].number} ({shown}) could be column names or data; "
-                "say which with --header or --no-header."
+                f"say which with {named('header', True)} or {named('header', False)}."
             )
         is_header = bool(verdict)
     if is_header or not titles or _titles_stand_apart(records, titles, expected, spaced):
@@ -106,7 +114,7 @@ def find_start(
     if expected.numeric and not any(map(stands_for_number, rows[titles - 1])):
         raise InputError(
             f"Row {records[titles - 1].number} names {counted(len(rows[titles - 1]), 'column')}, "
-            f"but the rows below have {width}; if commas mark decimals, pass --delimiter ';'."
+            f"but the rows below have {width}; if commas mark decimals, pass {named('delimiter', ';')}."
         )
     return Start(0, False, certain)
 
@@ -164,6 +172,8 @@ def lacks_row_name(names: list[str], body: Sequence[list[str]], expected: Expect
     labels = [row[0] for row in body]
     if len(names) > 1 and len(labels) > 2 and labels == [str(at) for at in range(1, len(labels) + 1)]:
         return True
+    if len(names) > 2 and same_labels(labels, names):
+        return True
     words = len(set(labels)) == len(labels) and not any(map(is_number, labels))
     return words and not columns.names_ids(names[0]) and (expected.numeric or len(names) > 3)
 
@@ -174,45 +184,50 @@ def _could_be_title(row: list[str], width: int) -> bool:
     return odd_length and not is_number(filled[0])
 
 
+def same_labels(row_labels: Sequence[str], names: Sequence[str]) -> bool:
+    """Whether the first rows are labelled like the first columns."""
+    return list(map(label_key, row_labels)) == list(map(label_key, names[: len(row_labels)]))
+
+
+def label_key(label: str) -> str:
+    """What is left of a label when R has made a column's name of it: ``11`` is ``X11``, ``A B`` is ``A.B``."""
+    return re.sub(r"^X(?=[\W\d_])|[\W_]", "", label)
+
+
 def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> tuple[bool | None, bool]:
     """Whether `first` is a header (None if nothing shows it), and whether that is certain."""
+    numeric, only_words = expected.numeric, not any(map(stands_for_number, first))
     if not body:
-        return (expected.numeric and not any(map(stands_for_number, first))), True
-    if expected.numeric and (verdict := _numbered_columns(first, body)) is not False:
-        return verdict, False
+        return numeric and only_words, True
+    others = [row for row in body if row != first]  # files joined end to end repeat their header
     shapes = [_shape_of_column(body, at) for at in range(len(first))]
     cells = [(cell, shape) for cell, shape in zip(first, shapes, strict=True) if cell]
-    words_over_numbers = [cell for cell, shape in cells if shape == _NUMERIC != _shape(cell)]
-    alike = [cell for cell, shape in cells if shape and shape == _shape(cell)]
-    if expected.numeric:
-        alike = list(filter(stands_for_number, alike))
-    if words_over_numbers:  # beside other names, "Na" is sodium and "No" numbers the rows
+    over_numbers = [cell for cell, shape in cells if shape == _NUMERIC != _shape(cell)]
+    alike = [
+        cell for cell, shape in cells if shape == _shape(cell) and (shape == _NUMERIC if numeric else shape)
+    ]
+    if over_numbers:  # beside other names, "Na" is sodium and "No" numbers the rows
         alike = [cell for cell in alike if not cell.isalpha()]
-    others = [row for row in body if row != first]  # files joined end to end repeat their header
-    if not first[0] and _labels_rows(first, body):
-        return True, True
-    if expected.is_known(first[0]) and columns.names_ids(first[0]) and not _recurs(first[:1], others):
-        return True, bool(words_over_numbers) or len(first) > 2
-    if words_over_numbers and (expected.numeric or not _recurs(words_over_numbers, others)):
-        if not alike or all(map(expected.is_known, words_over_numbers)):
-            return True, True
-        return None, False
-    if expected.numeric:
-        return not any(map(stands_for_number, first)), True
-    if alike or _recurs(first, body) or any(map(is_number, first)):
-        return False, bool(alike)
-    if any(shapes) or any(map(expected.is_known, first)) or _names_a_pair(first):
-        return True, False
-    return None, False
-
-
-def _names_a_pair(first: list[str]) -> bool:
-    """As ``u,v`` or ``Gene A,Gene B`` do."""
-    names = [columns.plain(cell) for cell in first]
-    twins = any(
-        len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1:] in ("12", "ab") for a, b in pairwise(names)
+    names_numbers = over_numbers and (numeric or not _recurs(over_numbers, others))
+    names_ids = expected.is_known(first[0]) and columns.names_ids(first[0])
+    numbered = _numbered_columns(first, body) if numeric else False
+    recurs_below = numeric and any(a == b != "" for row in others for a, b in zip(first, row, strict=False))
+    has_usual_name = (
+        any(map(expected.is_known, first)) or columns.find_ends(first) or columns.find_twins(first)
     )
-    return twins or columns.find_ends(first) is not None
+    # The first rule that applies decides: (it applies, the row is a header, that is certain).
+    rules: list[tuple[Any, bool | None, bool]] = [
+        (numbered is not False, numbered, False),
+        (not first[0] and _labels_rows(first, body), True, True),
+        (names_ids and not _recurs(first[:1], others), True, bool(over_numbers) or len(first) > 2),
+        (names_numbers and (not alike or all(map(expected.is_known, over_numbers))), True, True),
+        (names_numbers, None, False),
+        (numeric, only_words and not recurs_below, not (only_words and recurs_below)),
+        (alike, False, True),
+        (_recurs(first, body) or any(map(is_number, first)), False, False),
+        (any(shapes) or has_usual_name, True, False),
+    ]
+    return next(((header, certain) for applies, header, certain in rules if applies), (None, False))
 
 
 def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | None:

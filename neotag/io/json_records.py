@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.io.layout import SharedName
 from neotag.labels import preview
 from neotag.problems import columns
@@ -13,7 +13,7 @@ def field_values(
     records: Sequence[Mapping[str, Any]],
     name: str | None,
     usual: Sequence[str],
-    flag: str,
+    keyword: str,
     required: bool = False,
 ) -> list[Any]:
     """Each record's value of the field `name` or, without a name, of the first of the `usual` ones."""
@@ -24,7 +24,7 @@ def field_values(
     if found is None and (name is None or isinstance(name, SharedName)):
         found = columns.find_column(fields, usual)
     if found is None:
-        fault = f"There is no field {name!r}" if name else f"Name the field to use with {flag}"
+        fault = f"There is no field {name!r}" if name else f"Name the field to use with {named(keyword)}"
         raise InputError(f"{fault}; the fields are {preview(fields)}.")
     spellings = [field for field in fields if columns.plain(field) == columns.plain(fields[found])]
     values = [next((record[field] for field in spellings if field in record), None) for record in records]

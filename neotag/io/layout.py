@@ -1,11 +1,13 @@
-"""What a user can say about how a table is written, where the file does not show it."""
+"""What a user can say about how a file is written, where the file does not show it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 
 WHITESPACE = " "
+# As the name of a column or a separator, this says that there is none.
+NONE = "none"
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "comma": ",", "semicolon": ";"}
 
 
@@ -19,6 +21,8 @@ class Layout(TypedDict, total=False):
     header : whether the first row, below any title, names the columns.
     decimal : ``"."`` or ``","``.
     sheet : the name of the worksheet in an .xlsx file.
+    first_id : the number of the first row, in a file without ids.
+    node_ids : the attribute that names the nodes of a graph file, or ``"id"`` for the file's own ids.
     """
 
     encoding: str | None
@@ -26,6 +30,8 @@ class Layout(TypedDict, total=False):
     header: bool | None
     decimal: str | None
     sheet: str | None
+    first_id: int | None
+    node_ids: str | None
 
 
 class SharedName(str):
@@ -42,10 +48,29 @@ def check_layout(layout: Mapping[str, Any]) -> None:
         raise InputError(f"The decimal mark must be '.' or ',', not {layout['decimal']!r}.")
     if not isinstance(layout.get("header"), bool | None):
         raise InputError(f"header must be True, False or None, not {layout['header']!r}.")
+    if not isinstance(layout.get("first_id"), int | None):
+        raise InputError(f"{named('first_id')} takes a whole number, not {layout['first_id']!r}.")
     delimiter = as_delimiter(layout.get("delimiter"))
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
         raise InputError(f"The delimiter must be one character, 'tab' or 'space', not {delimiter!r}.")
+    try:
+        "".encode(layout.get("encoding") or "utf-8")
+    except LookupError:
+        raise InputError(f"There is no encoding {layout['encoding']!r}; try cp1252 or utf-16.") from None
 
 
 def as_delimiter(given: str | None) -> str | None:
     return None if given is None else _DELIMITER_WORDS.get(given.lower(), given)
+
+
+def option(keyword: str) -> str:
+    """A reader's keyword as `named` spells it, for those whose flag has another name."""
+    flags = {
+        "weight": "--weight-column",
+        "ignore_columns": "--ignore-column",
+    }
+    return named(keyword, flag=flags.get(keyword))
+
+
+def as_names(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)

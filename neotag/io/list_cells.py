@@ -5,10 +5,8 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
-from neotag.errors import InputError
-from neotag.io.layout import WHITESPACE, as_delimiter
-
-NO_SEPARATOR = "none"
+from neotag.errors import InputError, named
+from neotag.io.layout import NONE, WHITESPACE, as_delimiter
 
 
 def split_cells(
@@ -23,14 +21,19 @@ def split_cells(
     """
     if separator is None and (plural or one_row_each):
         filled = [cell for cell in cells if cell]
-        if filled and all(cell[0] + cell[-1] == "[]" for cell in filled):
+        if are_literals(filled):
             return [_literal(cell) if cell else [] for cell in cells]
         separator = _find_separator(filled, plural, one_row_each, notes)
     elif separator is None and (mark := next((m for m in ";|" if any(m in cell for cell in cells)), None)):
-        notes.append(f"Cells with {mark!r} are read whole; --list-separator splits them.")
-    if separator in (None, NO_SEPARATOR, ""):
+        notes.append(f"Cells with {mark!r} are read whole; {named('list_separator')} splits them.")
+    if separator in (None, NONE, ""):
         return [[cell] if cell else [] for cell in cells]
     return [_split(cell, as_delimiter(separator) or "") for cell in cells]
+
+
+def are_literals(cells: Sequence[str]) -> bool:
+    """Whether the cells that are not empty are all lists in brackets."""
+    return any(cells) and all(cell[0] + cell[-1] == "[]" for cell in cells if cell)
 
 
 def holds_lists(cells: Sequence[str]) -> bool:
@@ -64,14 +67,16 @@ def _literal(cell: str) -> list[str]:
 def _find_separator(cells: Sequence[str], plural: bool, one_row_each: bool, notes: list[str]) -> str | None:
     present = [mark for mark in "|;,\t" if any(mark in cell for cell in cells)]
     if present[:2] == ["|", ";"]:
-        raise InputError("The lists in the cells hold both '|' and ';'; choose with --list-separator.")
+        raise InputError(
+            f"The lists in the cells hold both '|' and ';'; choose with {named('list_separator')}."
+        )
     if present:
         # Without a plural name, only labels that recur in different cells tell a list from "Paris, Texas".
         if plural or present[0] != "," or _pieces_recur(cells, ","):
             if not plural or len(present) > 1:
-                notes.append(f"Split the cells into lists at {present[0]!r}; see --list-separator.")
+                notes.append(f"Split the cells into lists at {present[0]!r}; see {named('list_separator')}.")
             return present[0]
-        notes.append("Cells with ',' are read whole; --list-separator splits them.")
+        notes.append(f"Cells with ',' are read whole; {named('list_separator')} splits them.")
         return None
     spaced = [cell for cell in cells if len(cell.split()) > 1]
     words = [word for cell in spaced for word in cell.split()]
@@ -80,6 +85,6 @@ def _find_separator(cells: Sequence[str], plural: bool, one_row_each: bool, note
     if spaced and plural and one_row_each:
         raise InputError(
             f"The cell {spaced[0][:60]!r} may be one label or several; "
-            "say which with --list-separator none or --list-separator space."
+            f"say which with {named('list_separator', NONE)} or {named('list_separator', 'space')}."
         )
     return None

@@ -2,12 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable
 
-import numpy as np
-
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.problems.values import fault_of, to_float
 
 NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)*|[.,]\d+)([eE][+-]?\d+)?")
@@ -28,6 +25,11 @@ def stands_for_number(cell: str) -> bool:
 
 def is_whole(cell: str) -> bool:
     return cell.isascii() and cell.isdigit() and len(cell) < 100
+
+
+def holds_words(cells: list[str]) -> bool:
+    """A few words among numbers are faulty values, to be reported with their row."""
+    return 2 * sum(bool(cell) and not stands_for_number(cell) for cell in cells) > len(cells)
 
 
 class Numerals:
@@ -51,7 +53,7 @@ class Numerals:
         if commas and points:
             raise InputError(
                 f"The numbers {commas[0]!r} and {points[0]!r} use both marks; "
-                "say which is the decimal one with --decimal."
+                f"say which is the decimal one with {named('decimal')}."
             )
         marked, mark = (commas, ",") if commas else (points, ".")
         if not marked:
@@ -61,29 +63,12 @@ class Numerals:
         if unusual and all(map(_GROUPED[mark].fullmatch, marked)):
             raise InputError(
                 f"In {marked[0]!r} the {mark!r} may mark decimals or thousands; "
-                "name the decimal mark with --decimal."
+                f"name the decimal mark with {named('decimal')}."
             )
         self.mark = mark
 
-    def parse(
-        self, cells: Sequence[str], row: int, columns: Sequence[str], negative: bool = True
-    ) -> np.ndarray:
-        """The cells of one row as finite numbers."""
-        joined = "".join(cells)
-        if self.mark is None and ("," in joined or "." in joined):
-            self._settle(cells)
-        if "_" not in joined and not (self.mark == "," and "." in joined):
-            try:
-                values = np.array([c.replace(",", ".") for c in cells] if self.mark == "," else cells, float)
-                if np.isfinite(values).all() and (negative or (values >= 0).all()):
-                    return values
-            except ValueError:
-                pass
-        return np.array(
-            [self.one(cell, row, name, negative) for cell, name in zip(cells, columns, strict=True)]
-        )
-
-    def one(self, cell: str, row: int, column: str, negative: bool = True) -> float:
+    def convert(self, cell: str, negative: bool = True) -> float | str:
+        """The cell's finite number or, as text, what is wrong with it."""
         if self.mark is None and ("," in cell or "." in cell):
             self._settle([cell])
         text = cell.replace("\u2212", "-")
@@ -96,15 +81,9 @@ class Numerals:
         if number is not None and math.isfinite(number) and (negative or number >= 0):
             return number
         if cell.lower() in MISSING:
-            fault = f"missing ({cell!r})" if cell else "missing"
-        elif number is not None:
-            fault = fault_of(number)
-        elif is_number(cell):
-            fault = f"{cell!r}, but the decimal mark is {self.mark!r}; see --decimal"
-        else:
-            fault = f"{cell[:60]!r}, not a number"
-        raise InputError(f"The value in row {row}, column {column} is {fault}.")
-
-
-def cells_of(rows: Iterable[Sequence[str]], columns: Sequence[int]) -> Iterable[str]:
-    return chain.from_iterable(map(row.__getitem__, columns) for row in rows)
+            return f"missing ({cell!r})" if cell else "missing"
+        if number is not None:
+            return fault_of(number)
+        if is_number(cell):
+            return f"{cell!r}, but the decimal mark is {self.mark!r}; see {named('decimal')}"
+        return f"{cell[:60]!r}, not a number"

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from neotag.labels import preview
+from neotag.labels import counted, preview
 
 
 def odd_id_notes(ids: Sequence[str]) -> list[str]:
@@ -25,3 +25,14 @@ def lookalike_notes(labels: Sequence[Any]) -> list[str]:
         if (other := seen.setdefault(unicodedata.normalize("NFKC", label).strip(), label)) != label:
             return [f"{other!a} and {label!a} look alike, but are spelt differently and kept apart."]
     return []
+
+
+def case_notes(tags: Sequence[Any]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for tag in tags:
+        spellings.setdefault(tag.casefold(), []).append(tag)
+    alike = [same for same in spellings.values() if same[1:]]
+    if not alike:
+        return []
+    more = f", as do those of {counted(len(alike) - 1, 'more group')}" if alike[1:] else ""
+    return [f"The tags {preview(alike[0])} differ only in letter case{more}; they are kept apart."]

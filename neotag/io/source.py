@@ -1,86 +1,120 @@
-"""Opening an input file: gzip, encoding, limits on size, and errors that name the file."""
+"""Opening an input file: unpacking, encoding, limits on size, and errors and notes that name the file."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import os
+import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any, TypeAlias, cast
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import IO, Any, TypeAlias
 
-from neotag.errors import InputError, TooLargeError
+from neotag.errors import InputError, TooLargeError, named
+from neotag.io.layout import check_layout
+from neotag.labels import preview, spell
+from neotag.problems.origin import Origin
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
 MAX_FILE_BYTES = 8 * 10**9
 MAX_DOCUMENT_BYTES = 2 * 10**9
 MAX_LINE_CHARACTERS = 50_000_000
-# No deflate stream expands further than this.
-_GZIP_RATIO = 1032
+_UNPACKERS: dict[str, Callable[[Any], Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _UNREAD_FORMATS = {
-    **dict.fromkeys(
-        (".pkl", ".pickle", ".gpickle", ".joblib"), "pickles are never read, as they can run code"
-    ),
-    **dict.fromkeys((".xls", ".ods", ".numbers"), "save it as .xlsx or .csv"),
-    **dict.fromkeys((".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z", ".zst"), "unpack it first"),
-    **dict.fromkeys((".parquet", ".feather", ".h5", ".hdf5", ".mat", ".rds", ".jsonl"), "save it as .csv"),
-    **dict.fromkeys((".gexf", ".net", ".dot"), "save it as .graphml or .gml"),
+    ".pkl .pickle .gpickle .joblib": "pickles are never read, as they can run code",
+    ".xls .ods .numbers": "save it as .xlsx or .csv",
+    ".tar .tgz .7z .zst .rar .zip": "unpack it first",
+    ".h5 .hdf5 .h5ad .mat .rds .rdata .jsonl": "save it as .csv",
+    ".dot .gv .dl .gdf .xgmml .gephi": "save it as .graphml or .gml",
 }
+# Formats that show themselves in their first line, whatever the file is called.
+_SIGNATURES = {".mtx": rb"%%MatrixMarket", ".paj": rb"(%.*\s+)*\*(vertices +\d|network\b|partition\b)"}
 
 
 class Source:
-    """A file that can be read more than once. `suffix` is in lower case, and without ``.gz``."""
+    """A file that can be read more than once, and what its reader has found out so far.
 
-    def __init__(self, path: FilePath, encoding: str | None = None) -> None:
-        self.path = Path(path).expanduser()
-        self.zipped = self.path.suffix.lower() == ".gz"
-        self.suffix = (self.path.with_suffix("") if self.zipped else self.path).suffix.lower()
-        self.encoding = encoding or "utf-8"
-        try:
-            "".encode(self.encoding)
-        except LookupError:
-            raise InputError(f"There is no encoding {encoding!r}; try cp1252 or utf-16.") from None
-        if self.suffix in _UNREAD_FORMATS:
-            raise InputError(f"This kind of file is not read: {_UNREAD_FORMATS[self.suffix]}.")
+    Attributes
+    ----------
+    name, size : those of the unpacked file.
+    suffix : that of its format, in lower case.
+    layout : the user's `Layout` keywords.
+    given_ids : the ids of the rows, if the file has none and the user knows them.
+    """
+
+    def __init__(self, path: FilePath, layout: Mapping[str, Any]) -> None:
+        check_layout(layout)
+        self.path, self.layout = Path(path).expanduser(), layout
+        self.encoding = layout.get("encoding") or "utf-8"
+        self.notes, self.origin = list[str](), Origin(self.path.name)
+        self.given_ids: Sequence[str] | None = None
         self._piped = None
         if not self.path.is_file():  # a pipe can be read only once
             with self.path.open("rb") as stream:
                 self._piped = b"".join(_blocks(stream, MAX_DOCUMENT_BYTES))
-        self.size = self.path.stat().st_size if self._piped is None else len(self._piped)
+        self.name, self._unpack = self.path.name, _UNPACKERS.get(self.path.suffix.lower())
+        if self._unpack:
+            self.name = self.path.stem
+        elif self.path.suffix.lower() == ".zip":
+            self.name = self._zip_member()
+            self._unpack = lambda stream: zipfile.ZipFile(stream).open(self.name)
+        self.suffix = PurePath(self.name).suffix.lower()
+        for suffixes, advice in _UNREAD_FORMATS.items():
+            if self.suffix in suffixes.split():
+                raise InputError(f"A {self.suffix} file is not read: {advice}.")
+        with self.binary() as stream:
+            start = stream.read(4096)
+            rest = sum(map(len, _blocks(stream, MAX_FILE_BYTES))) if self._unpack else None
+            self.size = stream.seek(0, os.SEEK_END) if rest is None else len(start) + rest
         if self.size == 0:
             raise InputError("The file is empty.")
-        self.check_size(MAX_FILE_BYTES)
+        _check_size(self.size, MAX_FILE_BYTES)
+        start = start.removeprefix("\ufeff".encode()).lstrip()
+        signed = (suffix for suffix, sign in _SIGNATURES.items() if re.match(sign, start, re.IGNORECASE))
+        self.suffix = next(signed, self.suffix)
 
-    def check_size(self, limit: int) -> None:
-        if self.size > limit:
-            raise _too_large(limit)
-        if self.zipped and self.size * _GZIP_RATIO > limit:
-            with self.binary() as stream:
-                for _ in _blocks(stream, limit):
-                    pass
+    def _zip_member(self) -> str:
+        """The one file in a zip archive, apart from a description of it and from what macOS adds."""
+        with self.binary() as stream, parsing("zip"), zipfile.ZipFile(stream) as archive:
+            files = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
+            data = [name for name in files if not re.search(r"(?i)readme|licen[cs]e|\.(md|html?|pdf)$", name)]
+            if len(data) == 2 and len({PurePath(name).stem for name in data}) == 1:
+                data = [name for name in data if not name.endswith(".txt")]  # karate.gml and karate.txt
+            if len(data) != 1:
+                raise InputError(f"The archive holds {preview(files) or 'no file'}; unpack the one to read.")
+            archive.open(data[0]).close()  # fails if it needs a password
+        if len(files) > 1:
+            self.notes.append(f"Read {data[0]!r} from the archive.")
+        return data[0]
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         with self.path.open("rb") if self._piped is None else io.BytesIO(self._piped) as stream:
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream) if self.zipped else stream)
+            yield self._unpack(stream) if self._unpack else stream
+
+    @contextmanager
+    def characters(self) -> Iterator[IO[str]]:
+        """The text, without a byte-order mark, and with the line ends as they are."""
+        with self.binary() as stream, io.TextIOWrapper(stream, self.encoding, newline="") as text:
+            if text.read(1) != "\ufeff":
+                text.seek(0)
+            yield text
 
     def lines(self) -> Iterator[str]:
-        """The lines with their ends, whichever system wrote them."""
-        with self.binary() as stream, io.TextIOWrapper(stream, self.encoding, newline="") as text:
-            line = text.readline(MAX_LINE_CHARACTERS).removeprefix("\ufeff")
-            while line:
-                if len(line) >= MAX_LINE_CHARACTERS - 1:
-                    raise TooLargeError(f"A line is past the limit of {MAX_LINE_CHARACTERS:,} characters.")
+        with self.characters() as text:
+            while line := read_line(text):
                 yield line
-                line = text.readline(MAX_LINE_CHARACTERS)
 
     def content(self) -> bytes:
         """The whole file, for formats that are parsed in one piece."""
-        self.check_size(MAX_DOCUMENT_BYTES)
+        _check_size(self.size, MAX_DOCUMENT_BYTES)
         with self.binary() as stream:
             return stream.read()
 
@@ -93,18 +127,13 @@ class Source:
     def json(self, *, numbers_as_text: bool = False) -> Any:
         number: Any = str if numbers_as_text else None
         text = self.text()
-        try:
-            content = json.loads(
-                text, object_pairs_hook=_without_repeats, parse_int=number, parse_float=number
-            )
-            if (
-                "\\ud" in text or "\\uD" in text
-            ):  # half of a surrogate pair could be neither printed nor saved
+        with parsing("JSON"):
+            content = json.loads(text, object_pairs_hook=_unique_keys, parse_int=number, parse_float=number)
+        if re.search(r"\\u[dD]", text):  # half of a surrogate pair could be neither printed nor saved
+            try:
                 json.dumps(content, ensure_ascii=False).encode()
-        except InputError:
-            raise
-        except ValueError as error:
-            raise InputError(f"This is not valid JSON: {error}.") from None
+            except UnicodeError as error:
+                raise InputError(f"This is not a valid JSON file: {error}.") from None
         return content
 
     def xml(self) -> Any:
@@ -120,27 +149,52 @@ class Source:
             raise InputError(f"This is not valid XML: {error}.") from None
 
     def archive(self) -> io.BytesIO:
-        """The bytes of a zip archive (.xlsx, .npz), if they unpack to no more than the limit."""
+        """The bytes of an .xlsx or .npz file, if they unpack to no more than the limit."""
         content = io.BytesIO(self.content())
         with zipfile.ZipFile(content) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_DOCUMENT_BYTES:
-                raise _too_large(MAX_DOCUMENT_BYTES)
+            _check_size(sum(member.file_size for member in archive.infolist()), MAX_DOCUMENT_BYTES)
         content.seek(0)
         return content
 
+    def record(self, **facts: Any) -> None:
+        """Add to `origin`."""
+        self.origin = replace(self.origin, **facts)
+
+    def row_ids(self, rows: int, usual_first: int = 0) -> list[str]:
+        """Ids for rows that have none."""
+        if self.given_ids is not None:
+            if len(self.given_ids) != rows:
+                raise InputError(f"The file has {rows:,} rows for {len(self.given_ids):,} items.")
+            return spell(self.given_ids)
+        first = usual_first if self.layout.get("first_id") is None else self.layout["first_id"]
+        self.record(first_id=first)
+        return spell(range(first, first + rows))
+
+    def all_notes(self, *others: str) -> tuple[str, ...]:
+        """Notes that say which file they are about."""
+        return tuple(f"{self.path.name}: {note}" for note in dict.fromkeys([*self.notes, *others]))
+
+
+def read_line(text: IO[str]) -> str:
+    line = text.readline(MAX_LINE_CHARACTERS)
+    if len(line) >= MAX_LINE_CHARACTERS:
+        raise TooLargeError(f"A line is past the limit of {MAX_LINE_CHARACTERS:,} characters.")
+    return line
+
 
 def _blocks(stream: IO[bytes], limit: int) -> Iterator[bytes]:
+    size = 0
     while block := stream.read(1 << 20):
-        if (limit := limit - len(block)) < 0:
-            raise TooLargeError("The content is past the limit on size: 8 GB for a table, otherwise 2 GB.")
+        _check_size(size := size + len(block), limit)
         yield block
 
 
-def _too_large(limit: int) -> TooLargeError:
-    return TooLargeError(f"The content is past the limit of {limit / 1e9:g} GB for this kind of file.")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLargeError(f"The content is past the limit of {limit / 1e9:g} GB for this kind of file.")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     content = dict(pairs)
     if len(content) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -149,23 +203,22 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 @contextmanager
-def reading(path: FilePath, encoding: str | None = None) -> Iterator[Source]:
+def reading(path: FilePath, layout: Mapping[str, Any] | None = None) -> Iterator[Source]:
     """Open a source. Whatever is wrong with it leaves the block as an `InputError` that names it."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"Expected the path of a file, not a value of type {type(path).__name__}.")
     try:
-        yield Source(path, encoding)
+        yield Source(path, layout or {})
     except InputError as error:
         raise type(error)(f"{path}: {error}") from None
     except UnicodeError:
         raise InputError(
-            f"{path}: The text is not {encoding or 'UTF-8'}; name its encoding with --encoding, "
-            "such as cp1252 or utf-16."
+            f"{path}: The text is not {(layout or {}).get('encoding') or 'UTF-8'}; name its encoding with "
+            f"{named('encoding')}, such as cp1252 or utf-16."
         ) from None
-    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: The file is damaged, or is not what its suffix says ({error}).") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}.") from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        damaged = f"The file is damaged, or is not what its suffix says ({error})"
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or damaged}.") from None
     except RecursionError:
         raise TooLargeError(f"{path}: The content is nested past the limit of 100 levels.") from None
 
@@ -180,8 +233,3 @@ def parsing(format_name: str) -> Iterator[None]:
     except Exception as error:
         detail = str(error).split("\n")[0][:200].rstrip(".") or type(error).__name__
         raise InputError(f"This is not a valid {format_name} file: {detail}.") from error
-
-
-def from_file(path: FilePath, notes: list[str] | tuple[str, ...]) -> tuple[str, ...]:
-    """Notes that say which file they are about."""
-    return tuple(f"{Path(path).name}: {note}" for note in dict.fromkeys(notes))

@@ -1,76 +1,71 @@
-"""A table of text cells from a delimited file or a worksheet, without its title and comments."""
+"""A table of text cells from any file that holds one, without its title and comments."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import chain, islice
 
-from neotag.errors import InputError
+import numpy as np
+import pyarrow.compute as pc
+
+from neotag.errors import InputError, named
+from neotag.io.delimited import split_file
+from neotag.io.delimiters import find_delimiter
 from neotag.io.headers import Expected, Start, find_start, lacks_row_name, usual_width
-from neotag.io.layout import WHITESPACE, SharedName, as_delimiter, check_layout
-from neotag.io.numerals import Numerals, cells_of, is_number, is_whole, stands_for_number
-from neotag.io.records import Record, find_delimiter, split_records
-from neotag.io.source import FilePath, Source, reading
+from neotag.io.layout import NONE, WHITESPACE, SharedName, as_delimiter, option
+from neotag.io.numerals import is_number, is_whole, stands_for_number
+from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, all_text, text_bounds, to_numpy
+from neotag.io.source import Source
+from neotag.io.stored_tables import read_stored
 from neotag.labels import counted, preview
 from neotag.problems import columns
 from neotag.problems.values import check_shape
 
 SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1_000_000
-_OTHER_FORMATS = (".json", ".gml", ".graphml", ".mtx", ".npz", ".npy", ".arff", ".xml")
 
 
 class Table:
-    """The layout is settled on the first rows; `rows` then streams the whole file.
+    """The layout is settled on the first rows; `blocks` then streams the whole file.
 
     Attributes
     ----------
     names : the header's cells or, without a header, the columns' numbers from 1.
-    sample : the first data rows, as `rows` gives them.
-    first_line : the number of the first data row's line.
-    delimiter : None for a worksheet.
-    used : the positions in the file of the columns that are not empty.
+    sample : the first data rows, with a cell for each of `names`.
+    delimiter : None unless the file is delimited text.
+    used : the places in the file of the columns that are not empty.
     """
 
-    def __init__(self, source: Source, layout: Mapping[str, Any], expected: Expected) -> None:
-        check_layout(layout)
-        if source.suffix in _OTHER_FORMATS:
-            raise InputError(
-                f"A {source.suffix} file cannot be used here; give a table, such as a .csv file."
-            )
-        self.source, self.notes = source, list[str]()
-        self.decimal = layout.get("decimal")
-        self._sheet: list[Record] | None = None
+    def __init__(self, source: Source, expected: Expected) -> None:
+        self.source, self.notes, self._ragged = source, source.notes, expected.ragged
         self.delimiter: str | None = None
-        if source.suffix in (".xlsx", ".xlsm"):
-            from neotag.io.workbooks import read_sheet
-
-            self._sheet = read_sheet(source, layout.get("sheet"), self.notes)
-            head = self._sheet[:SAMPLE_ROWS]
-        else:
-            head = self._read_head(layout, expected)
-
+        self._stored, has_names = read_stored(source)
+        head = self._read_head(expected)
         unmarked = [record for record in head if not record.mark]
-        self._ragged = expected.ragged
         self._numbers_first = len(unmarked) > 1 and all(is_number(r.cells[0]) for r in unmarked[-10:][1:])
         self._width = usual_width(unmarked if len(unmarked) > 1 else head) if head else 0
-        records = [record for record in head if not self._is_comment(record)]
+        records = [record for record in head if not self._is_comment(record.mark, len(record.cells))]
         if not records:
             raise InputError("The file is empty." if not head else "The file has only comments.")
-        start = self._find_start(records, layout, expected)
-        names = (
-            records[start.index].cells if start.header else self._other_header(head, records, start, expected)
-        )
+        start = Start(0, True) if has_names else self._find_start(records, expected)
+        first = records[start.index]
+        names = first.cells if start.header else self._other_header(head, records[start.index :], expected)
         body = [r for r in records[start.index + start.header :] if r.cells != names or len(r.cells) == 1]
         if not body:
             raise InputError("The file has a header and no data rows.")
-        self.header, self.first_line = names is not None, body[0].number
-        self._header_cells = names
-        self._last_line_above = records[start.index].number - (not start.header)
-        self._choose_columns(names, [record.cells for record in body], expected)
-        self.sample = [self._fitted(record) for record in body]
-        self._note_start(records, start)
+        self.header, self._header_cells = names is not None, names or []
+        self._last_line_above = first.number - (not start.header)
+        self.is_even = len({len(record.cells) for record in body}) == 1
+        self._choose_columns(names, body, expected)
+        self.sample = [self._fitted(record.cells) for record in body]
+        if start.index:
+            self.notes.append(f"Skipped {counted(start.index, 'row')} above the table.")
+        if not start.certain:
+            role, other = "column names" if start.header else "data", named("header", not start.header)
+            self.notes.append(f"Read row {first.number} ({preview(first.cells, 3)}) as {role}; see {other}.")
 
-    def _read_head(self, layout: Mapping[str, Any], expected: Expected) -> list[Record]:
+    def _read_head(self, expected: Expected) -> list[Record]:
+        if self._stored:
+            return list(islice(chain.from_iterable(map(Rows.records, self._stored)), SAMPLE_ROWS))
         lines: list[str] = []
         characters = rows = 0
         for line in self.source.lines():
@@ -79,143 +74,159 @@ class Table:
             rows += line.lstrip()[:2] not in ("", "#", "# ", "% ")
             if rows >= SAMPLE_ROWS or (characters > SAMPLE_CHARACTERS and rows > 5):
                 break
+        layout = self.source.layout
         self.delimiter = as_delimiter(layout.get("delimiter"))
         if self.delimiter is None or (layout.get("shared") and self.delimiter not in "".join(lines[-3:])):
             self.delimiter = find_delimiter(lines, self.source.suffix == ".csv", expected.recognises)
         head = []
-        for record in self._records():
+        for record in self._all_records():
             head.append(record)
             if record.number >= len(lines):
                 break
         return head
 
-    def _records(self) -> Iterable[Record]:
-        return self._sheet or split_records(self.source.lines(), self.delimiter or ",")
+    def _all_rows(self) -> Iterable[Rows]:
+        return self._stored or split_file(self.source, self.delimiter or ",")
 
-    def _is_comment(self, record: Record) -> bool:
+    def _all_records(self) -> Iterator[Record]:
+        return chain.from_iterable(map(Rows.records, self._all_rows()))
+
+    def _is_comment(self, mark: int | np.ndarray, width: int | np.ndarray) -> bool | np.ndarray:
         """A row that starts like ``#word`` is data if it fits the table, since tags and ids do that too."""
-        if record.mark != "maybe":
-            return bool(record.mark)
-        return self._numbers_first or not (self._ragged or len(record.cells) == self._width)
+        misfit = self._numbers_first or (not self._ragged and width != self._width)
+        return (mark == COMMENT) | ((mark == MARKED) & misfit)
 
-    @property
-    def marks_start_comments(self) -> bool:
-        return self._numbers_first
-
-    def _find_start(self, records: list[Record], layout: Mapping[str, Any], expected: Expected) -> Start:
+    def _find_start(self, records: list[Record], expected: Expected) -> Start:
         def recurs_in_file(first: Record) -> bool:
             cells = set(first.cells) - {""}
-            later = (record for record in self._records() if record.number > first.number)
-            return any(not cells.isdisjoint(record.cells) for record in later)
+            return any(r.number > first.number and not cells.isdisjoint(r.cells) for r in self._all_records())
 
-        header, spaced = layout.get("header"), self.delimiter == WHITESPACE
-        if header is not None and layout.get("shared"):
-            try:
-                own = find_start(records, expected, None, spaced, recurs_in_file)
-            except InputError:
-                own = None
-            if own is not None and own.certain:
-                return Start(own.index, own.header, certain=own.header == header)
-            if own is not None and own.header != header:  # the option may be meant for another file
-                return replace(find_start(records, expected, header, spaced, recurs_in_file), certain=False)
-        return find_start(records, expected, header, spaced, recurs_in_file)
+        def start(header: bool | None) -> Start:
+            return find_start(records, expected, header, self.delimiter == WHITESPACE, recurs_in_file)
 
-    def _other_header(
-        self, head: list[Record], records: list[Record], start: Start, expected: Expected
-    ) -> list[str] | None:
+        header = self.source.layout.get("header")
+        if header is None or not self.source.layout.get("shared"):
+            return start(header)
+        try:
+            own = start(None)
+        except InputError:
+            return start(header)
+        # The option may be meant for another file, so it yields to one that leaves no doubt.
+        return replace(own if own.certain else start(header), certain=own.header == header)
+
+    def _other_header(self, head: list[Record], body: list[Record], expected: Expected) -> list[str] | None:
         """Column names in a comment, as SNAP and NumPy write them, or one short, as R does."""
-        first = records[start.index]
-        above = [record for record in head if record.number < first.number]
+        above = [
+            record for record in head if record.number < body[0].number and "".join(record.cells).strip("#%")
+        ]
         if not above:
             return None
         number, cells, mark = above[-1]
-        if not mark:
-            body = [record.cells for record in records[start.index :]]
-            return cells if expected.numeric and lacks_row_name(cells, body, expected) else None
-        if len(cells) != len(first.cells):
+        if mark == DATA:
+            rows = [record.cells for record in body]
+            return cells if expected.numeric and lacks_row_name(cells, rows, expected) else None
+        if mark == COMMENT:
+            cells = [first, *cells[1:]] if (first := cells[0].lstrip("#% \t")) else cells[1:]
+        if len(cells) != len(body[0].cells):
             return None
-        if mark == "maybe" and any(is_number(cell.lstrip("#%")) for cell in cells):
+        if mark == MARKED and any(is_number(cell.lstrip("#%")) for cell in cells):
             self.notes.append(f"Skipped row {number} as a comment.")
             return None
         names_ids = expected.is_known(cells[0]) and columns.names_ids(cells[0])
-        return cells if mark == "maybe" or names_ids or expected.recognises(cells) else None
+        return cells if mark == MARKED or names_ids or expected.recognises(cells) else None
 
-    def _choose_columns(self, names: list[str] | None, rows: list[list[str]], expected: Expected) -> None:
-        width = usual_width([Record(0, row) for row in rows])
+    def _choose_columns(self, names: list[str] | None, body: list[Record], expected: Expected) -> None:
+        rows = [record.cells for record in body]
         if names is not None and lacks_row_name(names, rows, expected):
             names = ["", *names]
-        span = len(names) if names is not None else max(map(len, rows)) if self._ragged else width
-        check_shape(0, span)
-        self.used = [
-            at
-            for at in range(span)
-            if (names is not None and names[at]) or any(at < len(row) and row[at] for row in rows)
-        ]
-        self._unused = sorted(set(range(span)) - set(self.used))
-        self._span = span
-        if self.delimiter != "\t" and (
-            gaps := [at + 1 for at in self._unused if self.used[0] < at < self.used[-1]]
-        ):
+        self._span = (
+            len(names) if names is not None else max(map(len, rows)) if self._ragged else usual_width(body)
+        )
+        check_shape(0, self._span)
+        filled = {at for row in (names or [], *rows) for at, cell in enumerate(row[: self._span]) if cell}
+        self.used, self._unused = sorted(filled), sorted(set(range(self._span)) - filled)
+        gaps = [at + 1 for at in self._unused if self.used[0] < at < self.used[-1]]
+        if gaps and self.delimiter != "\t":
             self.notes.append(f"Skipped {counted(len(gaps), 'empty column')}: {preview(gaps)}.")
         self.names = [names[at] if names is not None else str(n) for n, at in enumerate(self.used, 1)]
         if names is not None and self.names[0][:1] in ("#", "%") and _names_a_role(self.names[0][1:]):
             self.names[0] = self.names[0][1:]
 
-    def _note_start(self, records: list[Record], start: Start) -> None:
-        if start.index:
-            self.notes.append(f"Skipped {counted(start.index, 'row')} above the table.")
-        if not start.certain:
-            first = records[start.index]
-            role, flag = ("column names", "--no-header") if start.header else ("data", "--header")
-            self.notes.append(f"Read row {first.number} ({preview(first.cells, 3)}) as {role}; see {flag}.")
+    def _fitted(self, cells: list[str]) -> list[str]:
+        return [cells[at] if at < len(cells) else "" for at in self.used]
 
-    def _fitted(self, record: Record, strict: bool = False) -> list[str]:
-        cells = record.cells
-        if len(cells) == self._span and not self._unused:
-            return cells
-        cells = cells + [""] * (self._span - len(cells))
-        if strict and (any(cells[self._span :]) or any(cells[at] for at in self._unused)):
-            raise InputError(
-                f"Row {record.number} has more cells than the table's {counted(len(self.used), 'column')}; "
-                "quote a cell that holds the delimiter, or name another with --delimiter."
-            )
-        return [cells[at] for at in self.used]
-
-    def records(self) -> Iterator[Record]:
-        """The data rows as they are, of any length."""
+    def _data_rows(self) -> Iterator[Rows]:
         comments = repeats = 0
-        for record in self._records():
-            if record.number <= self._last_line_above:
-                continue
-            if record.mark and self._is_comment(record):
-                comments += 1
-            elif record.cells == self._header_cells and len(record.cells) > 1:  # files joined end to end
-                repeats += 1
-            else:
-                yield record
+        for rows in self._all_rows():
+            rows = rows.where(rows.numbers > self._last_line_above)
+            skipped = np.asarray(self._is_comment(rows.marks, rows.stops - rows.starts))
+            repeated = self._repeats_header(rows) & ~skipped
+            comments, repeats = comments + int(skipped.sum()), repeats + int(repeated.sum())
+            if rows := rows.where(~(skipped | repeated)):
+                yield rows
         if comments:
             self.notes.append(f"Skipped {counted(comments, 'comment line')} among the data.")
         if repeats:
             self.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
 
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each data row's number in the file, and a cell for each of `names`."""
-        for record in self.records():
-            yield record.number, self._fitted(record, strict=True)
+    def _repeats_header(self, rows: Rows) -> np.ndarray:
+        """Files that are joined end to end do."""
+        names = self._header_cells
+        if len(names) < 2 or not rows or "".join(names).encode() not in all_text(rows.cells):
+            return np.zeros(len(rows), bool)
+        same = to_numpy(pc.starts_with(rows.columns([len(names) - 1]), names[-1])).copy()
+        if same.any():
+            same[same] = [record.cells == names for record in rows.where(same).records()]
+        return same
+
+    def records(self) -> Iterator[Record]:
+        """The data rows as they are, of any length."""
+        return chain.from_iterable(map(Rows.records, self._data_rows()))
+
+    def blocks(self) -> Iterator[Rows]:
+        """The data rows, none of which has text outside the table's columns."""
+        for rows in self._data_rows():
+            outside = rows.filled_from(self._span)
+            if self._unused:
+                outside |= np.diff(text_bounds(rows.columns(self._unused))).reshape(len(rows), -1).any(axis=1)
+            if outside.any():
+                raise InputError(
+                    f"Row {rows.numbers[outside][0]} has more cells than the table's "
+                    f"{counted(len(self.used), 'column')}; quote a cell that holds the delimiter, "
+                    f"or name another with {named('delimiter')}."
+                )
+            yield rows
+
+    def line_of(self, row: int) -> int:
+        """The number in the file of a data row, counted from 0."""
+        return next(islice(self.records(), row, None)).number
 
     def column(self, at: int) -> list[str]:
         """The sample's cells in one column."""
         return [row[at] for row in self.sample]
 
+    def long_columns(self, places: Sequence[int], rows: int = 20_000) -> list[list[str]]:
+        """Far more of some columns than the sample has, since the top of a sorted file is not typical."""
+        head = [self._fitted(record.cells) for record in islice(self.records(), rows)]
+        return [[row[at] for row in head] for at in places]
+
     def label(self, at: int) -> str:
         """A column as messages name it."""
         return repr(self.names[at]) if self.header and self.names[at] else str(self.used[at] + 1)
 
-    def holds_text(self, at: int, flags: str) -> InputError:
+    def labels(self, places: Sequence[int]) -> str:
+        """Several columns, as in ``columns 'a' and 'b'``."""
+        shown = [self.label(at) for at in (*places[:2], *places[2:][-1:])]
+        if len(places) > 3:
+            return f"{len(places):,} columns, {shown[0]} to {shown[-1]}"
+        return f"columns {', '.join(shown[:-1])} and {shown[-1]}" if shown[1:] else f"column {shown[0]}"
+
+    def holds_text(self, at: int, *keywords: str, advice: str = "") -> InputError:
         """The error for words in a column where numbers were expected."""
         example = next(cell for cell in self.column(at) if cell and not stands_for_number(cell))
+        options = f"{', '.join(map(option, keywords))} or {option('ignore_columns')}"
         return InputError(
-            f"Column {self.label(at)} holds text, such as {example[:40]!r}; say what it is with {flags}."
+            f"Column {self.label(at)} holds text, such as {example[:40]!r}; say what it is with {options}{advice}."
         )
 
     def known(
@@ -227,75 +238,61 @@ class Table:
         return columns.find_column(self.names, names, taken) if self.header else None
 
     def find(self, name: str | None) -> int | None:
-        """The column that the user gave by its name, or by its number from 1."""
-        if name is None:
-            return None
-        text = str(name).strip()
-        exact = [at for at, own in enumerate(self.names) if own == text]
-        close = [at for at, own in enumerate(self.names) if columns.plain(own) == columns.plain(text)]
-        numbered = [int(text) - 1] if is_whole(text) and 1 <= int(text) <= len(self.names) else []
-        matches = exact or close or numbered
-        if len(matches) > 1:
-            raise InputError(f"{len(matches)} columns are named {text!r}; give the number of the one to use.")
-        if isinstance(name, SharedName):
-            name.found |= bool(matches)
-        elif not matches:
-            there = f"the columns are {preview(self.names, 8)}" if self.header else "the file has no header"
-            raise InputError(f"There is no column {text!r}; {there}.")
-        return matches[0] if matches else None
+        return find_named(self.names, name, self.header)
 
-    def numerals(self, numeric: Sequence[int]) -> Numerals:
-        """A converter for the cells of these columns."""
-        return Numerals(cells_of(self.sample, numeric), self.delimiter, self.decimal)
+    def check_one_id_column(self, item: int, free: Iterable[int]) -> None:
+        """Refuse to choose between the ids of two kinds of thing, such as ``userId`` and ``movieId``."""
+        ids = self.column(item)
+        if not self.header or columns.plain(self.names[item]) in ("item", "node", "vertex"):
+            return
+        for at in free:
+            name, others = columns.plain(self.names[at]), self.column(at)
+            is_rival = name.endswith("id") and name not in columns.TAG + columns.CLUSTER
+            if at == item or not is_rival or not columns.names_ids(self.names[at]) or not all(others):
+                continue
+            if not columns.plain(self.names[item]).endswith("id") and len(set(ids)) == len(ids):
+                continue  # one row for each named thing, and one of its attributes is an id
+            if columns.plain(self.names[item]) == "id" and len(set(ids)) < len(ids):
+                continue  # ids that repeat do not merely number the rows
+            raise InputError(
+                f"Both {self.label(item)} and {self.label(at)} hold ids; "
+                f"say which are the items with {named('id_column')}."
+            )
 
-    def note_ignored(self, used: Iterable[int | None]) -> None:
-        taken = set(used)
-        if ignored := [name for at, name in enumerate(self.names) if at not in taken and name]:
+    def record_use(self, item: int | None, roles: dict[str, Sequence[int | None]], note: bool = True) -> None:
+        """Record which columns were read, and as what. Those that were not get a `note`."""
+        places = {
+            role: [at for at in held if at is not None] for role, held in ({"ids": [item]} | roles).items()
+        }
+        taken = set(chain(*places.values()))
+        ignored = [name for at, name in enumerate(self.names) if at not in taken and name]
+        if ignored and note:
             self.notes.append(f"Ignored {counted(len(ignored), 'column')}: {preview(ignored)}.")
+        self.source.record(
+            parts="; ".join(f"{role}: {self.labels(held)}" for role, held in places.items() if held),
+            id_column=self.names[item] if self.header and item is not None else None,
+            ignored=tuple(ignored) if self.header else (),
+        )
+
+
+def find_named(names: Sequence[str], name: str | None, has_header: bool = True) -> int | None:
+    """The column that the user gave by its name, or by its number from 1."""
+    if name in (None, NONE):
+        return None
+    text = str(name).strip()
+    exact = [at for at, own in enumerate(names) if own == text]
+    close = [at for at, own in enumerate(names) if columns.plain(own) == columns.plain(text)]
+    numbered = [int(text) - 1] if is_whole(text) and 1 <= int(text) <= len(names) else []
+    matches = exact or close or numbered
+    if len(matches) > 1:
+        raise InputError(f"{len(matches)} columns are named {text!r}; give the number of the one to use.")
+    if isinstance(name, SharedName):
+        name.found |= bool(matches)
+    elif not matches:
+        there = f"the columns are {preview(names, 8)}" if has_header else "the file has no header"
+        raise InputError(f"There is no column {text!r}; {there}.")
+    return matches[0] if matches else None
 
 
 def _names_a_role(name: str) -> bool:
     return columns.names_ids(name) or any(columns.plain(name) in ends for ends in columns.ENDS)
-
-
-def _named_rows(table: Table, names: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    """The rows with their columns in the order of `names`: by the header if it has them, else by position."""
-    if len(table.names) < 2:
-        raise InputError(f"Expected the columns {preview(names)}, and found only one; see --delimiter.")
-    found = [table.known([columns.plain(name)]) for name in names]
-    free = (at for at in range(len(table.names)) if at not in found)
-    order = [next(free, None) if at is None else at for at in found]
-    if not table.header and next(free, None) is not None:
-        raise InputError(f"Expected the columns {preview(names)}, and found {len(table.names)}.")
-    for number, cells in table.rows():
-        for at in order[:2]:
-            if at is not None and not cells[at]:
-                raise InputError(f"The value in row {number}, column {table.label(at)} is missing.")
-        yield number, ["" if at is None else cells[at] for at in order]
-
-
-def read_rows(path: FilePath, names: Sequence[str], **layout: Any) -> list[tuple[str, ...]]:
-    """A small table with the columns `names`; its header, and cells after the second, are optional."""
-    with reading(path, layout.get("encoding")) as source:
-        table = Table(
-            source, layout, Expected([columns.plain(name) for name in names], ragged=True, only_known=True)
-        )
-        return [tuple(cells) for _, cells in _named_rows(table, names)]
-
-
-def read_numbers(path: FilePath, names: tuple[str, str], **layout: Any) -> dict[str, float]:
-    """``{label: number}`` from two columns, whose header is optional. No number may be negative."""
-    with reading(path, layout.get("encoding")) as source:
-        table = Table(source, layout, Expected([columns.plain(name) for name in names], numeric=True))
-        return numbers_by_label(table, names)
-
-
-def numbers_by_label(table: Table, names: tuple[str, str]) -> dict[str, float]:
-    rows = list(_named_rows(table, names))
-    numerals = Numerals((cells[1] for _, cells in rows[:SAMPLE_ROWS]), table.delimiter, table.decimal)
-    numbers: dict[str, float] = {}
-    for number, (label, cell) in rows:
-        if label in numbers:
-            raise InputError(f"Row {number} repeats the {names[0]} {label!r}.")
-        numbers[label] = numerals.one(cell, number, repr(names[1]), negative=False)
-    return numbers

@@ -1,29 +1,25 @@
 """Files of vectors, kernel matrices and item weights."""
 
 import re
-from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any, Unpack
 
 import numpy as np
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.io import matrices
 from neotag.io.headers import Expected
-from neotag.io.layout import Layout
-from neotag.io.numerals import is_whole, stands_for_number
-from neotag.io.source import FilePath, Source, from_file, reading
-from neotag.io.tables import Table, numbers_by_label
-from neotag.labels import counted, spell
+from neotag.io.layout import NONE, Layout, as_names, option
+from neotag.io.numerals import holds_words, is_whole
+from neotag.io.source import FilePath, Source, reading
+from neotag.io.table_values import numbers_by_label, numbers_in, read_columns, read_ids
+from neotag.io.tables import Table
 from neotag.problems import columns
 from neotag.problems.clusters import group_pairs
+from neotag.problems.plausibility import ROWS_TO_TRUST_A_PATTERN, counts_rows, doubtful_features
 from neotag.problems.vectors import Vectors, as_vectors
 
-NO_COLUMN = "none"
-# Fewer rows than this can count upwards by chance.
-_ROWS_TO_TRUST_A_COUNTER = 10
 # Such as $1.50, 12%, (3.1), 1 921,27 and 70.5 kg: faulty numbers, and not ids.
 _DRESSED_NUMBER = re.compile(r"[^\w#@]*\d[\d\s.,']*(\W?|\s[^\W\d]{1,3})")
 
@@ -41,48 +37,47 @@ def read_vectors(
 
     Parameters
     ----------
-    path : .arff, .npy, .npz or .mtx; anything else is a table, as text or .xlsx. Any may be gzipped.
+    path : .arff, .npy, .npz or .mtx; anything else is a table, as text, .xlsx or .parquet.
+        Any may be packed.
     id_column, truth_column : the columns with the ids and with known classes, by name or by number
         from 1. ``"none"`` says that there is none. Without ids, the rows are "0", "1", ...
     ignore_columns : other columns that are not features.
     label_xml : Mulan's list of the label columns of an ARFF file; by default, the .xml beside it.
-    **layout : ``encoding``, ``delimiter``, ``header``, ``decimal`` and ``sheet``, for ambiguous files.
+    **layout : ``encoding``, ``delimiter``, ``header``, ``decimal``, ``sheet`` and ``first_id``, for
+        ambiguous files.
 
     Returns
     -------
     Vectors : with ``ids``, ``values``, the classes in the file as ``truth``, and ``notes``.
     """
-    ignored = [ignore_columns] if isinstance(ignore_columns, str) else list(ignore_columns)
-    with reading(path, layout.get("encoding")) as source:
+    ignored = as_names(ignore_columns)
+    with reading(path, layout) as source:
         if source.suffix == ".arff":
-            from neotag.io.arff_files import read_arff
+            from neotag.io.arff_files import Arff
 
-            vectors = read_arff(source, label_xml, id_column, truth_column, ignored)
+            vectors = Arff(source, label_xml, id_column, truth_column, ignored).vectors()
         elif label_xml is not None:
             raise InputError("A label XML goes with an .arff file.")
         elif source.suffix in matrices.SUFFIXES:
-            if any(type(name) is str and name != NO_COLUMN for name in (id_column, truth_column, *ignored)):
+            if any(type(name) is str and name != NONE for name in (id_column, truth_column, *ignored)):
                 raise InputError(f"A {source.suffix} file has no named columns.")
-            vectors = as_vectors(matrices.read_matrix(source))
-            vectors = replace(vectors, ids=tuple(spell(vectors.ids)))
+            vectors = as_vectors(matrices.read_matrix(source, matrices.FEATURES))
+            vectors = replace(vectors, ids=tuple(source.row_ids(len(vectors.ids))))
         else:
-            vectors = _read_table(source, id_column, truth_column, ignored, layout)
-    return replace(vectors, notes=from_file(path, vectors.notes))
+            vectors = _read_table(source, id_column, truth_column, ignored)
+    return replace(vectors, notes=source.all_notes(*vectors.notes), origin=source.origin)
 
 
 def read_weights(
     path: FilePath, *, id_column: str | None = None, **layout: Any
 ) -> dict[str, float] | np.ndarray:
     """Item weights: by id from two columns, or in the order of the items from one."""
-    with reading(path, layout.get("encoding")) as source:
+    with reading(path, layout) as source:
         if source.suffix in matrices.SUFFIXES:
             return np.asarray(matrices.read_matrix(source)).ravel()
-        table = Table(source, layout, Expected({*columns.ITEM, *columns.WEIGHT}, [id_column], numeric=True))
+        table = Table(source, Expected({*columns.ITEM, *columns.WEIGHT}, [id_column], numeric=True))
         if len(table.names) == 1:
-            numerals = table.numerals([0])
-            return np.array(
-                [numerals.one(cells[0], row, table.label(0), False) for row, cells in table.rows()]
-            )
+            return np.concatenate(read_columns(table, [], numbers_in(table, [0], negative=False))[1])[:, 0]
         item = table.find(id_column)
         item = table.known(columns.ITEM) if item is None else item
         weight = table.known(columns.WEIGHT, [item])
@@ -96,71 +91,69 @@ def read_weights(
 
 
 def _read_table(
-    source: Source,
-    id_column: str | None,
-    truth_column: str | None,
-    ignore_columns: Sequence[str],
-    layout: Mapping[str, Any],
+    source: Source, id_column: str | None, truth_column: str | None, ignore: Sequence[str]
 ) -> Vectors:
-    named = [name for name in (id_column, truth_column, *ignore_columns) if name != NO_COLUMN]
-    table = Table(source, layout, Expected(columns.ITEM, named, numeric=True))
-    ignored = set(map(table.find, ignore_columns))
-    item, truth = (None if name == NO_COLUMN else table.find(name) for name in (id_column, truth_column))
+    table = Table(source, Expected(columns.ITEM, [id_column, truth_column, *ignore], numeric=True))
+    ignored, item, truth = set(map(table.find, ignore)), table.find(id_column), table.find(truth_column)
     free = [at for at in range(len(table.names)) if at not in ignored and at not in (item, truth)]
-    words = [at for at in free if _holds_words(table.column(at))]
+    words = [at for at in free if holds_words(table.column(at))]
     if truth_column is None and (truth := _truth_column(table, free, words)) is not None:
         free.remove(truth)
-        table.notes.append(f"The column {table.label(truth)} serves as the truth; see --truth-column.")
+        table.notes.append(
+            f"The column {table.label(truth)} serves as the truth; see {named('truth_column')}."
+        )
     numbered = len(free) > 1 and table.header and columns.plain(table.names[free[0]]) in columns.ROW_NUMBER
     numbered = numbered and all(map(is_whole, table.column(free[0])))
-    if numbered and (
-        id_column == NO_COLUMN or item is not None or _named_id(table, free[1:], words) is not None
-    ):
+    if numbered and (id_column == NONE or item is not None or _named_id(table, free[1:], words) is not None):
         free.pop(0)  # the row numbers that pandas and R write in front of the real ids
-    if item is None and id_column != NO_COLUMN and len(free) > 1:
+    if item is None and id_column != NONE and len(free) > 1:
         item = _named_id(table, free, words)
         item = _counting_id(table, free) if item is None else item
         free = [at for at in free if at != item]
     if unusable := [at for at in words if at in free]:
-        raise table.holds_text(unusable[0], "--id-column, --truth-column or --ignore-column")
+        raise table.holds_text(unusable[0], "id_column", "truth_column")
     if not free:
         raise InputError("There is no numeric column.")
 
-    numerals, names = table.numerals(free), [table.label(at) for at in free]
-    values, classes = array("d"), []
-    row_of: dict[str, int] = {}
-    for number, cells in table.rows():
-        name = str(len(row_of)) if item is None else cells[item]
-        if item is not None and (not name or row_of.setdefault(name, number) != number):
-            fault = f"repeats the id {name!r} of row {row_of[name]}" if name else "has no id"
-            raise InputError(
-                f"Row {number} {fault} in column {table.label(item)}; see --id-column and --truth-column."
+    table.record_use(item, {"features": free, "truth": [truth]}, note=False)
+    coded, blocks = read_columns(
+        table, [[at] for at in (item, truth) if at is not None], numbers_in(table, free), [truth]
+    )
+    matrix = np.concatenate(blocks)
+    ids = read_ids(table, item, coded, len(matrix), f"; see {named('id_column')} and {named('truth_column')}")
+    if ids[-1].casefold() in ("total", "sum", "mean", "average"):
+        table.notes.append(
+            f"The last row, {ids[-1]!r}, is read as an item; delete it if it sums up the others."
+        )
+    doubts = doubtful_features(matrix, [table.names[at] for at in free])
+    if item is None and _may_hold_ids(table, free):
+        doubts[0] = "ids"
+    for at, role in doubts.items():
+        keyword, settled = ("id_column", item) if role == "ids" else ("truth_column", truth)
+        is_named_so = columns.names_ids(table.names[free[at]]) or table.known(columns.TRUTH) == free[at]
+        if settled is not None and is_named_so:
+            table.notes.append(
+                f"Column {table.label(free[at])} is a feature; if it holds {role}, see {option('ignore_columns')}."
             )
-        row_of[name] = number
-        values.frombytes(numerals.parse([cells[at] for at in free], number, names).tobytes())
-        classes.append(None if truth is None else cells[truth])
-    if (last := next(reversed(row_of))).casefold() in ("total", "sum", "mean", "average"):
-        table.notes.append(f"The last row, {last!r}, is read as an item; delete it if it sums up the others.")
-    matrix = np.frombuffer(values).reshape(len(row_of), len(free))
-    named_classes = group_pairs(zip(row_of, classes, strict=True)) or None
-    return Vectors(tuple(row_of), matrix, named_classes, tuple(table.notes))
-
-
-def _holds_words(cells: list[str]) -> bool:
-    """A few words among numbers are faulty values, to be reported with their row."""
-    return 2 * sum(bool(cell) and not stands_for_number(cell) for cell in cells) > len(cells)
+        elif settled is None and (id_column if role == "ids" else truth_column) != NONE:
+            table.notes.append(
+                f"Column {table.label(free[at])} is a feature; if it holds {role}, pass {named(keyword, table.names[free[at]])}."
+            )
+    classes = None if truth is None else group_pairs(zip(ids, coded[-1].decoded(), strict=True))
+    return Vectors(tuple(ids), matrix, classes or None)
 
 
 def _truth_column(table: Table, free: list[int], words: list[int]) -> int | None:
-    """A column named like ``class``. With numbers it must be the last: elsewhere it may count a word."""
+    """A column named like ``class``. Among other whole numbers it must be the last: it may count a word."""
     found = table.known(columns.TRUTH, among=free)
     if found is None or len(free) < 2:
         return None
     cells = table.column(found)
-    whole = all(is_whole(cell.removesuffix(".0").lstrip("-")) for cell in cells)
-    return (
-        found if len(set(cells)) < len(cells) and (found in words or (found == free[-1] and whole)) else None
-    )
+    whole = [
+        at for at in free if all(is_whole(cell.removesuffix(".0").lstrip("-")) for cell in table.column(at))
+    ]
+    stands_out = found in words or (found in whole and (found == free[-1] or 2 * len(whole) <= len(free)))
+    return found if stands_out and len(set(cells)) < len(cells) else None
 
 
 def _named_id(table: Table, free: list[int], words: list[int]) -> int | None:
@@ -169,30 +162,37 @@ def _named_id(table: Table, free: list[int], words: list[int]) -> int | None:
     could_be_ids = first in words or not table.names[first] or all(map(is_whole, table.column(first)))
     if table.header and columns.names_ids(table.names[first]) and could_be_ids:
         return first
-    named = table.known(("id", "item", "itemid"), among=free)
-    for at in [*([] if named is None else [named]), *(at for at in words if at in free)]:
+    called_so = table.known(("id", "item", "itemid"), among=free)
+    for at in [*([] if called_so is None else [called_so]), *(at for at in words if at in free)]:
         cells = table.column(at)
-        if len(set(cells)) == len(cells) and (at == named or not any(map(_DRESSED_NUMBER.fullmatch, cells))):
-            if at not in (named, first):
-                table.notes.append(f"Read column {table.label(at)} as ids; see --id-column.")
+        if len(set(cells)) == len(cells) and (
+            at == called_so or not any(map(_DRESSED_NUMBER.fullmatch, cells))
+        ):
+            if at not in (called_so, first):
+                table.notes.append(f"Read column {table.label(at)} as ids; see {named('id_column')}.")
             return at
     return None
 
 
+def _may_hold_ids(table: Table, free: list[int]) -> bool:
+    """Whether the first column has distinct whole numbers, and that is unlikely to be chance."""
+    cells = table.column(free[0])
+    if len(free) < 2 or not all(map(is_whole, cells)) or len(set(cells)) < max(3, len(cells)):
+        return False
+    fractions = not all(is_whole(row[at].lstrip("-")) for row in table.sample for at in free[1:])
+    return fractions or len(cells) >= ROWS_TO_TRUST_A_PATTERN or _is_padded(cells)
+
+
+def _is_padded(cells: list[str]) -> bool:
+    return any(len(cell) > 1 and cell[0] == "0" for cell in cells)
+
+
 def _counting_id(table: Table, free: list[int]) -> int | None:
     """A first column of distinct whole numbers, if they are padded like 007 or count the rows."""
-    first, cells = free[0], table.column(free[0])
-    if not all(map(is_whole, cells)) or len(set(cells)) < len(cells) or len(cells) < 3:
+    cells = table.column(free[0])
+    if not _may_hold_ids(table, free) or not (_is_padded(cells) or (counts_rows(cells) and not table.header)):
         return None
-    fractions = not all(is_whole(row[at].lstrip("-")) for row in table.sample for at in free[1:])
-    counts = all(int(b) == int(a) + 1 for a, b in pairwise(cells))
-    padded = any(len(cell) > 1 and cell[0] == "0" for cell in cells)
-    if padded or (counts and not table.header and (fractions or len(cells) >= _ROWS_TO_TRUST_A_COUNTER)):
-        table.notes.append(f"Read column {table.label(first)} as ids; --id-column none makes it a feature.")
-        return first
-    if fractions or len(cells) >= _ROWS_TO_TRUST_A_COUNTER:
-        table.notes.append(
-            f"Column {table.label(first)} is one of {counted(len(free), 'feature')}; "
-            f"if it holds ids, pass --id-column {table.names[first]}."
-        )
-    return None
+    table.notes.append(
+        f"Read column {table.label(free[0])} as ids; {named('id_column', NONE)} makes it a feature."
+    )
+    return free[0]

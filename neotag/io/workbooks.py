@@ -3,7 +3,6 @@
 import datetime
 import io
 import re
-import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -13,8 +12,9 @@ import openpyxl
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.escape import unescape
 
-from neotag.errors import InputError, TooLargeError
-from neotag.io.records import COMMENT, Record
+from neotag.errors import InputError, TooLargeError, named
+from neotag.io.delimiters import COMMENT_START
+from neotag.io.rows import COMMENT, Record
 from neotag.io.source import Source, parsing
 from neotag.labels import preview
 
@@ -24,10 +24,10 @@ MAX_CELLS = 100_000_000
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
-def read_sheet(source: Source, name: str | None, notes: list[str]) -> list[Record]:
+def read_sheet(source: Source) -> list[Record]:
     """The rows of the named sheet, or of the first that holds a table, as text."""
-    with parsing(".xlsx"), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about styles and extensions, which are not needed
+    name = source.layout.get("sheet")
+    with parsing(".xlsx"):
         book = openpyxl.load_workbook(source.archive(), read_only=True, data_only=True)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         if name is not None:
@@ -45,7 +45,7 @@ def read_sheet(source: Source, name: str | None, notes: list[str]) -> list[Recor
     if not chosen:
         raise InputError("The file is empty.")
     if len(sheets) > 1 and book.sheetnames != ["result", "summary", "run"]:  # not a saved result
-        notes.append(f"Read the sheet {title!r}; --sheet names another.")
+        source.notes.append(f"Read the sheet {title!r}; {named('sheet')} names another.")
     return chosen
 
 
@@ -65,8 +65,8 @@ def _records(sheet: Any) -> list[Record]:
     if width * len(rows) > MAX_CELLS:
         raise TooLargeError(f"The sheet is past the limit of {MAX_CELLS:,} cells.")
     return [
-        Record(number, cells[margin:], "comment")
-        if len(cells) == 1 and COMMENT.match(cells[0])
+        Record(number, cells[margin:], COMMENT)
+        if len(cells) == 1 and re.match(COMMENT_START, cells[0])
         else Record(number, cells[margin:] + [""] * (width - len(cells)))
         for number, cells in rows
     ]

@@ -9,9 +9,13 @@ from scipy import sparse
 from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
 from neotag.problems import columns
+from neotag.problems.attributes import attributes_of, is_graph
+from neotag.problems.graph import igraph_names, is_igraph
+from neotag.problems.origin import Origin
 from neotag.problems.values import (
     as_labels,
     as_list,
+    as_pandas,
     float_matrix,
     is_collection,
     is_missing,
@@ -26,6 +30,7 @@ class Clusters(dict[Label, tuple[Label, ...]]):
     """``{name: ids}``, with `notes` on the rules that were applied in reading it."""
 
     notes: tuple[str, ...] = ()
+    origin: Origin | None = None
 
 
 def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters:
@@ -33,7 +38,7 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
 
     A cover; ``{cluster: ids}``; ``{id: cluster}`` or such a Series; a list of collections of ids; a
     DataFrame of (item, cluster) pairs or of 0/1 memberships; an array with a label, or a boolean
-    row, for each of `items`.
+    row, for each of `items`; igraph's clustering or cover; a graph whose nodes name their clusters.
     """
     refuse_path(clusters, "read_clusters")
     if isinstance(clusters, Explanation):
@@ -42,7 +47,12 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
         if not clusters.clusters:
             raise InputError(f"The cover has no clusters: its status is {clusters.status}.")
         return Clusters(clusters.named_clusters())
-    if is_pandas(clusters):
+    if is_graph(clusters):
+        return _from_attribute(*attributes_of(clusters))
+    if is_igraph(getattr(clusters, "graph", None)):  # its members are the vertices' numbers
+        names = igraph_names(clusters.graph)[0]
+        return _from_mapping({str(at): [names[v] for v in members] for at, members in enumerate(clusters)})
+    if is_pandas(clusters := as_pandas(clusters)):
         return _from_frame(clusters)
     if is_pandas(clusters, "Series") and not any(map(is_collection, clusters)):
         return group_pairs(zip(as_list(clusters.index), as_list(clusters), strict=True))
@@ -60,6 +70,19 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
     if isinstance(clusters, set | frozenset):
         entries.sort(key=lambda members: sorted(spell(members)))
     return _from_mapping({str(number): members for number, members in enumerate(entries)})
+
+
+def _from_attribute(ids: Sequence[Label], attributes: Mapping[Any, Sequence[Any]]) -> Clusters:
+    names = list(attributes)
+    found = 0 if len(names) == 1 else columns.find_column(names, columns.CLUSTER_ATTRIBUTE)
+    if found is None:
+        raise InputError(
+            f"The nodes have the attributes {preview(names)}; choose one with neotag.node_attributes(graph)[NAME]."
+            if names
+            else "The nodes of this graph have no attributes."
+        )
+    held = (value if is_collection(value) else [value] for value in attributes[names[found]])
+    return group_pairs((item, name) for item, own in zip(ids, held, strict=True) for name in own)
 
 
 def group_pairs(pairs: Iterable[tuple[Label, Any]]) -> Clusters:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 
 def _names(words: str, *suffixes: str) -> tuple[str, ...]:
@@ -15,6 +16,8 @@ TAG = _names("tag hashtag keyword feature term word label attribute topic genre 
 TAG_LIST = _names("tags hashtags keywords features terms words labels attributes topics genres categories")
 CLUSTER = _names("cluster community circle group class label partition module category team", "id", "name")
 CLUSTER_LIST = _names("clusters communities circles groups classes labels")
+# A node's "label" is its name.
+CLUSTER_ATTRIBUTE = tuple(name for name in CLUSTER_LIST + CLUSTER + ("modularityclass",) if name != "label")
 MEMBER_LIST = _names("members items nodes ids")
 TRUTH = _names("class label cluster truth species target")
 WEIGHT = _names("weight weights edgeweight w value count strength frequency freq n")
@@ -27,6 +30,9 @@ ENDS = (
     ("src", "dest"),
     ("src", "tgt"),
     ("nodea", "nodeb"),
+    ("startid", "endid"),
+    ("subject", "object"),
+    ("head", "tail"),
     ("u", "v"),
     ("i", "j"),
 )
@@ -50,6 +56,14 @@ def find_ends(columns: Sequence[object]) -> tuple[int, int] | None:
     """The positions of the two columns named as the ends of an edge."""
     names = [plain(column) for column in columns]
     return next(((names.index(a), names.index(b)) for a, b in ENDS if a in names and b in names), None)
+
+
+def find_twins(columns: Sequence[object]) -> tuple[int, int] | None:
+    """The first two neighbours that are named like ``Gene A`` and ``Gene B``, or ``protein1`` and ``protein2``."""
+    for at, (a, b) in enumerate(pairwise(map(plain, columns))):
+        if len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1:] in ("12", "ab"):
+            return at, at + 1
+    return None
 
 
 def names_ids(column: object) -> bool:

@@ -1,7 +1,7 @@
 """A graph as neotag clusters it: undirected, without self-loops, with positive weights."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -9,11 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError
-from neotag.labels import Label, counted, spell
+from neotag.labels import Label, counted, preview, spell
 from neotag.problems import columns
+from neotag.problems.origin import Origin
+from neotag.problems.plausibility import likelier_ends
 from neotag.problems.values import (
     as_labels,
     as_list,
+    as_pandas,
     check_shape,
     encode,
     fault_of,
@@ -32,17 +35,31 @@ COMPILED_EDGES = 1_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
-    """Node ids with their symmetric float64 adjacency matrix, and the rules that were applied."""
+    """An undirected graph without self-loops, as `read_graph` returns it.
+
+    Attributes
+    ----------
+    ids : the nodes.
+    adjacency : their symmetric sparse matrix of float64 weights.
+    notes : the rules that were applied.
+    attributes : for each attribute that the file gave the nodes, its text or None for each of `ids`.
+    origin : the file and the columns that were read.
+    """
 
     ids: tuple[Label, ...]
     adjacency: sparse.csr_array
     notes: tuple[str, ...] = ()
+    attributes: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    origin: Origin | None = None
 
     def to_networkx(self) -> Any:
-        """The same graph in NetworkX, with the edge attribute ``weight``."""
+        """The same graph in NetworkX, with the edge attribute ``weight`` and the nodes' attributes."""
         import networkx as nx
 
-        return nx.relabel_nodes(nx.from_scipy_sparse_array(self.adjacency), dict(enumerate(self.ids)))
+        graph = nx.from_scipy_sparse_array(self.adjacency)
+        for name, values in self.attributes.items():
+            nx.set_node_attributes(graph, {at: v for at, v in enumerate(values) if v is not None}, name)
+        return nx.relabel_nodes(graph, dict(enumerate(self.ids)))
 
     def __repr__(self) -> str:
         return f"<Graph: {counted(len(self.ids), 'node')}, {counted(self.adjacency.nnz // 2, 'edge')}>"
@@ -51,7 +68,7 @@ class Graph:
 def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
     """Convert a graph in any of the forms below, leaving it untouched.
 
-    A NetworkX graph of any class; a sparse or dense adjacency matrix; a DataFrame that is such a matrix
+    A graph of NetworkX or igraph; a sparse or dense adjacency matrix; a DataFrame that is such a matrix
     or an edge list; ``{node: neighbours}`` or ``{node: {neighbour: weight}}``; a list of edge tuples.
     """
     refuse_path(graph, "read_graph")
@@ -60,8 +77,10 @@ def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
     if sparse.issparse(graph):  # before dicts, since the DOK format is one
         return graph_from_matrix(graph, weighted=weight is not None)
     if hasattr(graph, "is_multigraph"):
-        return graph_from_networkx(graph, weight)
-    if is_pandas(graph):
+        return _from_networkx(graph, weight)
+    if is_igraph(graph):
+        return _from_igraph(graph, weight)
+    if is_pandas(graph := as_pandas(graph)):
         return _from_frame(graph, weight)
     if isinstance(graph, Mapping):
         return _from_neighbours(graph, weight)
@@ -174,17 +193,31 @@ def graph_from_values(
     return replace(graph, notes=graph.notes + notes)
 
 
-def graph_from_networkx(
-    graph: Any, weight: str | None, ids: Sequence[Label] | None = None, directed: bool | None = None
-) -> Graph:
-    """Convert a NetworkX graph, whose nodes `ids` may rename."""
+def _from_networkx(graph: Any, weight: str | None) -> Graph:
     position = {node: at for at, node in enumerate(graph)}
     edges = list(graph.edges(data=True))
     ends = np.array([position[node] for edge in edges for node in edge[:2]], dtype=np.int64).reshape(-1, 2)
-    names = as_labels(position if ids is None else ids, "node")
     values = [attributes.get(weight) for *_, attributes in edges]
-    directed = graph.is_directed() if directed is None else directed
-    return graph_from_values(names, ends, values, weight, directed=directed)
+    return graph_from_values(as_labels(position, "node"), ends, values, weight, directed=graph.is_directed())
+
+
+def is_igraph(value: object) -> bool:
+    # By its methods, since neotag never imports igraph, which is under the GPL.
+    return hasattr(type(value), "get_edgelist") and hasattr(value, "vs")
+
+
+def igraph_names(graph: Any) -> tuple[tuple[Label, ...], str | None]:
+    """The vertices' names and the attribute that holds them, or else their numbers."""
+    for key in ("name", "_nx_name"):
+        if key in graph.vs.attributes():
+            return as_labels(graph.vs[key], "vertex name"), key
+    return tuple(range(graph.vcount())), None
+
+
+def _from_igraph(graph: Any, weight: str | None) -> Graph:
+    ends = np.array(graph.get_edgelist(), dtype=np.int64).reshape(-1, 2)
+    values = graph.es[weight] if weight in graph.es.attributes() else [None] * len(ends)
+    return graph_from_values(igraph_names(graph)[0], ends, values, weight, directed=graph.is_directed())
 
 
 def _from_tuples(edges: Sequence[tuple], weight: str | None, nodes: Sequence[Label] = ()) -> Graph:
@@ -219,6 +252,17 @@ def _from_frame(frame: Any, weight: str | None) -> Graph:
         position = {name: at for at, name in enumerate(spell(names))}
         matrix = frame.to_numpy()[:, [position[name] for name in spell(frame.index)]]
         return graph_from_matrix(matrix, as_labels(frame.index, "node"), weighted=weight is not None)
+    is_square = len(names) > 3 and list(frame.index[: len(names) + 1]) == list(range(len(names)))
+    if ends is None and is_square and all(dtype.kind in "biuf" for dtype in frame.dtypes):
+        # As in Polars, whose rows have no labels.
+        return graph_from_matrix(frame.to_numpy(), as_labels(names, "node"), weighted=weight is not None)
+    if ends is None and len(names) == 3:
+        first = [spell(frame.iloc[:20_000, at]) for at in range(3)]
+        if (likelier := likelier_ends(dict(enumerate(first)), (0, 1))) is not None:
+            raise InputError(
+                f"The edges may be in the columns {preview([names[at] for at in likelier])}, and not the first "
+                "two; name the right ones 'source' and 'target'."
+            )
     if ends is None and not 2 <= len(names) <= 3:
         raise InputError(
             "A DataFrame must have the columns 'source' and 'target', or be an adjacency matrix "

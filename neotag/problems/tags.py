@@ -9,12 +9,16 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError
-from neotag.labels import Label, counted, spell
+from neotag.labels import Label, counted, preview, spell
 from neotag.problems import columns
+from neotag.problems.attributes import DRAWING, attributes_of, is_graph
 from neotag.problems.clusters import check_shared, group_pairs
+from neotag.problems.origin import Origin
+from neotag.problems.plausibility import has_fractions
 from neotag.problems.values import (
     as_labels,
     as_list,
+    as_pandas,
     encode,
     fault_of,
     float_matrix,
@@ -36,6 +40,7 @@ class TagTable:
     clusters : set when the table names them itself, in a cluster column.
     periods : each row's period, if the table has a period column. An item then has a row for each
         period in which it appears.
+    origin : the file and the columns that were read.
     """
 
     items: tuple[Label, ...]
@@ -44,6 +49,7 @@ class TagTable:
     clusters: Mapping[Label, tuple[Label, ...]] | None = None
     notes: tuple[str, ...] = ()
     periods: tuple[Label, ...] | None = None
+    origin: Origin | None = None
 
     def most_frequent(self, count: int) -> Self:
         """The table with only the `count` tags that most items have. Ties go to the tag listed first."""
@@ -79,12 +85,17 @@ def as_tag_table(tags: Any) -> TagTable:
 
     ``{item: tags}`` or such a Series; ``{item: {tag: count}}``; a list with the tags of each item; a
     sparse or dense items x tags matrix; a DataFrame that is such a matrix or has the columns
-    ``item`` and ``tag``, and perhaps ``cluster`` or ``period``.
+    ``item`` and ``tag``, and perhaps ``cluster`` or ``period``; a graph whose nodes have attributes.
     """
     refuse_path(tags, "read_tags")
     if isinstance(tags, TagTable):
         return tags
-    if is_pandas(tags):
+    if is_graph(tags):
+        ids, attributes = attributes_of(tags)
+        return tags_from_categories(
+            ids, {key: held for key, held in attributes.items() if key not in DRAWING}
+        )
+    if is_pandas(tags := as_pandas(tags)):
         return _from_frame(tags)
     if is_pandas(tags, "Series"):
         return tags_from_rows(as_list(tags.index), as_list(tags))
@@ -112,6 +123,43 @@ def tags_from_rows(ids: Iterable[Label], held: Iterable[Any], **per_row: Sequenc
     tags, codes = encode([tag for each in lists for tag in each], "tag")
     pairs = np.repeat(np.arange(len(rows)), np.array(list(map(len, lists)), dtype=np.int64)), codes
     return tags_from_pairs(items, rows, tags, pairs, **per_row)
+
+
+def tags_from_categories(
+    ids: Sequence[Label], attributes: Mapping[Any, Sequence[Any]], **per_row: Sequence[Label] | None
+) -> TagTable:
+    """A category becomes the tag ``name=value``, a true flag the tag ``name``, and a list its own tags."""
+    held: list[list[Label]] = [[] for _ in ids]
+    spelt = {name: [_category(value) for value in values] for name, values in attributes.items()}
+    distinct = {name: set(filter(None, texts)) for name, texts in spelt.items()}
+    # A lone column of 0 and 1 more likely holds two classes, and each needs a tag.
+    several = sum(values <= {"0", "1"} for values in distinct.values()) > 1
+    flag_values = {"true", "false", *(("0", "1") if several else ())}
+    left_out = []
+    for name, texts in spelt.items():
+        if any(map(is_collection, attributes[name])):
+            tags = [_tags_held(item, value) for item, value in zip(ids, attributes[name], strict=True)]
+        elif len(distinct[name]) == len(ids) > 2 or has_fractions(distinct[name]):
+            left_out.append(name)
+            continue
+        elif set(map(str.lower, distinct[name])) <= flag_values:
+            tags = [[str(name)] if (text or "").lower() in ("1", "true") else [] for text in texts]
+        else:
+            tags = [[] if text is None else [f"{name}={text}"] for text in texts]
+        for of_item, more in zip(held, tags, strict=True):
+            of_item += more
+    notes = (
+        f"Left out {counted(len(left_out), 'attribute')} of names or measurements: {preview(left_out)}.",
+    )
+    if not any(held):
+        raise InputError(" ".join(["No attribute holds categories or tags.", *notes[: len(left_out)]]))
+    return replace(tags_from_rows(ids, held, **per_row), notes=notes[: len(left_out)])
+
+
+def _category(value: Any) -> str | None:
+    if is_collection(value) or is_missing(value) or value == "":
+        return None
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
 def _tags_held(item: Label, value: Any) -> list[Label]:

@@ -22,6 +22,39 @@ def is_pandas(value: object, kind: str = "DataFrame") -> bool:
     return "pandas" in sys.modules and isinstance(value, getattr(sys.modules["pandas"], kind))
 
 
+def as_pandas(value: Any) -> Any:
+    """A table or column of Polars or Arrow, or one of pandas that Arrow backs, with NumPy's types.
+
+    Anything else is returned as it is.
+    """
+    library = type(value).__module__.partition(".")[0]
+    if library == "polars":
+        return as_pandas((value.collect() if hasattr(value, "collect") else value).to_arrow())
+    if library == "pyarrow" and hasattr(value, "to_pandas"):
+        if not hasattr(value, "column_names"):
+            return value.to_pylist()  # a column has no index, so it is matched by position
+        return as_pandas(value.to_pandas(integer_object_nulls=True))
+    if is_pandas(value) and any(map(_is_arrow_backed, [value.index.dtype, *value.dtypes])):
+        value = value.set_axis(_with_numpy_type(value.index))
+        for at, dtype in enumerate(value.dtypes):
+            if _is_arrow_backed(dtype):
+                value.isetitem(at, _with_numpy_type(value.iloc[:, at]))
+    elif is_pandas(value, "Series") and _is_arrow_backed(value.dtype):
+        return _with_numpy_type(value)
+    return value
+
+
+def _is_arrow_backed(dtype: Any) -> bool:
+    return hasattr(dtype, "pyarrow_dtype")
+
+
+def _with_numpy_type(column: Any) -> Any:
+    if not _is_arrow_backed(column.dtype):
+        return column
+    exact = column.dtype.kind in "fmM" or (column.dtype.kind in "biu" and not column.hasnans)
+    return column.astype(column.dtype.numpy_dtype if exact else object)
+
+
 def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return math.isnan(value)

@@ -1,7 +1,7 @@
 """Points as neotag clusters them: one finite float64 row an item."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,12 @@ from scipy import sparse
 from neotag.errors import InputError
 from neotag.labels import Label, counted
 from neotag.problems import columns
+from neotag.problems.origin import Origin
+from neotag.problems.plausibility import doubtful_features
 from neotag.problems.values import (
     as_labels,
     as_list,
+    as_pandas,
     float_matrix,
     is_collection,
     is_pandas,
@@ -23,12 +26,22 @@ from neotag.problems.values import (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Vectors:
-    """Item ids with their rows. `truth` holds the classes that came with the data, if any."""
+    """One row of numbers for each item, as `read_vectors` returns them.
+
+    Attributes
+    ----------
+    ids : the items.
+    values : their rows, dense or sparse.
+    truth : the classes that came with the data, if any, as ``{class: ids}``.
+    notes : the rules that were applied.
+    origin : the file and the columns that were read.
+    """
 
     ids: tuple[Label, ...]
     values: np.ndarray | sparse.csr_array
     truth: Mapping[Label, tuple[Label, ...]] | None = None
     notes: tuple[str, ...] = ()
+    origin: Origin | None = None
 
     def __repr__(self) -> str:
         return f"<Vectors: {counted(len(self.ids), 'item')}, {counted(self.values.shape[1], 'feature')}>"
@@ -42,7 +55,7 @@ def as_vectors(vectors: Any) -> Vectors:
     refuse_path(vectors, "read_vectors")
     if isinstance(vectors, Vectors):
         return vectors
-    if is_pandas(vectors, "Series"):
+    if is_pandas(vectors := as_pandas(vectors), "Series"):
         vectors = (
             vectors.to_dict() if vectors.dtype == object and vectors.index.is_unique else vectors.to_frame()
         )
@@ -79,7 +92,30 @@ def _from_frame(frame: Any) -> Vectors:
         if (holds_text or (columns.names_ids(name) and first.dtype.kind != "f")) and first.is_unique:
             ids, frame = first, frame.iloc[:, 1:]
             notes.append(f"The column {str(name)!r} holds the ids, and is not a feature.")
-    return vectors_from_matrix(frame.to_numpy(), as_list(ids), as_list(frame.columns), notes)
+    names = as_list(frame.columns)
+    vectors = vectors_from_matrix(frame.to_numpy(), as_list(ids), names)
+    notes += [
+        f"The column {str(names[at])!r} is a feature; if it holds {role}, leave it out."
+        for at, role in doubtful_features(vectors.values, names).items()
+    ]
+    return replace(vectors, notes=tuple(notes))
+
+
+def few_points_notes(values: np.ndarray | sparse.csr_array, k: int) -> tuple[str, ...]:
+    """A note if k is above the number of distinct rows."""
+    seen = set()
+    for at in range(values.shape[0]):
+        if isinstance(values, np.ndarray):
+            seen.add((values[at] + 0.0).tobytes())  # adding 0 turns -0 into 0
+        else:
+            row = slice(values.indptr[at], values.indptr[at + 1])
+            seen.add(values.indices[row].tobytes() + values.data[row].tobytes())
+        if len(seen) >= k:
+            return ()
+    return (
+        f"The data has only {counted(len(seen), 'distinct point')} for {k:,} clusters, "
+        "so identical items end up apart.",
+    )
 
 
 def _from_mapping(vectors: Mapping[Label, Any]) -> Vectors:

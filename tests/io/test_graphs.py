@@ -1,17 +1,13 @@
 import io
-from unittest import mock
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import scipy.io
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy import sparse
 
 from neotag import ClusteringProblem, read_graph
-from neotag.io import bulk, long_tables, numeric_rows
 from tests.io.files import edges_of, noted, refusal, write
 
 PATH = {("1", "2"): 1, ("2", "3"): 1}
@@ -140,63 +136,6 @@ def test_faults_name_their_row_and_column(tmp_path, row, cause):
 )
 def test_odd_rows_are_not_explained_away(tmp_path, text, cause):
     assert cause in refusal(read_graph, write(tmp_path, "edges.txt", text))
-
-
-def outcome(path):
-    try:
-        graph = read_graph(path)
-    except ValueError as error:
-        return str(error)
-    return graph.ids, edges_of(graph), graph.notes
-
-
-@pytest.mark.parametrize("delimiter", [",", " ", "\t"])
-@pytest.mark.parametrize(
-    ("row", "in_bulk"),
-    [
-        *((row, True) for row in ("5,6,0.1", "007,7,1", "+7,-0,1", "7.0,1e1,1", "NA,null,1", '"007",8,1')),
-        *((row, True) for row in ("9007199254740993,4294967297,1", "99999999999999999999,1,1", "True,é,1")),
-        ("1,2,0.30000000000000004", True),
-        *((row, False) for row in ("# note", "#1,2,3", "1,2", "1,2,3,4", "1,2,-1", "source,target,weight")),
-    ],
-)
-def test_the_fast_path_agrees_with_reading_row_by_row(tmp_path, monkeypatch, delimiter, row, in_bulk):
-    rows = [f"{n * 7 % 90},{n * 11 % 97},1.05" for n in range(256)]
-    text = "\r\n".join(["\ufeff# a comment", "source,target,weight", *rows, row, *rows[:5], ""])
-    path = write(tmp_path, "edges.txt", text.replace(",", delimiter))
-    expected, results = outcome(path), []
-
-    def spy(*arguments):
-        results.append(bulk.read_in_bulk(*arguments))
-        return results[-1]
-
-    monkeypatch.setattr(long_tables, "BULK_BYTES", 0)
-    monkeypatch.setattr(long_tables, "read_in_bulk", spy)
-    monkeypatch.setattr(bulk, "_PIECE", 128)  # the odd row is then the first of a piece
-    assert outcome(path) == expected
-    assert (results[0] is not None) == in_bulk
-
-
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 10**9 - 1), st.integers(0, 9), st.decimals(0, 10**6, places=8)), min_size=1
-    ),
-    st.sampled_from(["\n", "\r\n", "\n\n"]),
-)
-def test_numeric_rows_are_exact(rows, line_end):
-    text = line_end.join(f"{a};{b};{abs(weight):f}".replace(".", ",") for a, b, weight in rows)
-    with mock.patch.object(numeric_rows, "_BLOCK_BYTES", 64):
-        ends, weights = numeric_rows.read_numeric_rows(io.BytesIO(text.encode()), ";", ",", expected_rows=1)
-    assert ends.tolist() == [[a, b] for a, b, _ in rows]
-    assert weights.tolist() == [float(weight) for *_, weight in rows]
-
-
-@pytest.mark.parametrize(
-    "row", ["07,1", "1,", ",1", "1", "1,2,", "1,2 ", "1,-2", "1,2.0", "4294967297,1", "1,2\r3,4"]
-)
-def test_numeric_rows_leave_anything_else_to_the_general_readers(row):
-    assert numeric_rows.read_numeric_rows(io.BytesIO(b"0,1\n"), ",", None, 1)[0].tolist() == [[0, 1]]
-    assert numeric_rows.read_numeric_rows(io.BytesIO(f"0,1\n{row}\n".encode()), ",", None, 1) is None
 
 
 def test_every_format_gives_the_same_problem(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 
 from neotag import InputError, TooLargeError, read_clusters, read_graph, read_tags, read_vectors
 from neotag.io import source
-from neotag.io.tables import read_numbers, read_rows
+from neotag.io.table_values import read_numbers, read_rows
 from tests.io.files import edges_of, noted, refusal, write
 
 SAMPLES = {

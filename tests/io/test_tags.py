@@ -4,7 +4,6 @@ import pandas as pd
 import pytest
 
 from neotag import DescriptionProblem, read_clusters, read_tags
-from neotag.io import long_tables
 from tests.io.files import noted, refusal, write
 
 TAGS = {"007": ("art", "jazz"), "7": ("jazz",), "NA": ()}
@@ -40,8 +39,7 @@ def test_every_form_gives_the_same_problem(tmp_path, name, text):
     assert DescriptionProblem.from_tags(table, clusters).input_hash == expected
 
 
-def test_the_fast_path_keeps_labels(tmp_path, monkeypatch):
-    monkeypatch.setattr(long_tables, "BULK_BYTES", 0)
+def test_labels_keep_their_spelling(tmp_path):
     path = write(tmp_path, "a.csv", "item,tag,count\n1,#a,1\n1, 007 ,2\n2,007,1\n2,7,1\n2,#a,0\n")
     assert read_tags(path).to_dict() == {"1": ("007", "#a"), "2": ("007", "7")}
 

@@ -1,0 +1,78 @@
+"""Tables that are not delimited text: worksheets, Parquet and Feather, and the attributes of a graph's nodes."""
+
+import json
+from typing import Any
+
+import pyarrow as pa
+
+from neotag.errors import InputError
+from neotag.io import networks
+from neotag.io.rows import Record, Rows
+from neotag.io.source import Source, parsing
+from neotag.problems.values import check_shape
+
+_COLUMNAR = (".parquet", ".pq", ".feather", ".arrow")
+_NO_TABLES = (".json", ".mtx", ".npz", ".npy", ".arff")
+_CELLS_IN_A_BLOCK = 1_000_000
+
+
+def read_stored(source: Source) -> tuple[list[Rows], bool]:
+    """The rows, none for delimited text; and whether the first is known to name the columns."""
+    if source.suffix in _NO_TABLES:
+        raise InputError(f"A {source.suffix} file cannot be used here; give a table, such as a .csv file.")
+    if source.suffix in (".xlsx", ".xlsm"):
+        from neotag.io.workbooks import read_sheet
+
+        return [Rows.of(read_sheet(source))], False
+    if source.suffix in _COLUMNAR:
+        with parsing(source.suffix):
+            return _read_columnar(source), True
+    if source.suffix in networks.WITH_ATTRIBUTES:
+        ids, attributes = networks.read_network(source).named_nodes(source)
+        if not attributes:
+            raise InputError("The nodes of this graph have no attributes.")
+        rows = [["node", *attributes], *zip(ids, *attributes.values(), strict=True)]
+        return [Rows.of([Record(at, list(map(_as_cell, row))) for at, row in enumerate(rows)])], True
+    return [], False
+
+
+def _as_cell(value: Any) -> str:
+    if isinstance(value, list):
+        return json.dumps(value, default=str, ensure_ascii=False)
+    return "" if value is None else str(value)
+
+
+def _read_columnar(source: Source) -> list[Rows]:
+    from pyarrow import feather, parquet
+
+    content = pa.BufferReader(source.content())
+    if source.suffix in _COLUMNAR[:2]:
+        file = parquet.ParquetFile(content)
+        check_shape(file.metadata.num_rows // 10)  # an item may have many rows
+        table = file.read()
+    else:
+        table = feather.read_table(content)
+    # pandas stores its index last, and in a CSV file first.
+    index = [
+        name for name in (table.schema.pandas_metadata or {}).get("index_columns", ()) if type(name) is str
+    ]
+    table = table.select([*index, *(name for name in table.column_names if name not in index)])
+    names = ["" if name.startswith("__index_level_") else name for name in table.column_names]
+    blocks, number = [Rows.of([Record(0, names)])], 1
+    for batch in table.to_batches(max(1, _CELLS_IN_A_BLOCK // len(names))):
+        blocks += [Rows.of_columns(list(map(_as_text, batch.columns)), number)] if len(batch) else []
+        number += len(batch)
+    source.layout = {**source.layout, "decimal": "."}
+    return blocks
+
+
+def _as_text(column: Any) -> Any:
+    if pa.types.is_nested(column.type) or "binary" in str(column.type):
+        return pa.array(map(_as_cell, column.to_pylist()), pa.string())
+    if pa.types.is_floating(column.type):
+        # Whole numbers turn into floats when one is missing, and must still be spelt the same.
+        try:
+            column = column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            column = column.cast(pa.float64())
+    return column.cast(pa.string()).fill_null("")

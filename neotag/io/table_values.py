@@ -1,0 +1,178 @@
+"""Reading a table's columns as labels and as numbers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from neotag.errors import InputError, named
+from neotag.io.headers import Expected
+from neotag.io.numerals import Numerals
+from neotag.io.rows import Rows, all_text, text_bounds, to_arrow, to_numpy
+from neotag.io.source import FilePath, reading
+from neotag.io.tables import Table
+from neotag.labels import preview, spell
+from neotag.problems import columns
+
+
+class Coded(NamedTuple):
+    """Labels in order of first appearance, and for each row and column a position among them."""
+
+    labels: list[str]
+    codes: np.ndarray
+
+    def decoded(self) -> list[str]:
+        return [self.labels[code] for code in self.codes.ravel().tolist()]
+
+
+def read_columns(
+    table: Table,
+    groups: Sequence[Sequence[int]],
+    convert: Callable[[Rows], Any] | None = None,
+    optional: Sequence[int | None] = (),
+) -> tuple[list[Coded], list[Any]]:
+    """Code each group of columns with labels of its own, and `convert` each block of rows.
+
+    Only the groups that start with a column in `optional` may have empty cells.
+    """
+    pieces: list[list[Any]] = [[] for _ in groups]
+    converted = []
+    for rows in table.blocks():
+        for group, of_group in zip(groups, pieces, strict=True):
+            cells = rows.columns([table.used[at] for at in group])
+            sizes = np.diff(text_bounds(cells))
+            if group[0] not in optional and not sizes.all():
+                raise _fault(table, rows, group, int(sizes.argmin()), "missing")
+            of_group.append(_compact(cells, sizes))
+        if convert is not None:
+            converted.append(convert(rows))
+    return [_coded(each, len(group)) for each, group in zip(pieces, groups, strict=True)], converted
+
+
+def _fault(table: Table, rows: Rows, places: Sequence[int], cell: int, fault: str) -> InputError:
+    row, column = rows.numbers[cell // len(places)], table.label(places[cell % len(places)])
+    return InputError(f"The value in row {row}, column {column} is {fault}.")
+
+
+def _compact(cells: Any, sizes: np.ndarray) -> Any:
+    """The cells as integers, which are far quicker to number, if that respells none of them, as it would 007."""
+    if sizes.max() > 9 or not to_numpy(pc.ascii_is_decimal(cells)).all():
+        return cells
+    padded = to_numpy(pc.starts_with(cells, "0")) & (sizes > 1)
+    return cells if padded.any() else to_numpy(cells.cast(pa.int32()))
+
+
+def _coded(pieces: list[Any], width: int) -> Coded:
+    count = sum(map(len, pieces))
+    if (
+        all(isinstance(piece, np.ndarray) for piece in pieces)
+        and (top := max(map(np.max, pieces))) < 4 * count
+    ):
+        # A table indexed by the number itself is several times faster than hashing.
+        code_of, codes, found, done = np.full(top + 1, -1, np.int32), np.empty(count, np.int32), [], 0
+        for piece in pieces:
+            here = code_of.take(piece, out=codes[done : (done := done + len(piece))], mode="clip")
+            if len(unseen := np.flatnonzero(here < 0)):
+                new = to_numpy(pc.unique(to_arrow(piece[unseen])))
+                code_of[new] = np.arange(len(found), len(found) + len(new))
+                here[unseen] = code_of[piece[unseen]]
+                found += new.tolist()
+        return Coded(spell(found), codes.reshape(-1, width))
+    texts = (to_arrow(piece) if isinstance(piece, np.ndarray) else piece for piece in pieces)
+    chunks = pa.chunked_array([each.cast(pa.large_string()) for each in texts]).dictionary_encode().chunks
+    codes = np.concatenate([to_numpy(chunk.indices) for chunk in chunks])
+    return Coded(chunks[-1].dictionary.to_pylist(), codes.reshape(-1, width))
+
+
+def numbers_in(
+    table: Table, places: Sequence[int], negative: bool = True, words: Mapping[str, float] | None = None
+) -> Callable[[Rows], np.ndarray]:
+    """A converter of these columns to finite numbers. `words` has the values of other cells that are allowed."""
+    sample = (row[at] for row in table.sample for at in places)
+    numerals = Numerals(sample, table.delimiter, table.source.layout.get("decimal"))
+    in_file, special = [table.used[at] for at in places], words or {}
+
+    def convert(rows: Rows) -> np.ndarray:
+        cells = rows.columns(in_file)
+        numbers = None if special else _plain_numbers(cells, numerals.mark)
+        if numbers is None or not np.isfinite(numbers).all() or (not negative and numbers.min() < 0):
+            distinct = cells.dictionary_encode()
+            texts, codes = distinct.dictionary.to_pylist(), to_numpy(distinct.indices)
+            values = [
+                special[text] if text in special else numerals.convert(text, negative) for text in texts
+            ]
+            for code, value in enumerate(values):
+                if isinstance(value, str):
+                    raise _fault(table, rows, places, int(np.argmax(codes == code)), value)
+            numbers = np.array(values)[codes]
+        return numbers.reshape(len(rows), -1)
+
+    return convert
+
+
+def _plain_numbers(cells: Any, mark: str | None) -> np.ndarray | None:
+    """None unless the cells have only digits, signs, exponents and the decimal mark."""
+    if mark != "." and b"." in all_text(cells):
+        return None
+    try:
+        return to_numpy((pc.replace_substring(cells, ",", ".") if mark == "," else cells).cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def check_unique(table: Table, codes: np.ndarray, name: Callable[[int], str], advice: str = "") -> None:
+    """Refuse two rows with one code. `name` gives the words for a row's id."""
+    first = np.unique(codes, return_index=True, return_inverse=True)
+    earlier = first[1][first[2]]
+    if len(repeats := np.flatnonzero(earlier != np.arange(len(codes)))):
+        row = int(repeats[0])
+        raise InputError(
+            f"Row {table.line_of(row)} repeats the {name(row)} of row {table.line_of(earlier[row])}{advice}."
+        )
+
+
+def read_ids(
+    table: Table, item: int | None, coded: Sequence[Coded], rows: int, advice: str = ""
+) -> list[str]:
+    """One id for each row: the first of `coded`, which is the column `item`, or else the row's number."""
+    if item is None:
+        return table.source.row_ids(rows)
+    labels, codes = coded[0]
+    check_unique(table, codes[:, 0], lambda row: f"id {labels[codes[row, 0]]!r}", advice)
+    return labels
+
+
+def _in_order(table: Table, names: Sequence[str]) -> list[int]:
+    """The columns in the order of `names`: by the header if it has them, else by position."""
+    found = [table.known([columns.plain(name)]) for name in names]
+    free = (at for at in range(len(table.names)) if at not in found)
+    order = [next(free, None) if at is None else at for at in found]
+    if None in order[:2] or (not table.header and next(free, None) is not None):
+        raise InputError(
+            f"Expected the columns {preview(names)}, and found {len(table.names)}; see {named('delimiter')}."
+        )
+    return [at for at in order if at is not None]
+
+
+def read_rows(path: FilePath, names: Sequence[str], **layout: Any) -> list[tuple[str, ...]]:
+    """A small table with the columns `names`; its header, and cells after the second, are optional."""
+    with reading(path, layout) as source:
+        table = Table(source, Expected(list(map(columns.plain, names)), ragged=True, only_known=True))
+        order = _in_order(table, names)
+        coded, _ = read_columns(table, [[at] for at in order], optional=order[2:])
+    return [(*row, *[""] * (len(names) - len(row))) for row in zip(*map(Coded.decoded, coded), strict=True)]
+
+
+def read_numbers(path: FilePath, names: tuple[str, str], **layout: Any) -> dict[str, float]:
+    """``{label: number}`` from two columns, whose header is optional. No number may be negative."""
+    with reading(path, layout) as source:
+        return numbers_by_label(Table(source, Expected(list(map(columns.plain, names)), numeric=True)), names)
+
+
+def numbers_by_label(table: Table, names: tuple[str, str]) -> dict[str, float]:
+    label, number = _in_order(table, names)
+    ((labels, codes),), blocks = read_columns(table, [[label]], numbers_in(table, [number], negative=False))
+    check_unique(table, codes[:, 0], lambda row: f"{names[0]} {labels[codes[row, 0]]!r}")
+    return dict(zip(labels, np.concatenate(blocks)[:, 0].tolist(), strict=True))

@@ -1,0 +1,349 @@
+"""Tables of tags: long, with a column for each tag, along a line, or of categories."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from neotag.errors import InputError, named
+from neotag.io.headers import Expected
+from neotag.io.layout import NONE, SharedName, option
+from neotag.io.list_cells import are_literals, holds_lists, split_cells
+from neotag.io.networks import WITH_ATTRIBUTES
+from neotag.io.numerals import TRUTH_VALUES, holds_words, stands_for_number
+from neotag.io.oddities import odd_id_notes
+from neotag.io.rows import Rows
+from neotag.io.source import Source, reading
+from neotag.io.table_values import Coded, check_unique, numbers_in, read_columns
+from neotag.io.tables import Table
+from neotag.problems import columns
+from neotag.problems.attributes import DRAWING
+from neotag.problems.tags import TagTable, tags_from_categories, tags_from_pairs, tags_from_rows
+from neotag.problems.values import as_labels, encode
+
+FORMS = ("long", "table", "lines", "categories")
+_USUAL_NAMES = {*columns.ITEM, *columns.TAG, *columns.TAG_LIST, *columns.CLUSTER, "period", "count"}
+_BINARY = {"", "0", "1", "0.0", "1.0", "x", *TRUTH_VALUES}
+_BLANK = -1.0
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The positions of the columns. `rest` hold the tags in one way or another."""
+
+    item: int | None
+    rest: list[int]
+    per_row: dict[str, int] = field(default_factory=dict)
+
+
+def read_tag_table(
+    source: Source,
+    id_column: str | None,
+    tag_column: str | None,
+    per_row: dict[str, str | None],
+    ignored: Sequence[str],
+    separator: str | None,
+    form: str | None,
+) -> TagTable:
+    given = [id_column, tag_column, *per_row.values(), *ignored]
+    baskets = form == "lines" and id_column == NONE
+    table = Table(source, Expected(_USUAL_NAMES, given, ragged=True, only_known=baskets, when_unsure="data"))
+    # Said of several files at once, "none" yields to a header that names the ids.
+    if isinstance(id_column, SharedName) and id_column == NONE and (table.header and not baskets):
+        id_column = None
+    tag = table.find(tag_column)
+    roles = _find_roles(table, id_column, tag, per_row, ignored)
+    form = form or ("long" if tag is not None else _find_form(table, roles))
+    if form == "long":
+        return _read_long(table, roles, tag, separator)
+    if form == "categories":
+        return _read_categories(table, roles, separator)
+    return read_wide(table, roles) if form == "table" else _read_lines(table, roles, id_column is not None)
+
+
+def is_binary(cells: Sequence[str]) -> bool:
+    return {cell.lower() for cell in set(cells)} <= _BINARY
+
+
+def _is_numeric(cells: Sequence[str]) -> bool:
+    return all(cell in ("", "x", "X") or stands_for_number(cell) for cell in set(cells))
+
+
+def _form(name: str) -> str:
+    return named("form", name, flag=f"--tags-form {name}")
+
+
+def _find_roles(
+    table: Table, id_column: str | None, tag: int | None, given: dict[str, str | None], ignored: Sequence[str]
+) -> Roles:
+    per_row = {role: at for role, name in given.items() if (at := table.find(name)) is not None}
+    item = table.find(id_column)
+    taken = [at for at in (item, tag, *per_row.values()) if at is not None]
+    if len(set(taken)) < len(taken):
+        raise InputError("One column is named for two different purposes.")
+    rest = sorted(set(range(len(table.names))) - {*taken, *map(table.find, ignored)})
+    if guessed := item is None and id_column != NONE and bool(rest):
+        item = _id_column(table, rest, tag_is_named=tag is not None)
+    if table.header and len(rest) > 1 and columns.plain(table.names[rest[0]]) in columns.ROW_NUMBER[:2]:
+        if (
+            item == rest[0]
+            and len(rest) > 2
+            and (
+                columns.names_ids(table.names[rest[1]])
+                or (len(rest) == 3
+                and not _is_numeric(table.column(rest[2])))
+            )
+        ):
+            item = rest[1]
+        rest = rest[1:]
+    rest = [at for at in rest if at != item]
+    if tag is None and not rest:
+        raise InputError(f"There is no column of tags beside the ids; if there is, see {named('delimiter')}.")
+    if guessed and item is not None:
+        table.check_one_id_column(
+            item, [at for at in rest[:20] if not is_binary(table.column(at)) or len(rest) < 4]
+        )
+    return Roles(item, rest, per_row)
+
+
+def _id_column(table: Table, free: list[int], tag_is_named: bool) -> int | None:
+    """The column named like ids, else the first one; none if a wide table holds nothing but 0 and 1."""
+    flags = {at for at in free if len(free) > 2 and is_binary(table.column(at))}
+    if len(flags) == len(free) and len(table.sample) > 2:
+        table.notes.append("No column holds ids, so the rows are numbered.")
+        return None
+    # In a wide table, a tag may be called "user" or "name".
+    called_so = table.known(columns.ITEM, among=[at for at in free if at == free[0] or at not in flags])
+    if called_so is not None:
+        return called_so
+    tag = None if tag_is_named or len(free) > 3 else _tag_column(table, free)
+    return next((at for at in free if at != tag), None)
+
+
+def _tag_column(table: Table, free: list[int]) -> int | None:
+    return table.known(columns.TAG_LIST[:3] + columns.TAG + columns.TAG_LIST, among=free)
+
+
+def _find_form(table: Table, roles: Roles) -> str:
+    rest, tag = roles.rest, _tag_column(table, roles.rest)
+    if table.source.suffix in WITH_ATTRIBUTES:
+        return "categories"
+    if table.source.suffix == ".feat":  # SNAP's ego networks
+        return "table"
+    if not table.header:
+        return _form_without_header(table, roles)
+    if len(rest) == 1:
+        cells = table.column(rest[0])
+        return "table" if tag is None and is_binary(cells) and "x" not in cells else "long"
+    words = [at for at in rest if not _is_numeric(table.column(at))]
+    if tag is not None and (tag in words or (len(rest) <= 3 and not is_binary(table.column(tag)))):
+        # A 0/1 table may have a column of classes that happens to be called "label" or "category".
+        others = [at for at in rest if at != tag]
+        if len(others) < 3 or not all(is_binary(table.column(at)) for at in others):
+            return "long"
+    if words == rest and all(re.fullmatch(r"\D+\d+", table.names[at]) for at in rest):
+        return "lines"
+    mostly_words = [
+        at for at in words if 2 * sum(map(stands_for_number, table.column(at))) < len(table.sample)
+    ]
+    if not mostly_words:
+        return "table"
+    if mostly_words == rest and _look_like_categories(table, roles):
+        return "categories"
+    advice = f", or pass {_form('categories')} for tags such as column=value"
+    raise table.holds_text(mostly_words[0], "tag_column", "cluster_column", "id_column", advice=advice)
+
+
+def _form_without_header(table: Table, roles: Roles) -> str:
+    if len(roles.rest) == 1:
+        return "long"
+    cells = list(map(table.column, roles.rest))
+    if len({sum(map(bool, row)) for row in table.sample}) > 1 and not all(map(is_binary, cells)):
+        start = "" if roles.item is None else "an id followed by "
+        table.notes.append(
+            f"Read each line as {start}an item's tags; see {named('form', flag='--tags-form')}."
+        )
+        return "lines"
+    if roles.item is None and any(map(holds_words, cells)) and _look_like_categories(table, roles):
+        return "categories"
+    raise InputError(
+        f"There are {len(table.names)} columns and no header; name the tags with {named('tag_column')}, or pass "
+        f"{_form('lines')} (an id, then its tags), {_form('table')} (0/1 columns) or {_form('categories')}."
+    )
+
+
+def _look_like_categories(table: Table, roles: Roles) -> bool:
+    """Each item has one row, and each column a few values."""
+    rows = len(table.sample)
+    once = roles.item is None or len(set(table.column(roles.item))) == rows
+    if evident := once and all(2 * len(set(table.column(at))) <= rows for at in roles.rest):
+        table.notes.append(f"Read the columns as categories; see {named('form', flag='--tags-form')}.")
+    return evident
+
+
+def _read_keys(
+    table: Table, roles: Roles, others: Sequence[int] = (), convert: Any = None
+) -> tuple[Coded, dict[str, list[str]], list[Coded], list[Any]]:
+    """Each row's item, its cluster and period, the `others` of its columns, and the converted blocks."""
+    places = [*others, *roles.per_row.values(), *([] if roles.item is None else [roles.item])]
+    coded, blocks = read_columns(
+        table, [[at] for at in places], convert, [*others, roles.per_row.get("clusters")]
+    )
+    per_row = {
+        role: column.decoded() for role, column in zip(roles.per_row, coded[len(others) :], strict=False)
+    }
+    if roles.item is not None:
+        return coded[-1], per_row, coded[: len(others)], blocks
+    rows = len(coded[0].codes) if coded else sum(block.shape[0] for block in blocks)
+    return (
+        Coded(table.source.row_ids(rows), np.arange(rows)[:, np.newaxis]),
+        per_row,
+        coded[: len(others)],
+        blocks,
+    )
+
+
+def _record_use(
+    table: Table, roles: Roles, tags: Sequence[int], note: bool = False, count: int | None = None
+) -> None:
+    per_row = {role: [at] for role, at in roles.per_row.items()}
+    table.record_use(roles.item, {"tags": tags, "counts": [count], **per_row}, note)
+
+
+def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | None) -> TagTable:
+    tag = _tag_column(table, roles.rest) if tag is None else tag
+    if tag is None and len(roles.rest) > 1 and table.header:
+        raise InputError(f"Name the column of tags with {named('tag_column')}.")
+    tag = roles.rest[0] if tag is None else tag
+    of_nodes = table.source.suffix in WITH_ATTRIBUTES
+    count = None if of_nodes else table.known(columns.WEIGHT, [tag], among=roles.rest)
+    count = count if count is not None and _is_numeric(table.column(count)) else None
+    _record_use(table, roles, [tag], not of_nodes, count)
+    convert = None if count is None else numbers_in(table, [count], negative=False)
+    items, per_row, (cells,), counts = _read_keys(table, roles, [tag], convert)
+    table.notes += odd_id_notes(items.labels)
+    name = columns.plain(table.names[tag]) if table.header else ""
+    once = len(items.labels) == len(items.codes) and (name not in columns.TAG or holds_lists(cells.labels))
+    plural = name in columns.TAG_LIST or (table.delimiter is None and are_literals(cells.labels))
+    lists = split_cells(cells.labels, separator, plural=plural, one_row_each=once, notes=table.notes)
+    tags, codes = encode([label for each in lists for label in each], "tag")
+    bounds = np.cumsum([0, *map(len, lists)])
+    tags_of_cell = sparse.csr_array((np.ones(len(codes), bool), codes, bounds), (len(lists), len(tags)))
+    rows, held = tags_of_cell[cells.codes[:, 0]].tocoo().coords
+    counted = np.concatenate(counts)[rows, 0] > 0 if counts else slice(None)
+    return tags_from_pairs(items.labels, items.codes[:, 0], tags, (rows[counted], held[counted]), **per_row)
+
+
+def read_wide(table: Table, roles: Roles) -> TagTable:
+    """A table with a column for each tag, read a block at a time and kept sparse."""
+    flags = roles.rest
+    if unnamed := [at for at in flags if not table.names[at]]:
+        raise InputError(
+            f"Column {table.label(unnamed[0])} has no name; leave it out with {option('ignore_columns')}."
+        )
+    tags = as_labels(
+        [table.names[at] for at in flags] if table.header else _column_names(table, flags), "column"
+    )
+    if table.known(["cluster"], among=flags) is not None:
+        table.notes.append(
+            f"The column 'cluster' is read as a tag; see {named('cluster_column')} and {option('ignore_columns')}."
+        )
+    _record_use(table, roles, flags)
+    convert = numbers_in(table, flags, negative=False, words={"x": 1.0, "X": 1.0, "": _BLANK})
+    first_blank, has_zeros = None, False
+
+    def held(rows: Rows) -> sparse.csr_array:
+        nonlocal first_blank, has_zeros
+        counts = convert(rows)
+        has_zeros = has_zeros or not counts.all()
+        if first_blank is None and counts.min() == _BLANK:
+            row, column = divmod(int(counts.argmin()), len(flags))
+            first_blank = f"row {rows.numbers[row]}, column {table.label(flags[column])}"
+        # A table without zeros marks the tags held, and leaves the other cells empty.
+        if first_blank and has_zeros:
+            raise InputError(f"The value in {first_blank} is missing.")
+        return sparse.csr_array(counts > 0)
+
+    items, per_row, _, blocks = _read_keys(table, roles, convert=held)
+    ids = _one_row_each(table, items, per_row)
+    return tags_from_pairs(items.labels, ids, tags, sparse.vstack(blocks, format="coo").coords, **per_row)
+
+
+def _column_names(table: Table, flags: Sequence[int]) -> list[str]:
+    """Without a header: those in SNAP's .featnames file, or else the columns' numbers."""
+    listed = table.source.path.with_name(table.source.name + "names")
+    if table.source.suffix == ".feat" and listed.is_file():
+        with reading(listed, {"encoding": table.source.encoding}) as source:
+            lines = [line.strip() for line in source.lines() if line.strip()]
+        if len(lines) == len(table.names) - 1 and flags[0] > 0:
+            table.notes.append(f"Took the tags' names from {listed.name}.")
+            names = [line.split(None, 1)[-1] for line in lines]
+            return [(names if len(set(names)) == len(names) else lines)[at - 1] for at in flags]
+    table.notes.append(
+        f"With no header, each tag is named by its column's number; the first is {table.names[flags[0]]!r}."
+    )
+    return [table.names[at] for at in flags]
+
+
+def _one_row_each(table: Table, items: Coded, per_row: dict[str, list[str]]) -> np.ndarray:
+    """Each row's item. An item has one row, or one for each of its clusters or periods."""
+    ids = items.codes[:, 0]
+    keys = encode(zip(ids.tolist(), *per_row.values(), strict=True), "row")[1]
+    advice = f"; name the ids with {named('id_column')} or, if each row holds one tag, the tags with {named('tag_column')}"
+    check_unique(table, keys, lambda row: f"id {items.labels[ids[row]]!r}", advice)
+    return ids
+
+
+def _read_categories(table: Table, roles: Roles, separator: str | None) -> TagTable:
+    of_nodes = table.source.suffix in WITH_ATTRIBUTES
+    rest = [at for at in roles.rest if not (of_nodes and table.names[at] in DRAWING)]
+    _record_use(table, roles, rest)
+    items, per_row, coded, _ = _read_keys(table, roles, rest)
+    _one_row_each(table, items, per_row)
+    attributes: dict[str, list[Any]] = {}
+    for name, (cells, codes) in zip(
+        as_labels([table.names[at] for at in rest], "column"), coded, strict=True
+    ):
+        values: list[Any] = [None if cell in ("?", "NA", "NaN", "nan") else cell for cell in cells]
+        if columns.plain(name) in columns.TAG_LIST or are_literals(cells):
+            values = split_cells(cells, separator, plural=True, one_row_each=True, notes=table.notes)
+        attributes[str(name)] = [values[code] for code in codes[:, 0].tolist()]
+    return tags_from_categories(items.decoded(), attributes, **per_row)
+
+
+def _read_lines(table: Table, roles: Roles, ids_are_named: bool) -> TagTable:
+    keys = {
+        role: table.used[at] for role, at in ({"ids": roles.item} | roles.per_row).items() if at is not None
+    }
+    no_tags = set(table.used) - {table.used[at] for at in roles.rest}
+    values: dict[str, list[str]] = {role: [] for role in keys}
+    held, numbers = [], []
+    for number, cells, _ in table.records():
+        for role, at in keys.items():
+            values[role].append(cells[at] if at < len(cells) else "")
+            if role == "ids" and not values[role][-1]:
+                raise InputError(
+                    f"The value in row {number}, column {table.label(table.used.index(at))} is missing."
+                )
+        held.append([cell for at, cell in enumerate(cells) if at not in no_tags])
+        numbers.append(number)
+    ids = values.pop("ids", None) or table.source.row_ids(len(held))
+    if roles.item is None and numbers[-1] - numbers[0] >= len(numbers):
+        table.notes.append("Empty lines are skipped, and get no number as items.")
+    if not (ids_are_named or table.header or values) and _are_baskets(ids, held):
+        raise InputError(
+            "The first cells repeat and are also tags, so they may be no ids. If each line is just an item's tags, "
+            f"pass {named('id_column', NONE)}; otherwise {named('id_column', '1')}."
+        )
+    table.record_use(roles.item, {role: [at] for role, at in roles.per_row.items()}, note=False)
+    table.source.record(
+        parts="; ".join(filter(None, (table.source.origin.parts, "tags: along each line"))), ignored=()
+    )
+    return tags_from_rows(ids, held, **values)
+
+
+def _are_baskets(firsts: Sequence[str], held: Sequence[Sequence[str]]) -> bool:
+    return len(set(firsts)) < len(firsts) and not set(firsts).isdisjoint(tag for tags in held for tag in tags)
