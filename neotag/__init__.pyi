@@ -23,6 +23,7 @@ from .estimator import NEOKMeans as NEOKMeans
 from .io.clusters import read_clusters as read_clusters
 from .io.constraints import read_cluster_constraints as read_cluster_constraints
 from .io.constraints import read_constraints as read_constraints
+from .io.frames import read_table as read_table
 from .io.graphs import read_graph as read_graph
 from .io.result_files import load as load
 from .io.result_files import save as save
@@ -46,6 +47,7 @@ from .problems import DescriptionProblem as DescriptionProblem
 from .problems import Graph as Graph
 from .problems import TagTable as TagTable
 from .problems import Vectors as Vectors
+from .problems.attributes import node_attributes as node_attributes
 from .report.page import write_report as write_report
 from .results import Conflict as Conflict
 from .results import Cover as Cover

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from neotag.cli.flags import FlagGroup, Given, flag
+from neotag.cli.output import say
 from neotag.errors import InputError, named
 
 if TYPE_CHECKING:
@@ -15,26 +16,33 @@ if TYPE_CHECKING:
 _TABLE = flag("--table FILE", "A row an item, with numbers and categories: to cluster, or as tags.")
 DATA = FlagGroup(
     "Data",
-    flag("--graph FILE", "An edge list, .gml, .graphml, .mtx or .npz."),
+    flag("--graph FILE", "An edge list, a matrix, or .gml, .graphml, .gexf, .net or .sif."),
     flag("--vectors FILE", "One row of numbers an item: a table, .npy or .arff."),
     flag("--kernel-matrix FILE", "A precomputed n x n kernel: a table or .npy."),
     _TABLE,
     flag("--unweighted", "Ignore the weights of edges."),
     flag("--weight-column NAME", "The column or attribute with edge weights."),
     flag("--edge-columns A B", "The columns with the ends of each edge."),
+    flag(
+        "--two-mode/--no-two-mode", "Whether the ends of an edge are two kinds of node, as users and films."
+    ),
     flag("--weights FILE", "A weight for each item, with or without its id."),
     flag("--cluster-constraints FILE", "Rows of rule,first,second, such as must-link,A,B or max-size,40%."),
     flag("--truth FILE", "Known clusters to score against, or Mulan's XML."),
-    flag("--truth-column NAME", "The column with the known classes."),
+    flag("--truth-column NAME", "The column, or the nodes' attribute, with the known classes."),
     flag("--label-xml FILE", "Mulan's XML, if it is not beside the .arff file."),
 )
 TAGS = FlagGroup(
     "Tags",
-    flag("--tags FILE", "The tags of each item: a long or 0/1 table, or .json."),
+    flag("--tags FILE", "The tags of each item: a long or 0/1 table, .json, .arff, or a graph file."),
     _TABLE,
     flag("--tag-column NAME", "The column with a tag, or a list of tags."),
     flag("--cluster-column NAME", "The column that names each item's cluster."),
-    flag("--tags-form", "How the file is laid out.", type=click.Choice(["long", "table", "lines"])),
+    flag(
+        "--tags-form",
+        "How the file is laid out.",
+        type=click.Choice(["long", "table", "lines", "categories"]),
+    ),
 )
 CLUSTERS = FlagGroup(
     "Tags",
@@ -50,11 +58,13 @@ FILES = FlagGroup(
     flag("--list-separator CHAR", "Between the labels in one cell; also 'space' or 'none'."),
     flag("--decimal CHAR", "The decimal mark: '.' or ','."),
     flag("--encoding NAME", "The encoding of text that is not UTF-8, such as cp1252."),
+    flag("--first-id N", "The number of the first row, in a file without ids.", type=int),
+    flag("--node-ids NAME", "The attribute that names the nodes of a graph file; 'id' keeps its ids."),
     flag("--sheet NAME", "The worksheet of an .xlsx file."),
     flag(
         "--clusters-form",
         "How a file of clusters is laid out.",
-        type=click.Choice(["long", "lines", "named-lines", "table"]),
+        type=click.Choice(["long", "lines", "named-lines", "item-lines", "table"]),
     ),
     flag("--only-in FILE", "Apply the options for files to this file alone.", multiple=True),
 )
@@ -67,7 +77,8 @@ _FLAG_FOR = {
     "clusters": {"form": "clusters_form"},
     "truth": {"form": "clusters_form", "cluster_column": "truth_column"},
 }
-_ONLY_FOR_GRAPHS = ("unweighted", "weight_column", "edge_columns")
+_ONLY_FOR_GRAPHS = ("unweighted", "weight_column", "edge_columns", "two_mode")
+_WITH_NODE_ATTRIBUTES = {".gml", ".graphml", ".gexf", ".net", ".paj", ".xml", ".zip"}
 _NOT_FOR_GRAPHS = ("weights", "label_xml")
 
 
@@ -93,6 +104,7 @@ def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
     """Read those of these files that were given. If `strict`, a column that none of them has is an error."""
     from neotag.io.layout import SharedName
     from neotag.studies.datasets import READERS, read_dataset
+    from neotag.studies.joins import summary
 
     paths = {role: path for role in roles if (path := given.get(role)) is not None}
     several = len(paths) > 1 or not strict
@@ -115,8 +127,11 @@ def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
         own = {key: given.get(name) for key, name in flags.items() if name not in skipped}
         if "id_column" in own:
             # Among several files "none" is meant for the vectors, whose ids are the ones in doubt.
+            # Without vectors it is meant for the tags, unless their header names the ids.
             for_others = own["id_column"] == "none" and several and not given.only_in and "form" in takes
             own["id_column"] = None if for_others else column(own["id_column"])
+            if for_others and role == "tags" and not paths.keys() & {"vectors", "kernel_matrix", "table"}:
+                own["id_column"] = SharedName("none")
         if "ignore_columns" in takes and not skipped:
             own["ignore_columns"] = list(map(column, given.ignore_column))
         if "truth" in paths and role in POINT_FILES:
@@ -133,6 +148,7 @@ def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
     dataset = read_dataset(sources, needed=roles)
     if strict and (unused := [name for name, column in shared.items() if not column.found]):
         raise InputError(f"No input file has a column {unused[0]!r}.")
+    say(summary(dataset.parts))
     return dataset
 
 
@@ -147,6 +163,9 @@ def read_points(given: Given, with_tags: bool = False) -> "Dataset":
         raise InputError("Give exactly one of --graph, --vectors and --kernel-matrix, or a --table.")
     if given.truth is not None and given.truth.suffix.lower() == ".xml":
         given = given.but(label_xml=given.truth, truth=None)
+    has_attributes = given.graph and _WITH_NODE_ATTRIBUTES & set(map(str.lower, given.graph.suffixes))
+    if has_attributes and given.truth_column and not (given.truth or given.get("table")):
+        given = given.but(truth=given.graph)
     misplaced = (
         (*_NOT_FOR_GRAPHS, *([] if given.truth or given.get("table") else ["truth_column"]))
         if given.graph

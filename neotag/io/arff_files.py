@@ -1,4 +1,4 @@
-"""What the attributes of an ARFF file mean: features or tags, ids, a class, or the labels of Mulan or MEKA."""
+"""What the attributes of an ARFF file are: features or tags, ids, a class, or labels."""
 
 import re
 from collections.abc import Sequence
@@ -106,7 +106,8 @@ class Arff:
         names = [self.names[at] for at in features]
         if words := [at for at in features if not self.contents.is_numeric(at)]:
             raise InputError(
-                f"The attribute {self.names[words[0]]!r} is not numeric; leave it out with {option('ignore_columns')}."
+                f"The attribute {self.names[words[0]]!r} is not numeric; leave it out with "
+                f"{option('ignore_columns')}."
             )
         if self.labels:
             notes.append(
@@ -114,13 +115,15 @@ class Arff:
             )
         elif nominal := [self.names[at] for at in features if isinstance(self.contents.kinds[at], list)]:
             notes.append(
-                f"Used {counted(len(nominal), 'nominal attribute')} as features ({preview(nominal, 3)}); name a class "
-                f"with {named('truth_column')}, or labels with Mulan's XML and {named('label_xml')}."
+                f"Used {counted(len(nominal), 'nominal attribute')} as features ({preview(nominal, 3)}); "
+                f"name a class with {named('truth_column')}, or labels with Mulan's XML and "
+                f"{named('label_xml')}."
             )
         if self.guessed_truth is not None:
             name = self.names[self.guessed_truth]
             notes.append(
-                f"The attribute {name!r} serves as the truth, and is not a feature; see {named('truth_column')}."
+                f"The attribute {name!r} serves as the truth, and is not a feature; see "
+                f"{named('truth_column')}."
             )
         vectors = vectors_from_matrix(self._numbers(features), self.ids, names)
         self._record(features=features)
@@ -131,7 +134,7 @@ class Arff:
         return replace(vectors, truth=truth or None)
 
     def tags(self) -> TagTable:
-        """Flags and counts are tags, and a nominal attribute gives ``name=value``. Without any, the labels serve."""
+        """Flags, counts and ``name=value`` for other nominal attributes; without any, the labels."""
         contents = self.contents
         # A class is no tag, or it would describe itself.
         named_class = (
@@ -148,7 +151,8 @@ class Arff:
         nominal = [at for at in rest if isinstance(contents.kinds[at], list) and not contents.is_flag(at)]
         if left_out := [self.names[at] for at in sorted(set(self.rest) - {*flags, *nominal})]:
             self.source.notes.append(
-                f"Left out {counted(len(left_out), 'attribute')} of measurements, text or classes: {preview(left_out, 3)}."
+                f"Left out {counted(len(left_out), 'attribute')} of measurements, text or classes: "
+                f"{preview(left_out, 3)}."
             )
         if self.labels:
             role = "clusters, and not as tags" if flags or nominal else "tags"

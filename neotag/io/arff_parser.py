@@ -76,7 +76,8 @@ def _tidied(source: Source, as_text: Sequence[str | None], names: list[str]) -> 
                 kind = "{" + ",".join(_VALUE.findall(kind[1:-1])) + "}"
             kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
             is_label = kind == "numeric" and columns.plain(names[-1]) in labels
-            yield f"@attribute a{len(names)} {'string' if is_label or kind.lower().startswith('date') else kind}"
+            kind = "string" if is_label or kind.lower().startswith("date") else kind
+            yield f"@attribute a{len(names)} {kind}"
         elif line.lower().startswith("@relation"):
             yield "@relation '" + re.sub(r"['\"\\]", "", line[9:]) + "'"
         elif line[:1] not in "@%{" and line.count(",") < len(names) - 1:

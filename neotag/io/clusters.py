@@ -11,7 +11,6 @@ from neotag.io.headers import Expected
 from neotag.io.json_records import field_values
 from neotag.io.layout import Layout
 from neotag.io.list_cells import are_literals, split_cells
-from neotag.io.networks import WITH_ATTRIBUTES
 from neotag.io.numerals import is_number, is_whole
 from neotag.io.oddities import lookalike_notes, odd_id_notes
 from neotag.io.set_lines import read_gmt, sets_by_line
@@ -46,8 +45,9 @@ def read_clusters(
 
     Parameters
     ----------
-    path : a saved cover or explanation, other .json, .gmt, Pajek's .clu, .arff, a graph file whose nodes have
-        attributes, or labels as .npy or .npz; anything else is a table, as text, .xlsx or .parquet. Any may be packed.
+    path : a saved cover or explanation, other .json, .gmt, Pajek's .clu, .arff, a graph file whose nodes
+        have attributes, or labels as .npy or .npz; anything else is a table, as text, .xlsx or .parquet.
+        Any may be packed.
     id_column, cluster_column : by name or by number from 1, if the header does not say. In a graph file,
         `cluster_column` is an attribute of the nodes.
     list_separator : what separates several ids or clusters in one cell.
@@ -142,7 +142,7 @@ def _read_table(
     if form in ("lines", "named-lines"):
         table.source.record(parts="one cluster a line")
         return sets_by_line(table.records(), has_names=form == "named-lines")
-    if table.source.suffix in WITH_ATTRIBUTES:
+    if table.of_nodes:
         return _read_long(table, item or 0, _attribute(table) if cluster is None else cluster, separator)
     item_is_named = item is not None
     item = table.known(columns.ITEM + columns.MEMBER_LIST, [cluster]) if item is None else item
@@ -239,7 +239,8 @@ def _read_long(table: Table, item: int | None, cluster: int, separator: str | No
     if item == cluster:
         raise InputError("One column is named for both the ids and the clusters.")
     saved = table.names in _SAVED_HEADERS
-    table.record_use(item, {"clusters": [cluster]}, not saved and table.source.suffix not in WITH_ATTRIBUTES)
+    table.record_use(item, {"clusters": [cluster]}, not saved)
+    table.source.record(cluster_column=table.names[cluster])
     (names, *ids), _ = read_columns(
         table, [[at] for at in (cluster, item) if at is not None], optional=[cluster]
     )

@@ -11,7 +11,7 @@ import numpy as np
 from neotag.errors import InputError, named
 from neotag.io.headers import Expected
 from neotag.io.layout import WHITESPACE, option
-from neotag.io.matrix_tables import read_matrix_table, two_mode_ids
+from neotag.io.matrix_tables import named_ends, read_matrix_table, two_mode_ids
 from neotag.io.numerals import is_whole, stands_for_number
 from neotag.io.oddities import odd_id_notes
 from neotag.io.source import Source
@@ -92,7 +92,7 @@ def _end_columns(table: Table, given: Sequence[str] | None) -> tuple[int, int]:
         if len(set(found)) != 2 or len(given) != 2:
             raise InputError(f"An edge has two ends in different columns, not {given!r}.")
         return found[0], found[1]
-    if table.header and (ends := columns.find_ends(table.names)):
+    if ends := named_ends(table):
         return ends
     skipped = table.known(columns.WEIGHT), table.known((*columns.ROW_NUMBER, "id", "edge", "edgeid"))
     left = [at for at in range(len(table.names)) if at not in skipped]
@@ -121,8 +121,9 @@ def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
         ]
         if words and (not table.is_even or table.sample[0][-1].startswith("{")):
             raise InputError(
-                "The rows have more than two words, so the ends of the edges cannot be told. If the ids hold "
-                "spaces, quote them or use commas; if each line lists a node's neighbours, name the file .adjlist."
+                "The rows have more than two words, so the ends of the edges cannot be told. If the ids "
+                "hold spaces, quote them or use commas; if each line lists a node's neighbours, name the "
+                "file .adjlist."
             )
     apart = set(cells[first[0]]).isdisjoint(cells[first[1]])
     if likelier is not None or (apart and any(has_fractions(set(cells[at])) for at in first)):
@@ -140,8 +141,9 @@ def _check_one_kind(table: Table, ends: Sequence[int], codes: np.ndarray) -> Non
     kinds = {words for name in names for words in _KINDS if name in words.split()}
     if len(kinds) == 2 and np.isin(codes[:, 0], codes[:, 1]).any():
         raise InputError(
-            f"The {table.labels(ends)} name two kinds of node, but share ids. Pass {named('two_mode', True)} to keep "
-            f"the kinds apart, or {named('two_mode', False)} if one id is always one node."
+            f"The {table.labels(ends)} name two kinds of node, but share ids. Pass "
+            f"{named('two_mode', True)} to keep the kinds apart, or {named('two_mode', False)} if one id is "
+            "always one node."
         )
 
 

@@ -34,8 +34,8 @@ def read_table(
     Parameters
     ----------
     path : a table as text, .xlsx or .parquet, or a graph file whose nodes have attributes. Any may be packed.
-    id_column : by name or by number from 1. By default it is a column that is named like ids, or a first one of
-        text, if it has no repeats. Without one, or with ``"none"``, the rows are "0", "1", ...
+    id_column : by name or by number from 1. By default it is a column that is named like ids, or a first
+        one of text, if it has no repeats. Without one, or with ``"none"``, the rows are "0", "1", ...
     ignore_columns : columns to leave out.
     **layout : ``encoding``, ``delimiter``, ``header``, ``decimal``, ``sheet``, ``first_id`` and ``node_ids``,
         for ambiguous files.

@@ -66,6 +66,7 @@ def _from_matrix(source: Source, weighted: bool, two_mode: bool | None) -> Graph
     ids = source.row_ids(matrix.shape[0])
     if source.suffix.startswith(".m") and source.layout.get("first_id") is None:
         source.notes.append(
-            f"Nodes are numbered from 0, so the file's row 1 is node '0'; {named('first_id', 1)} keeps its numbers."
+            f"Nodes are numbered from 0, so the file's row 1 is node '0'; {named('first_id', 1)} keeps its "
+            "numbers."
         )
     return replace(graph_from_matrix(matrix, weighted=weighted), ids=tuple(ids))

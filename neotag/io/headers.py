@@ -190,7 +190,7 @@ def same_labels(row_labels: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def label_key(label: str) -> str:
-    """What is left of a label when R has made a column's name of it: ``11`` is ``X11``, ``A B`` is ``A.B``."""
+    """What a label shares with its column's name in R, where ``11`` is ``X11`` and ``A B`` is ``A.B``."""
     return re.sub(r"^X(?=[\W\d_])|[\W_]", "", label)
 
 

@@ -72,5 +72,10 @@ def option(keyword: str) -> str:
     return named(keyword, flag=flags.get(keyword))
 
 
+def as_table() -> str:
+    """The way to give a table of measurements."""
+    return "--table" if named("table") == "--table" else "DescriptionProblem.from_table"
+
+
 def as_names(given: str | Sequence[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)

@@ -21,10 +21,12 @@ from neotag.problems.values import as_labels, float_matrix, to_float
 
 def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Graph | None:
     """None if the table is no matrix."""
-    if len(table.names) < 3 or (table.header and columns.find_ends(table.names)):
+    if len(table.names) < 3:
         return None
     labels = table.column(0)
     labelled_alike = table.header and same_labels(labels, table.names[1:])
+    if not labelled_alike and named_ends(table):
+        return None
     has_labels = not all(map(is_number, labels)) or (table.header and columns.names_ids(table.names[0]))
     labelled = labelled_alike or has_labels
     if not labelled_alike and (
@@ -51,8 +53,14 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     if not is_square:
         return two_mode_graph(source, matrix, down, across, weighted, two_mode)
     table.notes.append("Read the table as an adjacency matrix.")
-    source.record(parts="an adjacency matrix", first_id=None if labelled else source.origin.first_id)
+    source.record(parts="an adjacency matrix", numbered=None if labelled else source.origin.numbered)
     return graph_from_matrix(matrix, down, weighted=weighted)
+
+
+def named_ends(table: Table) -> tuple[int, int] | None:
+    """The columns that are named as the ends of edges. R calls any first two columns V1 and V2."""
+    says_something = table.header and not _are_default_names(list(filter(None, table.names)))
+    return columns.find_ends(table.names) if says_something else None
 
 
 def _are_default_names(names: Sequence[str]) -> bool:
@@ -94,8 +102,9 @@ def two_mode_graph(
     """The graph that joins each row to its columns, if the user asked for it."""
     if not two_mode:
         raise InputError(
-            f"An adjacency matrix is square, with the same nodes both ways, and this {len(down):,} x {len(across):,} "
-            f"one is not. If its rows and columns are two kinds of node, pass {named('two_mode', True)}."
+            f"An adjacency matrix is square, with the same nodes both ways, and this {len(down):,} x "
+            f"{len(across):,} one is not. If its rows and columns are two kinds of node, pass "
+            f"{named('two_mode', True)}."
         )
     cells = sparse.coo_array(float_matrix(matrix, "matrix", down, across, negative=not weighted))
     ends = np.column_stack([cells.row, cells.col + len(down)])
@@ -110,5 +119,5 @@ def two_mode_ids(source: Source, *sides: tuple[str, Sequence[str]]) -> list[str]
     ids = [f"{name}:{node}" if clash else node for name, nodes in sides for node in nodes]
     renamed = f", named like {ids[0]!r} and {ids[len(firsts)]!r}" * clash
     source.notes.append(f"Read a two-mode graph of {len(firsts):,} + {len(seconds):,} nodes{renamed}.")
-    source.record(first_id=None)
+    source.record(numbered=None)
     return ids

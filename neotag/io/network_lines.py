@@ -142,7 +142,7 @@ def read_lgl(source: Source) -> Network:
 
 
 def read_metis(source: Source) -> Network:
-    """A line with the numbers of nodes and edges, then one for each node with its neighbours, counted from 1."""
+    """The numbers of nodes and edges, then a line of neighbours for each node. Nodes count from 1."""
     header, *lines = (
         line.split() for line in source.text().lstrip().splitlines() if not line.startswith("%")
     )

@@ -53,7 +53,7 @@ class Source:
         check_layout(layout)
         self.path, self.layout = Path(path).expanduser(), layout
         self.encoding = layout.get("encoding") or "utf-8"
-        self.notes, self.origin = list[str](), Origin(self.path.name)
+        self.notes, self.origin = list[str](), Origin(self.path)
         self.given_ids: Sequence[str] | None = None
         self._piped = None
         if not self.path.is_file():  # a pipe can be read only once
@@ -64,7 +64,7 @@ class Source:
             self.name = self.path.stem
         elif self.path.suffix.lower() == ".zip":
             self.name = self._zip_member()
-            self._unpack = lambda stream: zipfile.ZipFile(stream).open(self.name)
+            self._unpack = lambda stream: zipfile.ZipFile(stream).open(self.name)  # noqa: SIM115
         self.suffix = PurePath(self.name).suffix.lower()
         for suffixes, advice in _UNREAD_FORMATS.items():
             if self.suffix in suffixes.split():
@@ -79,6 +79,7 @@ class Source:
         start = start.removeprefix("\ufeff".encode()).lstrip()
         signed = (suffix for suffix, sign in _SIGNATURES.items() if re.match(sign, start, re.IGNORECASE))
         self.suffix = next(signed, self.suffix)
+        self.record(suffix=self.suffix)
 
     def _zip_member(self) -> str:
         """The one file in a zip archive, apart from a description of it and from what macOS adds."""
@@ -127,13 +128,14 @@ class Source:
     def json(self, *, numbers_as_text: bool = False) -> Any:
         number: Any = str if numbers_as_text else None
         text = self.text()
-        with parsing("JSON"):
+        try:
             content = json.loads(text, object_pairs_hook=_unique_keys, parse_int=number, parse_float=number)
-        if re.search(r"\\u[dD]", text):  # half of a surrogate pair could be neither printed nor saved
-            try:
+            if re.search(r"\\u[dD]", text):  # half of a surrogate pair could be neither printed nor saved
                 json.dumps(content, ensure_ascii=False).encode()
-            except UnicodeError as error:
-                raise InputError(f"This is not a valid JSON file: {error}.") from None
+        except InputError:
+            raise
+        except ValueError as error:
+            raise InputError(f"This is not valid JSON: {error}.") from None
         return content
 
     def xml(self) -> Any:
@@ -167,7 +169,7 @@ class Source:
                 raise InputError(f"The file has {rows:,} rows for {len(self.given_ids):,} items.")
             return spell(self.given_ids)
         first = usual_first if self.layout.get("first_id") is None else self.layout["first_id"]
-        self.record(first_id=first)
+        self.record(numbered=range(first, first + rows))
         return spell(range(first, first + rows))
 
     def all_notes(self, *others: str) -> tuple[str, ...]:

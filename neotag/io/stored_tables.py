@@ -1,4 +1,4 @@
-"""Tables that are not delimited text: worksheets, Parquet and Feather, and the attributes of a graph's nodes."""
+"""Tables that are not delimited text: worksheets, Parquet, Feather, and the attributes of nodes."""
 
 import json
 from typing import Any

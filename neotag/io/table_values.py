@@ -57,7 +57,7 @@ def _fault(table: Table, rows: Rows, places: Sequence[int], cell: int, fault: st
 
 
 def _compact(cells: Any, sizes: np.ndarray) -> Any:
-    """The cells as integers, which are far quicker to number, if that respells none of them, as it would 007."""
+    """The cells as integers, which are far quicker to number, unless that would respell one, such as 007."""
     if sizes.max() > 9 or not to_numpy(pc.ascii_is_decimal(cells)).all():
         return cells
     padded = to_numpy(pc.starts_with(cells, "0")) & (sizes > 1)
@@ -89,7 +89,7 @@ def _coded(pieces: list[Any], width: int) -> Coded:
 def numbers_in(
     table: Table, places: Sequence[int], negative: bool = True, words: Mapping[str, float] | None = None
 ) -> Callable[[Rows], np.ndarray]:
-    """A converter of these columns to finite numbers. `words` has the values of other cells that are allowed."""
+    """A converter of these columns to finite numbers. `words` gives values to other cells."""
     sample = (row[at] for row in table.sample for at in places)
     numerals = Numerals(sample, table.delimiter, table.source.layout.get("decimal"))
     in_file, special = [table.used[at] for at in places], words or {}

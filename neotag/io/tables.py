@@ -12,6 +12,7 @@ from neotag.io.delimited import split_file
 from neotag.io.delimiters import find_delimiter
 from neotag.io.headers import Expected, Start, find_start, lacks_row_name, usual_width
 from neotag.io.layout import NONE, WHITESPACE, SharedName, as_delimiter, option
+from neotag.io.networks import WITH_ATTRIBUTES
 from neotag.io.numerals import is_number, is_whole, stands_for_number
 from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, all_text, text_bounds, to_numpy
 from neotag.io.source import Source
@@ -32,6 +33,7 @@ class Table:
     names : the header's cells or, without a header, the columns' numbers from 1.
     sample : the first data rows, with a cell for each of `names`.
     delimiter : None unless the file is delimited text.
+    of_nodes : the columns are the names and the attributes of a graph's nodes.
     used : the places in the file of the columns that are not empty.
     """
 
@@ -39,6 +41,7 @@ class Table:
         self.source, self.notes, self._ragged = source, source.notes, expected.ragged
         self.delimiter: str | None = None
         self._stored, has_names = read_stored(source)
+        self.of_nodes = source.suffix in WITH_ATTRIBUTES
         head = self._read_head(expected)
         unmarked = [record for record in head if not record.mark]
         self._numbers_first = len(unmarked) > 1 and all(is_number(r.cells[0]) for r in unmarked[-10:][1:])
@@ -217,16 +220,18 @@ class Table:
     def labels(self, places: Sequence[int]) -> str:
         """Several columns, as in ``columns 'a' and 'b'``."""
         shown = [self.label(at) for at in (*places[:2], *places[2:][-1:])]
+        noun = "attribute" if self.of_nodes else "column"
         if len(places) > 3:
-            return f"{len(places):,} columns, {shown[0]} to {shown[-1]}"
-        return f"columns {', '.join(shown[:-1])} and {shown[-1]}" if shown[1:] else f"column {shown[0]}"
+            return f"{counted(len(places), noun)}, {shown[0]} to {shown[-1]}"
+        return f"{noun}s {', '.join(shown[:-1])} and {shown[-1]}" if shown[1:] else f"{noun} {shown[0]}"
 
     def holds_text(self, at: int, *keywords: str, advice: str = "") -> InputError:
         """The error for words in a column where numbers were expected."""
         example = next(cell for cell in self.column(at) if cell and not stands_for_number(cell))
         options = f"{', '.join(map(option, keywords))} or {option('ignore_columns')}"
         return InputError(
-            f"Column {self.label(at)} holds text, such as {example[:40]!r}; say what it is with {options}{advice}."
+            f"Column {self.label(at)} holds text, such as {example[:40]!r}; say what it is with "
+            f"{options}{advice}."
         )
 
     def known(
@@ -266,7 +271,9 @@ class Table:
         }
         taken = set(chain(*places.values()))
         ignored = [name for at, name in enumerate(self.names) if at not in taken and name]
-        if ignored and note:
+        if self.of_nodes:
+            del places["ids"]
+        elif ignored and note:
             self.notes.append(f"Ignored {counted(len(ignored), 'column')}: {preview(ignored)}.")
         self.source.record(
             parts="; ".join(f"{role}: {self.labels(held)}" for role, held in places.items() if held),

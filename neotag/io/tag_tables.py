@@ -10,9 +10,8 @@ from scipy import sparse
 
 from neotag.errors import InputError, named
 from neotag.io.headers import Expected
-from neotag.io.layout import NONE, SharedName, option
+from neotag.io.layout import NONE, SharedName, as_table, option
 from neotag.io.list_cells import are_literals, holds_lists, split_cells
-from neotag.io.networks import WITH_ATTRIBUTES
 from neotag.io.numerals import TRUTH_VALUES, holds_words, stands_for_number
 from neotag.io.oddities import odd_id_notes
 from neotag.io.rows import Rows
@@ -76,6 +75,10 @@ def _form(name: str) -> str:
     return named("form", name, flag=f"--tags-form {name}")
 
 
+def _or_as_table() -> str:
+    return f"if it is a table of measurements, see {as_table()}"
+
+
 def _find_roles(
     table: Table, id_column: str | None, tag: int | None, given: dict[str, str | None], ignored: Sequence[str]
 ) -> Roles:
@@ -93,8 +96,7 @@ def _find_roles(
             and len(rest) > 2
             and (
                 columns.names_ids(table.names[rest[1]])
-                or (len(rest) == 3
-                and not _is_numeric(table.column(rest[2])))
+                or (len(rest) == 3 and not _is_numeric(table.column(rest[2])))
             )
         ):
             item = rest[1]
@@ -129,7 +131,7 @@ def _tag_column(table: Table, free: list[int]) -> int | None:
 
 def _find_form(table: Table, roles: Roles) -> str:
     rest, tag = roles.rest, _tag_column(table, roles.rest)
-    if table.source.suffix in WITH_ATTRIBUTES:
+    if table.of_nodes:
         return "categories"
     if table.source.suffix == ".feat":  # SNAP's ego networks
         return "table"
@@ -153,7 +155,7 @@ def _find_form(table: Table, roles: Roles) -> str:
         return "table"
     if mostly_words == rest and _look_like_categories(table, roles):
         return "categories"
-    advice = f", or pass {_form('categories')} for tags such as column=value"
+    advice = f", or pass {_form('categories')} for tags such as column=value; {_or_as_table()}"
     raise table.holds_text(mostly_words[0], "tag_column", "cluster_column", "id_column", advice=advice)
 
 
@@ -170,8 +172,9 @@ def _form_without_header(table: Table, roles: Roles) -> str:
     if roles.item is None and any(map(holds_words, cells)) and _look_like_categories(table, roles):
         return "categories"
     raise InputError(
-        f"There are {len(table.names)} columns and no header; name the tags with {named('tag_column')}, or pass "
-        f"{_form('lines')} (an id, then its tags), {_form('table')} (0/1 columns) or {_form('categories')}."
+        f"There are {len(table.names)} columns and no header; name the tags with {named('tag_column')}, or "
+        f"pass {_form('lines')} (an id, then its tags), {_form('table')} (0/1 columns) or "
+        f"{_form('categories')}."
     )
 
 
@@ -218,10 +221,9 @@ def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | Non
     if tag is None and len(roles.rest) > 1 and table.header:
         raise InputError(f"Name the column of tags with {named('tag_column')}.")
     tag = roles.rest[0] if tag is None else tag
-    of_nodes = table.source.suffix in WITH_ATTRIBUTES
-    count = None if of_nodes else table.known(columns.WEIGHT, [tag], among=roles.rest)
+    count = None if table.of_nodes else table.known(columns.WEIGHT, [tag], among=roles.rest)
     count = count if count is not None and _is_numeric(table.column(count)) else None
-    _record_use(table, roles, [tag], not of_nodes, count)
+    _record_use(table, roles, [tag], True, count)
     convert = None if count is None else numbers_in(table, [count], negative=False)
     items, per_row, (cells,), counts = _read_keys(table, roles, [tag], convert)
     table.notes += odd_id_notes(items.labels)
@@ -249,15 +251,20 @@ def read_wide(table: Table, roles: Roles) -> TagTable:
     )
     if table.known(["cluster"], among=flags) is not None:
         table.notes.append(
-            f"The column 'cluster' is read as a tag; see {named('cluster_column')} and {option('ignore_columns')}."
+            f"The column 'cluster' is read as a tag; see {named('cluster_column')} and "
+            f"{option('ignore_columns')}."
         )
     _record_use(table, roles, flags)
     convert = numbers_in(table, flags, negative=False, words={"x": 1.0, "X": 1.0, "": _BLANK})
-    first_blank, has_zeros = None, False
+    first_blank, has_zeros, has_counts = None, False, False
 
     def held(rows: Rows) -> sparse.csr_array:
-        nonlocal first_blank, has_zeros
-        counts = convert(rows)
+        nonlocal first_blank, has_zeros, has_counts
+        try:
+            counts = convert(rows)
+        except InputError as error:
+            raise InputError(f"{str(error)[:-1]}; {_or_as_table()}.") from None
+        has_counts = has_counts or counts.max() > 1 or bool((counts[0] % 1).any())
         has_zeros = has_zeros or not counts.all()
         if first_blank is None and counts.min() == _BLANK:
             row, column = divmod(int(counts.argmin()), len(flags))
@@ -269,6 +276,8 @@ def read_wide(table: Table, roles: Roles) -> TagTable:
 
     items, per_row, _, blocks = _read_keys(table, roles, convert=held)
     ids = _one_row_each(table, items, per_row)
+    if has_counts:
+        table.notes.append(f"An item has each tag whose cell is above 0; {_or_as_table()}.")
     return tags_from_pairs(items.labels, ids, tags, sparse.vstack(blocks, format="coo").coords, **per_row)
 
 
@@ -292,14 +301,16 @@ def _one_row_each(table: Table, items: Coded, per_row: dict[str, list[str]]) -> 
     """Each row's item. An item has one row, or one for each of its clusters or periods."""
     ids = items.codes[:, 0]
     keys = encode(zip(ids.tolist(), *per_row.values(), strict=True), "row")[1]
-    advice = f"; name the ids with {named('id_column')} or, if each row holds one tag, the tags with {named('tag_column')}"
+    advice = (
+        f"; name the ids with {named('id_column')} or, if each row holds one tag, the tags with "
+        f"{named('tag_column')}; {_or_as_table()}"
+    )
     check_unique(table, keys, lambda row: f"id {items.labels[ids[row]]!r}", advice)
     return ids
 
 
 def _read_categories(table: Table, roles: Roles, separator: str | None) -> TagTable:
-    of_nodes = table.source.suffix in WITH_ATTRIBUTES
-    rest = [at for at in roles.rest if not (of_nodes and table.names[at] in DRAWING)]
+    rest = [at for at in roles.rest if not (table.of_nodes and table.names[at] in DRAWING)]
     _record_use(table, roles, rest)
     items, per_row, coded, _ = _read_keys(table, roles, rest)
     _one_row_each(table, items, per_row)
@@ -335,8 +346,8 @@ def _read_lines(table: Table, roles: Roles, ids_are_named: bool) -> TagTable:
         table.notes.append("Empty lines are skipped, and get no number as items.")
     if not (ids_are_named or table.header or values) and _are_baskets(ids, held):
         raise InputError(
-            "The first cells repeat and are also tags, so they may be no ids. If each line is just an item's tags, "
-            f"pass {named('id_column', NONE)}; otherwise {named('id_column', '1')}."
+            "The first cells repeat and are also tags, so they may be no ids. If each line is just an "
+            f"item's tags, pass {named('id_column', NONE)}; otherwise {named('id_column', '1')}."
         )
     table.record_use(roles.item, {role: [at] for role, at in roles.per_row.items()}, note=False)
     table.source.record(

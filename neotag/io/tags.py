@@ -44,7 +44,7 @@ def read_tags(
     ignore_columns : columns that are not tags.
     list_separator : what separates the tags in one cell: a character, ``"space"`` or ``"none"``.
     form : ``"long"`` has a tag or a list of them in one column, ``"table"`` a column for each tag,
-        ``"lines"`` an id followed by its tags, and ``"categories"`` columns whose cells become ``column=value``.
+        ``"lines"`` an id followed by its tags, and ``"categories"`` a tag ``column=value`` for each cell.
     label_xml : Mulan's list of the label columns of an ARFF file; by default, the .xml beside it.
     **layout : ``encoding``, ``delimiter``, ``header``, ``decimal``, ``sheet``, ``first_id`` and ``node_ids``,
         for ambiguous files.
@@ -71,9 +71,8 @@ def read_tags(
         elif source.suffix in matrices.SUFFIXES:
             _refuse_columns(source, [id_column, tag_column, *per_row.values()])
             tags = as_tag_table(matrices.read_matrix(source, matrices.FEATURES))
-            tags = replace(
-                tags, items=tuple(source.row_ids(len(tags.items))), tags=tuple(source.row_ids(len(tags.tags)))
-            )
+            names = tuple(source.row_ids(len(tags.tags)))
+            tags = replace(tags, items=tuple(source.row_ids(len(tags.items))), tags=names)
         else:
             tags = read_tag_table(source, id_column, tag_column, per_row, ignored, list_separator, form)
         if not tags.incidence.nnz:

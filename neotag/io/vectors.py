@@ -133,11 +133,13 @@ def _read_table(
         is_named_so = columns.names_ids(table.names[free[at]]) or table.known(columns.TRUTH) == free[at]
         if settled is not None and is_named_so:
             table.notes.append(
-                f"Column {table.label(free[at])} is a feature; if it holds {role}, see {option('ignore_columns')}."
+                f"Column {table.label(free[at])} is a feature; if it holds {role}, see "
+                f"{option('ignore_columns')}."
             )
         elif settled is None and (id_column if role == "ids" else truth_column) != NONE:
             table.notes.append(
-                f"Column {table.label(free[at])} is a feature; if it holds {role}, pass {named(keyword, table.names[free[at]])}."
+                f"Column {table.label(free[at])} is a feature; if it holds {role}, pass "
+                f"{named(keyword, table.names[free[at]])}."
             )
     classes = None if truth is None else group_pairs(zip(ids, coded[-1].decoded(), strict=True))
     return Vectors(tuple(ids), matrix, classes or None)

@@ -77,7 +77,8 @@ def _from_attribute(ids: Sequence[Label], attributes: Mapping[Any, Sequence[Any]
     found = 0 if len(names) == 1 else columns.find_column(names, columns.CLUSTER_ATTRIBUTE)
     if found is None:
         raise InputError(
-            f"The nodes have the attributes {preview(names)}; choose one with neotag.node_attributes(graph)[NAME]."
+            f"The nodes have the attributes {preview(names)}; choose one with "
+            "neotag.node_attributes(graph)[NAME]."
             if names
             else "The nodes of this graph have no attributes."
         )

@@ -59,7 +59,7 @@ def find_ends(columns: Sequence[object]) -> tuple[int, int] | None:
 
 
 def find_twins(columns: Sequence[object]) -> tuple[int, int] | None:
-    """The first two neighbours that are named like ``Gene A`` and ``Gene B``, or ``protein1`` and ``protein2``."""
+    """The first neighbours that are named like ``Gene A`` and ``Gene B``, or ``gene1`` and ``gene2``."""
     for at, (a, b) in enumerate(pairwise(map(plain, columns))):
         if len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1:] in ("12", "ab"):
             return at, at + 1

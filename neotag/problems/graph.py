@@ -260,8 +260,8 @@ def _from_frame(frame: Any, weight: str | None) -> Graph:
         first = [spell(frame.iloc[:20_000, at]) for at in range(3)]
         if (likelier := likelier_ends(dict(enumerate(first)), (0, 1))) is not None:
             raise InputError(
-                f"The edges may be in the columns {preview([names[at] for at in likelier])}, and not the first "
-                "two; name the right ones 'source' and 'target'."
+                f"The edges may be in the columns {preview([names[at] for at in likelier])}, and not the "
+                "first two; name the right ones 'source' and 'target'."
             )
     if ends is None and not 2 <= len(names) <= 3:
         raise InputError(

@@ -1,6 +1,7 @@
 """Where in a file some data came from."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -9,20 +10,22 @@ class Origin:
 
     Attributes
     ----------
-    file : the file's name.
+    suffix : that of the file's format.
     parts : the columns or attributes that were used, in words.
-    first_id : if the file has no ids, the number that its first row was given.
-    id_column : the name of the column of ids.
+    numbered : if the file has no ids, the numbers that its rows were given.
+    id_column, cluster_column : the names of the columns with these roles.
     ignored : the names of the columns that were not used.
     """
 
-    file: str
+    path: Path
+    suffix: str = ""
     parts: str = ""
-    first_id: int | None = None
+    numbered: range | None = None
     id_column: str | None = None
+    cluster_column: str | None = None
     ignored: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        numbering = "" if self.first_id is None else f"numbered from {self.first_id}"
+        numbering = "" if self.numbered is None else f"numbered from {self.numbered.start}"
         details = "; ".join(filter(None, (self.parts, numbering)))
-        return f"{self.file} ({details})" if details else self.file
+        return f"{self.path.name} ({details})" if details else self.path.name

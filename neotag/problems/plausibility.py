@@ -72,7 +72,7 @@ def likelier_ends(cells: Mapping[int, Sequence[str]], chosen: tuple[int, int]) -
 
 
 def doubtful_features(values: Any, names: Sequence[object]) -> dict[int, str]:
-    """The columns of whole numbers that may hold "ids" or "classes", by their name or their place and variety."""
+    """The columns of whole numbers that may hold "ids" or "classes", by name or by place and variety."""
     rows, width = values.shape
     if width < 2 or not isinstance(values, np.ndarray):
         return {}
@@ -85,6 +85,8 @@ def doubtful_features(values: Any, names: Sequence[object]) -> dict[int, str]:
         few = variety[at] <= min(_MOST_CLASSES, len(head) / 2)
         if few and (name in columns.TRUTH or variety[at] < usual):
             doubts[at] = "classes"
-        elif (name.endswith("id") and columns.names_ids(names[at])) or (stands_out and variety[at] >= 0.8 * len(head) and (whole.sum() == 1 or variety[at] > 2 * usual)):
+        elif (name.endswith("id") and columns.names_ids(names[at])) or (
+            stands_out and variety[at] >= 0.8 * len(head) and (whole.sum() == 1 or variety[at] > 2 * usual)
+        ):
             doubts[at] = "ids"
     return doubts

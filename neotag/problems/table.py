@@ -10,7 +10,8 @@ import numpy as np
 from neotag.errors import InputError
 from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems import columns
-from neotag.problems.values import as_labels, as_list, check_shape, is_collection, is_pandas
+from neotag.problems.attributes import is_graph, node_attributes
+from neotag.problems.values import as_labels, as_list, as_pandas, check_shape, is_collection, is_pandas
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ def as_frame(table: Any) -> Any:
     """A DataFrame from one, from ``{column: values}``, or from an array, whose columns become x0, x1..."""
     import pandas as pd
 
-    if not is_pandas(table):
+    if not is_pandas(table := node_attributes(table) if is_graph(table) else as_pandas(table)):
         if not is_collection(table):
             raise InputError(f"Expected a table such as a DataFrame, not a {type(table).__name__}.")
         try:

@@ -248,6 +248,11 @@ def _from_frame(frame: Any) -> TagTable:
     matrix = cells.sparse.to_coo() if hasattr(cells, "sparse") and rest else cells.to_numpy()
     if not per_row:
         as_labels(ids, "item")
-    pairs = float_matrix(matrix, "tag table", ids, tags, negative=False).nonzero()
+    try:
+        pairs = float_matrix(matrix, "tag table", ids, tags, negative=False).nonzero()
+    except InputError as error:
+        raise type(error)(
+            f"{error} For a table of measurements, use DescriptionProblem.from_table."
+        ) from None
     items, item_of_row = encode(ids, "item")
     return tags_from_pairs(items, item_of_row, tags, (pairs[0], pairs[1]), **per_row)

@@ -18,10 +18,11 @@ from neotag.io.tags import read_tags
 from neotag.io.vectors import read_vectors, read_weights
 from neotag.models.clustering.constraints.built_in import take_constraints
 from neotag.problems import ClusteringProblem, DescriptionProblem, TagTable
-from neotag.problems.clusters import as_clusters, shared_id_notes
+from neotag.problems.clusters import Clusters, as_clusters, shared_id_notes
 from neotag.problems.graph import as_graph
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
+from neotag.studies.joins import corrections
 from neotag.studies.table_source import TableSource, read_table_source
 
 # The role that a file can play, as a flag and as a key of a study, with its reader.
@@ -108,6 +109,14 @@ def table_roles(source: Collection[str]) -> list[str]:
     return [role for role in played if played[role] and "table" in source]
 
 
+def _with_note(part: Any, note: str) -> Any:
+    notes = (*part.notes, f"{part.origin.path.name}: {note}")
+    if isinstance(part, Clusters):
+        part.notes = notes
+        return part
+    return replace(part, notes=notes)
+
+
 def read_dataset(
     source: Mapping[str, Any], base: Path = Path(), needed: Collection[str] = READERS
 ) -> Dataset:
@@ -116,11 +125,13 @@ def read_dataset(
     A table plays only the roles that are `needed`.
     """
     parts: dict[str, Any] = {}
+    files: dict[str, dict[str, Any]] = {}
     for role in (role for role in READERS if role in source):
         given, own = source[role], {"weight": None} if role == "graph" and source.get("unweighted") else {}
         if (file := as_file(given)) is not None:
             paths = {key: base / Path(file[key]).expanduser() for key in ("path", "label_xml") if key in file}
-            parts[role] = READERS[role](**file | paths | own)
+            files[role] = file | paths | own
+            parts[role] = READERS[role](**files[role])
         elif role in POINTS:
             parts[role] = as_graph(given, **own) if role == "graph" else as_vectors(given)
         elif role == "table":
@@ -135,6 +146,9 @@ def read_dataset(
             parts[role] = as_clusters(given, getattr(Dataset(parts).points, "ids", None))
         else:
             parts[role] = as_clusters(given, parts["tags"].items if "tags" in parts else None)
+    for role, keywords, note in corrections(parts, files):
+        if files[role]["path"].is_file():  # a pipe cannot be read again
+            parts[role] = _with_note(READERS[role](**files[role] | keywords), note)
     if (table := parts.pop("table", None)) is not None:
         if not (roles := [role for role in table_roles(source) if role in needed]):
             raise InputError(f"The other files leave {named('table')} nothing to do; leave it or them out.")

@@ -13,6 +13,7 @@ from neotag.problems import columns
 from neotag.problems.clusters import Clusters, group_pairs
 from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
+from neotag.problems.origin import Origin
 from neotag.problems.table import as_categories
 
 
@@ -24,6 +25,7 @@ class TableSource:
     clusters: Clusters | None = None
     truth: Clusters | None = None
     notes: tuple[str, ...] = ()
+    origin: Origin | None = None
 
     def parts(self, roles: Collection[str], others: Mapping[str, Any]) -> dict[str, Any]:
         """Its part for each of the roles "vectors" and "tags". `others` came from files of their own."""
@@ -32,7 +34,10 @@ class TableSource:
             found["vectors"] = table_vectors(self.frame)
         if "tags" in roles:
             found["tags"] = table_tags(self.frame, others.get("clusters", self.clusters))
-        found = {role: replace(part, notes=(*self.notes, *part.notes)) for role, part in found.items()}
+        found = {
+            role: replace(part, notes=(*self.notes, *part.notes), origin=self.origin)
+            for role, part in found.items()
+        }
         return found | ({} if self.truth is None else {"truth": self.truth})
 
 
@@ -52,7 +57,8 @@ def read_table_source(
         notes.append(f"The column {cluster_column!r} is taken for clusters, and not for an attribute.")
     taken = [_found(name, names, path) for name in (cluster_column, truth_column)]
     clusters, truth = (None if name is None else _classes(frame[name]) for name in taken)
-    return TableSource(frame[[name for name in names if name not in taken]], clusters, truth, tuple(notes))
+    attributes = frame[[name for name in names if name not in taken]]
+    return TableSource(attributes, clusters, truth, tuple(notes), frame.attrs["origin"])
 
 
 def _found(name: str | None, names: list[str], path: FilePath) -> str | None:

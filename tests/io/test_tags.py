@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from neotag import DescriptionProblem, read_clusters, read_tags
+from neotag.io import delimited
 from tests.io.files import noted, refusal, write
 
 TAGS = {"007": ("art", "jazz"), "7": ("jazz",), "NA": ()}
@@ -119,7 +120,9 @@ def test_faults(tmp_path, name, text, cause):
     assert cause in refusal(read_tags, write(tmp_path, name, text))
 
 
-def test_a_wide_table_is_never_held_dense(tmp_path):
+def test_a_wide_table_is_never_held_dense(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGEST_BLOCK", delimited.FIRST_BLOCK)
+
     def peak(rows):
         lines = (f"i{row},1" + ",0" * 499 for row in range(rows))
         path = write(tmp_path, "a.csv", "\n".join(["id," + ",".join(f"t{at}" for at in range(500)), *lines]))

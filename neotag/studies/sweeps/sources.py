@@ -36,9 +36,10 @@ def _digest(value: Any) -> str:
     if isinstance(value, Mapping):
         return fingerprint(list(value), list(map(_digest, value.values())))
     if dataclasses.is_dataclass(value):
-        return _digest(
-            {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.name != "notes"}
+        content = (
+            f.name for f in dataclasses.fields(value) if f.name not in ("notes", "origin", "attributes")
         )
+        return _digest({name: getattr(value, name) for name in content})
     return fingerprint(value if isinstance(value, tuple | list) else [repr(value)])
 
 
