@@ -41,6 +41,7 @@ from .models.description.built_in import CoverOrForget as CoverOrForget
 from .models.description.built_in import Feasibility as Feasibility
 from .models.description.built_in import MinForget as MinForget
 from .models.description.built_in import MinOverlap as MinOverlap
+from .models.description.distinctive import Distinctive as Distinctive
 from .models.description.formulation import Formulation as Formulation
 from .problems import ClusteringProblem as ClusteringProblem
 from .problems import DescriptionProblem as DescriptionProblem

@@ -86,6 +86,22 @@ class Policy:
     series_effort: float = 0.1
     # For the greedy answer whose cost is the last of the default budgets of `tradeoff`.
     default_budgets_share: float = 0.2
+    # Rules (`Distinctive`). Work is in words of 64 items, and an entry is a rule that matches an item.
+    candidates_share: float = 0.8
+    # Up to this many rules of several conditions, all are candidates. Otherwise some are grown.
+    listed_rules: int = 5_000
+    candidate_words: int = 30_000_000  # of all clusters together: 240 MB
+    # In a large problem, rules are grown on so many members and so many outsiders.
+    proposing_items: int = 20_000
+    # Branch and bound without a time limit: among all rules, and among grown ones, where a proof says less.
+    proof_work: int = 2_000_000_000
+    candidate_proof_work: int = 200_000_000
+    # How often the search over all clusters at once may check the constraints.
+    joint_checks: int = 3_000
+    # The largest model that lists all rules, and the largest that `auto` gives to a MILP solver for a proof.
+    rule_model_entries: int = 1_000_000
+    small_rule_model_entries: int = 10_000
+    rule_search_share: float = 0.4  # where a MILP solver may follow
     # Explaining infeasibility: the nodes of each MILP, and all the work of shrinking a conflict, of which
     # its members get a share and its constraints the rest. Larger parts are tested by their bound alone.
     diagnosis_nodes: int = 200

@@ -10,6 +10,7 @@ from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
 from neotag.evaluation.formulations import verified_objectives
 from neotag.models.description.catalog import as_formulation, recorded
+from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.specification import Specification
 from neotag.models.description.values import as_json
@@ -81,7 +82,7 @@ def solved(
 
 def with_reasons(result: Description, spec: Specification, settings: Settings) -> Description:
     """An infeasible result with its conflict and the forget budgets that would work; any other as it is."""
-    if result.status is not Status.INFEASIBLE or spec.own_model is not None:
+    if result.status is not Status.INFEASIBLE or spec.own_model is not None or spec.get(RuleLimit):
         return result
     run = settings.run
     with run.stage("diagnose"):

@@ -38,7 +38,7 @@ def build(
         return build_sdp(*_clustering_model(problem, formulation)).problem
     from neotag.models.description import instances
 
-    return instances.build(_description_model(problem, formulation).specify(problem))
+    return instances.build(_specified(problem, _description_model(problem, formulation)))
 
 
 def export(
@@ -101,24 +101,32 @@ def _description_model(problem: Any, formulation: Any) -> "Formulation":
     return as_formulation(formulation)
 
 
+def _specified(problem: DescriptionProblem, formulation: "Formulation") -> Any:
+    from neotag.solvers.base import Settings
+    from neotag.solvers.description.pipeline import with_candidates
+
+    return with_candidates(formulation.specify(problem), Settings())
+
+
 def _export_description(
     problem: DescriptionProblem, formulation: "Formulation", path: Path, presolve: bool
 ) -> tuple[Path, ...]:
     from neotag.io import cnf, milp_files, model_names, pyomo_data
     from neotag.models.description import instances
+    from neotag.models.description.candidates import Candidates
     from neotag.models.description.catalog import recorded
     from neotag.solvers.description.presolve import reduced_model
 
     suffix, written = path.suffix.lower(), [path, model_names.map_path(path)]
-    spec = formulation.specify(problem)
+    spec = _specified(problem, formulation)
     if suffix == ".cnf" and spec.own_model is None and spec.goals:
         raise InputError(
             "A CNF file has no objective, so it is for the formulation feasibility, "
             f"not {formulation.reference}."
         )
-    spec, scope = reduced_model(spec) if presolve else (spec, instances.Scope.full(problem))
+    spec, scope = reduced_model(spec) if presolve else (spec, instances.whole_scope(spec))
     instance = instances.build(spec, scope)
-    named = model_names.name_components(instance)
+    named, candidates = model_names.name_components(instance), spec.get(Candidates)
     # No file replaces an earlier one until all are complete, so that a model and its map always match.
     with ExitStack() as files:
         scratch = files.enter_context(replacing(path))
@@ -136,8 +144,8 @@ def _export_description(
             "input_hash": problem.input_hash,
             "presolve": presolve,
             "objective": instances.objective_weights(instance, spec),
-            "notes": [*problem.notes, *spec.notes],
-            **model_names.name_map(problem, scope, columns, named),
+            "notes": [*problem.notes, *spec.notes, *(candidates.export_notes if candidates else ())],
+            **model_names.name_map(spec, scope, columns, named),
         }
         model_names.write_name_map(contents, files.enter_context(replacing(written[1])))
     return tuple(written)

@@ -15,6 +15,7 @@ from neotag.labels import counted
 from neotag.models.description import values
 from neotag.models.description.blocks import LIBRARY
 from neotag.models.description.built_in import Budgeted, MinForget
+from neotag.models.description.candidates import Candidates, RuleSelection
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.constraints import ON_REQUEST, Budget, UseLimit
 from neotag.models.description.formulation import Formulation
@@ -26,6 +27,7 @@ from neotag.results import Alternatives, Description, Status, Tradeoff
 from neotag.solvers.description.base import Guidance
 from neotag.solvers.description.covering import Covering, better
 from neotag.solvers.description.greedy import greedy
+from neotag.solvers.description.pipeline import with_candidates
 
 DEFAULT_POINTS = 12
 MAX_POINTS = 1_000
@@ -36,6 +38,8 @@ def tradeoff(
     options: TradeoffOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
 ) -> Tradeoff:
     """Tags against coverage: the fewest uncovered members for each of several budgets.
+
+    For `Distinctive` it is the fewest errors, and a budget counts the tags that the rules mention.
 
     Parameters
     ----------
@@ -53,7 +57,10 @@ def tradeoff(
     with options.start() as run:
         settings, budgets = settings_of(options, run), options.budgets
         formulation, spec = _forgetful(as_formulation(formulation), checked_problem(problem))
-        limits = _default_budgets(Covering.of(spec), run) if budgets is None else _checked(budgets)
+        limits = None if budgets is None else _checked(budgets)
+        with run.share(run.policy.rule_search_share):
+            spec = with_candidates(spec, settings, options.solver)
+        limits = limits or _default_budgets(spec, run)
         points: list[Description] = []
         guidance = Guidance(options.presolve, run.policy.series_effort)
         for done, budget in enumerate(limits):
@@ -87,7 +94,7 @@ def _forgetful(formulation: Formulation, problem: DescriptionProblem) -> tuple[F
             shared["max_uses"] = {values.EVERY_OTHER: len(problem.cluster_names), **(uses or {})}
         formulation = MinForget(**shared | {"budget": None})
         return formulation, formulation.specify(problem)
-    if spec.goals[:1] != ("forgotten",):
+    if spec.goals[:1] not in (("forgotten",), ("errors",)):
         raise InputError(
             f"The trade-off curve cannot be drawn for {formulation.reference}, whose first goal is not "
             "'forgotten'; use min-forget."
@@ -117,12 +124,17 @@ def _checked(budgets: Iterable[float]) -> list[float]:
     return sorted({values.real("A budget", budget) for budget in given})
 
 
-def _default_budgets(covering: Covering, run: Run) -> list[float]:
+def _default_budgets(spec: Specification, run: Run) -> list[float]:
     """Up to what a greedy answer spends, closer together at the start, where the curve bends."""
-    with run.share(run.policy.default_budgets_share):
-        most = float(covering.costs[greedy(covering, run)].sum())
-    least = max(float(covering.costs[covering.required].sum()), covering.tag_costs.min(initial=most))
-    if np.any(covering.tag_costs % 1):
+    costs = spec[Tags].costs
+    if candidates := spec.get(Candidates):
+        wanted = RuleSelection.of_rules(spec.problem, candidates.start)
+    else:
+        with run.share(run.policy.default_budgets_share):
+            wanted = (covering := Covering.of(spec)).columns[greedy(covering, run)]
+    most = float(max(costs[wanted.tags].sum(), costs[spec.forced.tags].sum()))
+    least = max(float(costs[spec.forced.tags].sum()), costs.min(initial=most))
+    if np.any(costs % 1):
         return sorted(set(np.geomspace(least, most, DEFAULT_POINTS).tolist())) if least else [0]
     spread = np.geomspace(max(least, 1), max(most, 1), DEFAULT_POINTS).round()
     return sorted({int(min(most, max(budget, least + at))) for at, budget in enumerate(spread)})
@@ -153,6 +165,7 @@ def alternatives(
         if type(formulation).decode is not Formulation.decode:
             raise InputError(f"Alternatives need the variable chosen, which {formulation.reference} decodes.")
         with run.share(max(0.5, 1 / count)):
+            spec = with_candidates(spec, settings, options.solver)
             guidance = Guidance(options.presolve, excluded=[])
             answer, best = solved(formulation, spec, options.solver, settings, guidance)
         points = [with_reasons(best, spec, settings)]

@@ -12,6 +12,7 @@ from neotag.evaluation.solver_output import SolverOutput
 from neotag.io.model_names import CHOSEN, NameMap, name_components
 from neotag.io.solutions import read_solution
 from neotag.models.description import instances
+from neotag.models.description.candidates import Candidates
 from neotag.models.description.catalog import as_formulation, make_formulation, references
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.specification import Specification
@@ -20,6 +21,7 @@ from neotag.problems.fingerprint import check_same_input
 from neotag.results import Description, SolverChoice, Status
 from neotag.solvers.base import Settings
 from neotag.solvers.description.base import Answer
+from neotag.solvers.description.pipeline import with_candidates
 from neotag.solvers.milp.highs import Highs
 
 
@@ -81,7 +83,7 @@ def verify_solution(
         )
     formulation = other or exported
     assert formulation is not None
-    spec = formulation.specify(problem)
+    spec = with_candidates(formulation.specify(problem), settings)
     if claim.status in (Status.OPTIMAL, Status.FEASIBLE):
         answer = _decoded(spec, claim, path)
     else:
@@ -101,7 +103,7 @@ def _decoded(spec: Specification, claim: SolverOutput, path: Path) -> Answer:
         raise InputError(
             f"{path} does not solve a model that neotag exported: its variables have other names."
         )
-    if spec.own_model is not None:
+    if spec.own_model is not None or spec.get(Candidates):
         instance = instances.build(spec)
         for name, component in name_components(instance).items():
             if component.is_variable_type() and not component.fixed:

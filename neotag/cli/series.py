@@ -33,18 +33,14 @@ def tradeoff(given: Given) -> int:
 
 def show_tradeoff(result: "Tradeoff") -> None:
     print_line(f"Status: {result.status}, in {result.seconds['total']:.2f} s\n")
-    rows = []
-    for row, point in zip(result.to_frame().itertuples(), result, strict=True):
+    rows, frame = [], result.to_frame()
+    goal, form = (["errors", "at least"], ".4f") if "errors" in frame else (["coverage", "at most"], ".1%")
+    for row, point in zip(frame.itertuples(index=False), result, strict=True):
         cells = ["", "", "", ""]
         if point.objective is not None:
-            cells = [
-                f"{row.tags:,}",
-                f"{row.forgotten:,}",
-                f"{row.coverage:.1%}",
-                f"{row.coverage_bound:.1%}",
-            ]
+            cells = [f"{row.tags:,}", f"{row.forgotten:,}", *(format(each, form) for each in row[3:5])]
         rows.append([f"{row.budget:,.6g}", *cells, row.status, point.solver.name])
-    columns = ["budget", "tags", "forgotten", "coverage", "at most", "status", "solver"]
+    columns = ["budget", "tags", "forgotten", *goal, "status", "solver"]
     print_table(columns, rows, left=["status", "solver"])
 
 

@@ -15,8 +15,9 @@ import pyomo.environ as pyo
 
 from neotag.errors import InputError
 from neotag.labels import spell
+from neotag.models.description.candidates import Candidates, as_rule
 from neotag.models.description.scope import Scope
-from neotag.problems import DescriptionProblem
+from neotag.models.description.specification import Specification
 
 SUFFIX = ".names.json"
 FORMAT_VERSION = 1
@@ -46,9 +47,10 @@ def map_path(model: str | os.PathLike[str]) -> Path:
 
 
 def name_map(
-    problem: DescriptionProblem, scope: Scope, columns: Sequence[str], named: Mapping[str, Any]
+    spec: Specification, scope: Scope, columns: Sequence[str], named: Mapping[str, Any]
 ) -> dict[str, Any]:
     """What each variable means, in the order in which the file first uses them."""
+    problem, rules = spec.problem, list(spec[Candidates].numbers) if spec.get(Candidates) else []
     clusters, tags = spell(problem.cluster_names), spell(problem.tags)
 
     def meaning(name: str) -> dict[str, Any]:
@@ -58,6 +60,8 @@ def name_map(
         model, index = variable.model(), variable.index()
         if hasattr(model, "checkpoint") and name.startswith("chosen("):
             return {"cluster": clusters[index[0]], "tag": tags[index[1]]}
+        if rules and name.startswith("used("):
+            return {"cluster": clusters[index[0]], "rule": str(as_rule(problem, rules[index[1]]))}
         if hasattr(model, "total_forgotten") and name.startswith("forgotten("):
             item, members = str(problem.items[scope.items[index]]), int(scope.weights[index])
             return {"cluster": clusters[scope.clusters[index]], "item": item, "members": members}

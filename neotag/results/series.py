@@ -40,19 +40,25 @@ class Tradeoff(DescriptionSeries):
     kind: ClassVar[str] = "tradeoff"
 
     def to_frame(self) -> "pd.DataFrame":
-        """One row a budget. No description within it covers a larger share than `coverage_bound`."""
+        """One row a budget. No description within it covers a larger share than `coverage_bound`.
+
+        For rules, `errors` and their lower bound `errors_bound` take the place of the coverage.
+        """
         import pandas as pd
 
+        of_rules = self.parameters.get("formulation") == "distinctive"
+        goal = ["errors", "errors_bound"] if of_rules else ["coverage", "coverage_bound"]
         rows = []
         for point in self.points:
             members, answered = sum(point.sizes.values()), point.objective is not None
-            shares = [None if lost is None else 1 - lost / members for lost in (point.objective, point.bound)]
+            lost = point.objective, point.bound
+            shares = [each if each is None or of_rules else 1 - each / members for each in lost]
             counts = [len(point.scores), sum(map(len, point.forgotten.values()))] if answered else [None] * 2
             rows.append(
                 [point.parameters["formulation_options"]["budget"], *counts, *shares, str(point.status)]
             )
-        columns = ["budget", "tags", "forgotten", "coverage", "coverage_bound", "status"]
-        types = {"tags": "Int64", "forgotten": "Int64", "coverage": float, "coverage_bound": float}
+        columns = ["budget", "tags", "forgotten", *goal, "status"]
+        types = {"tags": "Int64", "forgotten": "Int64"} | dict.fromkeys(goal, float)
         return pd.DataFrame(rows, columns=columns).astype(types)
 
     def _consistency_faults(self) -> Iterator[str]:

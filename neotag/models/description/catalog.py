@@ -7,6 +7,7 @@ from typing import Any
 from neotag import plugins
 from neotag.errors import InputError
 from neotag.models.description import built_in
+from neotag.models.description.distinctive import Distinctive
 from neotag.models.description.formulation import Formulation
 
 ENTRY_POINT_GROUP = "neotag.formulations"
@@ -20,6 +21,7 @@ BUILT_IN: dict[str, type[Formulation]] = {
         built_in.CoverOrForget,
         built_in.Bounded,
         built_in.Budgeted,
+        Distinctive,
     )
 }
 

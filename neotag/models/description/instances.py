@@ -14,6 +14,7 @@ from pyomo.common.gc_manager import PauseGC
 
 from neotag.errors import InputError
 from neotag.models.description.blocks import LIBRARY, compose
+from neotag.models.description.candidates import Candidates
 from neotag.models.description.components import Model, chosen_pairs
 from neotag.models.description.constraints import Implies, Required, UseLimit
 from neotag.models.description.formulation import Formulation
@@ -39,6 +40,11 @@ def abstract_model(formulation: Formulation) -> Model:
 
 def _has_library_goal(model: Model) -> bool:
     return hasattr(model, "tie_weight") and hasattr(model, "goal") and model.goal.active
+
+
+def whole_scope(spec: Specification) -> Scope:
+    candidates = spec.get(Candidates)
+    return Scope.full(spec.problem) if candidates is None else candidates.scope(spec[Required].pairs)
 
 
 def model_data(model: Model, spec: Specification, scope: Scope) -> dict[str, Any]:
@@ -91,7 +97,7 @@ class _RowTags(Mapping[int, list[int]]):
 
 def _tie_weight(spec: Specification, scope: Scope) -> float:
     """A power of ten that brings the second goal of some optimal answer below 1."""
-    if len(spec.goals) < 2:
+    if len(spec.goals) < 2 or spec.get(Candidates):  # errors have no least unit for a tie to stay under
         return 0.0
     costs, most_uses = spec[Tags].costs, np.minimum(scope.pairs.uses, spec[UseLimit].max_uses)
     ceiling = float(most_uses @ costs)
@@ -135,7 +141,7 @@ def build(spec: Specification, scope: Scope | None = None, should_stop: Callable
             model = abstract_model(spec.own_model) if spec.own_model else compose(*rows, goals=spec.goals)
             if (idle := getattr(model, "checkpoint", None)) is not None:
                 model.checkpoint = checkpoint
-            data = model_data(model, spec, scope or Scope.full(spec.problem))
+            data = model_data(model, spec, scope or whole_scope(spec))
             indexed = {
                 key: value if isinstance(value, Mapping) else {None: value} for key, value in data.items()
             }
@@ -176,12 +182,14 @@ def goal_expressions(instance: Model, spec: Specification) -> dict[str, Any]:
 
 def objective_weights(instance: Model, spec: Specification) -> dict[str, float]:
     """The weight of each goal in the instance's one objective."""
-    goals = list(goal_expressions(instance, spec))[:2]
+    goals = list(goal_expressions(instance, spec))[: 1 if spec.get(Candidates) else 2]
     return {goal: float(pyo.value(instance.tie_weight)) if at else 1.0 for at, goal in enumerate(goals)}
 
 
 def read_selection(spec: Specification, instance: Model) -> Pairs:
     """The selection in a solved instance."""
+    if candidates := spec.get(Candidates):
+        return candidates.read(instance)
     clusters, tags = range(len(spec.problem.cluster_names)), range(len(spec.problem.tags))
     try:
         decoded = spec.own_model.decode(instance) if spec.own_model else chosen_pairs(instance)
@@ -199,5 +207,7 @@ def write_selection(spec: Specification, instance: Model, selection: Pairs) -> N
     chosen = set(selection)
     for pair, variable in instance.chosen.items():
         variable.set_value(int(pair in chosen), skip_validation=True)
+    if candidates := spec.get(Candidates):
+        candidates.write(instance, selection)
     for part in spec.parts if hasattr(instance, "checkpoint") else ():
         part.fill(instance)

@@ -50,6 +50,12 @@ def real(what: str, value: Any, *, positive: bool = False) -> float:
     return number
 
 
+def switch(what: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{what} must be True or False, not {value!r}.")
+    return bool(value)
+
+
 def percentage(what: str, value: Any) -> Fraction:
     """``"5%"`` as exactly 1/20."""
     match = _PERCENTAGE.fullmatch(value) if isinstance(value, str) else None

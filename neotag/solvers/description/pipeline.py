@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from neotag.errors import InputError
+from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.specification import Specification
 from neotag.results import SolverChoice
 from neotag.solvers import registry
@@ -24,6 +25,10 @@ def solve(
     choice = named and SolverChoice(named.name, "asked for")
     if isinstance(named, DescriptionSolver):
         return named.solve(spec, settings, guidance), choice
+    if spec.get(RuleLimit):
+        from neotag.solvers.description.distinctive import solver as distinctive  # which loads Numba
+
+        return distinctive.solve(spec, named, settings, guidance)
     if not spec.is_made_of(UNDERSTOOD):
         if named is None:
             lengths = np.diff(spec.problem.incidence.indptr)
@@ -36,6 +41,18 @@ def solve(
     else:
         _with_milp_solver(state, named)
     return state.answer(), choice
+
+
+def with_candidates(spec: Specification, settings: Settings, solver: Any = None) -> Specification:
+    """A model of rules needs candidates, which several solves can share. Any other is returned as it is.
+
+    Without a `solver`, they are those of an exported model, and the same each time.
+    """
+    if not spec.get(RuleLimit):
+        return spec
+    from neotag.solvers.description.distinctive import solver as distinctive
+
+    return distinctive.prepared(spec, settings, for_model=solver not in ("auto", "search"))[0]
 
 
 def _named_solver(spec: Specification, solver: Any, settings: Settings, guidance: Guidance) -> Any:

@@ -1,0 +1,1 @@
+"""Solving `Distinctive`: candidate rules, a search among them, and a proof."""
