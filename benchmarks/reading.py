@@ -18,7 +18,7 @@ import pandas as pd
 
 import neotag
 
-EDGE_TARGET, MEMORY_TARGET_GB = 3.0, 2.0
+EDGE_TARGET, MEMORY_TARGET_GB = 6.0, 2.0
 # A name, the format of a row, and the share of the full number of edges.
 EDGE_LISTS = (
     ("numbers, a tenth of the size", "{},{}\n", 0.1),

@@ -1,4 +1,4 @@
-"""The solution files that HiGHS, CBC and GLPK write, read as claims that are still to be checked."""
+"""The solution files that outside solvers write, read as claims that are still to be checked."""
 
 import re
 from collections.abc import Sequence
@@ -110,6 +110,35 @@ def parse_highs_table(text: str) -> SolverOutput:
     values = [(name, value) for value, name in re.findall(row, text.partition("\nRows")[0], re.MULTILINE)]
     objective = re.search(rf"^Objective value: +({_NUMBER})", text, re.MULTILINE)
     return _claim("highs", _highs_status(text, bool(values and objective)), objective, values)
+
+
+def parse_scip(text: str) -> SolverOutput:
+    """The file of SCIP's ``write solution FILE``, or of ``writeBestSol``, which has no status."""
+    said = heading[1] if (heading := re.match(r"solution status: *(.*\S)", text)) else ""
+    objective = re.search(rf"^objective value: *({_NUMBER})", text, re.MULTILINE)
+    if objective is None:
+        return SolverOutput("scip", Status.INFEASIBLE if said == "infeasible" else Status.UNKNOWN)
+    status = Status.OPTIMAL if said == "optimal solution found" else Status.FEASIBLE
+    return _claim("scip", status, objective, _name_value_pairs(text[objective.end() :]))
+
+
+def parse_plain(text: str) -> SolverOutput:
+    """Lines of a name and a value, as in Gurobi's .sol files and MIPLIB's, which start with ``=obj=``."""
+    objective = re.search(rf"^(?:# *Objective value *=|=obj=) *({_NUMBER})", text, re.MULTILINE)
+    program = "gurobi" if re.match(r"# (Solution for model|Objective value|MIP start)", text) else "outside"
+    return _claim(program, Status.FEASIBLE, objective, _name_value_pairs(text))
+
+
+def _name_value_pairs(text: str) -> list[tuple[str, ...]]:
+    pairs = []
+    for line in map(str.strip, text.splitlines()):
+        if line and not line.startswith(("#", "=obj=")):
+            if not (pair := re.fullmatch(rf"(\S+)\s+({_NUMBER})(?:\s+\(obj:.*\))?", line)):
+                raise ValueError(f"the line {line[:60]!r} is not a name and a value")
+            pairs.append(pair.groups())
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("it gives one variable several values")
+    return pairs
 
 
 def parse_sat(text: str, columns: Sequence[str]) -> SolverOutput:

@@ -12,42 +12,50 @@ from neotag.io.source import FilePath, reading
 from neotag.io.spreadsheet_text import protect
 from neotag.labels import spell
 from neotag.problems.values import is_missing
-from neotag.results import Result, result_from_dict
+from neotag.results import Cover, Explanation, Result, result_from_dict
 
 SUFFIXES = (".json", ".csv", ".xlsx")
+GRAPH_SUFFIXES = (".graphml", ".gexf")
 _LABEL_COLUMNS = ("item", "cluster", "tag")
 # Unquoted, the first could be read as a comment, and the others could split the cell in some locales.
 _NEEDS_QUOTES = re.compile(r"^[#%`]|[;\t|]")
 
 
-def check_destination(path: FilePath) -> None:
+def check_destination(path: FilePath, has_cover: bool = False) -> None:
     """Raise `InputError` now if `save` could not write `path` later."""
     check_writable(path)
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot write {path}: the name must end in .json, .csv or .xlsx.")
+    *others, last = SUFFIXES + GRAPH_SUFFIXES * has_cover
+    if Path(path).suffix.lower() not in (*others, last):
+        raise InputError(f"Cannot write {path}: the name must end in {', '.join(others)} or {last}.")
 
 
-def save(result: Result, path: FilePath) -> None:
+def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
     """Write a result. An earlier file at `path` stays whole until the new one is complete.
 
     Parameters
     ----------
     path : ending in .json for the whole result, which `load` reads back; in .csv for the table of
-        ``result.to_frame()``; or in .xlsx for that table, a summary and the record of the run.
+        ``result.to_frame()``; in .xlsx for that table, a summary and the record of the run; or, for a cover
+        or an explanation, in .graphml or .gexf for Gephi and Cytoscape.
+    graph : the graph that was clustered, whose edges and attributes go into a .graphml or .gexf file.
     """
     if not isinstance(result, Result):
         raise InputError(f"Expected a result to save, not a value of type {type(result).__name__}.")
-    check_destination(path)
+    check_destination(path, has_cover=isinstance(result, Cover | Explanation))
     with replacing(path) as scratch:
-        {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[scratch.suffix.lower()](
-            result, scratch
-        )
+        suffix = scratch.suffix.lower()
+        if suffix in GRAPH_SUFFIXES and isinstance(result, Cover | Explanation):
+            from neotag.io.cover_graphs import write_cover_graph
+
+            write_cover_graph(result, graph, scratch)
+        else:
+            {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[suffix](result, scratch)
 
 
 def load(path: FilePath) -> Result:
     """Read a result that `save` or ``-o`` wrote as JSON, or that ``--json`` printed."""
     with reading(path) as source:
-        if source.suffix in SUFFIXES[1:]:
+        if source.suffix in SUFFIXES[1:] + GRAPH_SUFFIXES:
             raise InputError("Only a result saved as .json can be loaded; a table holds just part of one.")
         return result_from_dict(source.json())
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.evaluation import solver_output
 from neotag.evaluation.solver_output import SolverOutput
 
@@ -20,6 +20,8 @@ def read_solution(path: Path, columns: Sequence[str] | None) -> SolverOutput:
         r"\AColumns\n": solver_output.parse_highs_table,
         r"\A.* - objective value": solver_output.parse_cbc,
         r"\AProblem:": solver_output.parse_glpk_report,
+        r"\A(solution status:|objective value:|no solution available)": solver_output.parse_scip,
+        r"\A(\s*(#|=obj=).*\n)*\s*\w+\(\w+\)[ \t]+\S+\s*(\n|\Z)": solver_output.parse_plain,
     }
     by_number = {
         r"^s (mip|bas) ": solver_output.parse_glpk,
@@ -32,10 +34,13 @@ def read_solution(path: Path, columns: Sequence[str] | None) -> SolverOutput:
         for signature, parse_numbered in by_number.items():
             if re.search(signature, text, re.MULTILINE):
                 if columns is None:
-                    raise ValueError("it only numbers its variables, so name the exported file with --model")
+                    raise ValueError(
+                        f"it only numbers its variables; name the exported file with {named('model')}"
+                    )
                 return parse_numbered(text, columns)
     except (ValueError, IndexError) as error:
         raise InputError(f"Cannot read the solution {path}: {error}.") from error
     raise InputError(
-        f"{path} is neither a neotag result nor a solution file of HiGHS, CBC, GLPK or a SAT solver."
+        f"{path} is neither a neotag result nor a solution file of HiGHS, CBC, GLPK, SCIP or a SAT solver, "
+        "nor lines of an exported variable and its value."
     )
