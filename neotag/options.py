@@ -16,6 +16,7 @@ from neotag.errors import InputError
 from neotag.policy import Policy
 
 Amount: TypeAlias = float | Literal["auto"]
+Count: TypeAlias = int | Literal["auto"]
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _as_saved(value: Any, kind: type) -> Any:
 class ProblemOptions(Options):
     """What a command or a study makes of its data. `ClusteringProblem` checks these against the data."""
 
-    k: Annotated[int | None, Option(int, "How many clusters.", metavar="K")] = None
+    k: Annotated[Count | None, Option(int, "How many clusters.", metavar="K|auto", auto=True)] = None
     overlap: Annotated[
         Amount,
         Option(
@@ -142,6 +143,12 @@ class ProblemOptions(Options):
             float, "The share of items that may be in no cluster.", metavar="B|auto", auto=True, share=True
         ),
     ] = 0.0
+    objective: Annotated[
+        str, Option(str, "For a graph: ncut, communities or module:Class.", metavar="NAME", any_case=True)
+    ] = "ncut"
+    use_tags: Annotated[
+        bool | None, Option(bool, "Let the tags shape a graph's clusters; on for the objective communities.")
+    ] = None
     standardize: Annotated[bool, Option(bool, "Scale each column of the vectors to unit variance.")] = False
     kernel: Annotated[str, Option(str, "For vectors: linear or rbf.", metavar="NAME", any_case=True)] = (
         "linear"
@@ -153,6 +160,23 @@ class ProblemOptions(Options):
     max_size: Annotated[Any, Option(str, "The most members of a cluster.", metavar="N|P%")] = None
     max_memberships: Annotated[
         int | None, Option(int, "The most clusters that an item may join.", positive_whole)
+    ] = None
+
+
+def _chosen(name: str) -> Option:
+    return declared(ProblemOptions)[name][0]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DiscoverOptions(Options):
+    """Those of `ProblemOptions` that `discover` chooses, unless they are given."""
+
+    k: Annotated[Count, _chosen("k")] = "auto"
+    overlap: Annotated[Amount, _chosen("overlap")] = "auto"
+    outliers: Annotated[Amount, _chosen("outliers")] = "auto"
+    objective: Annotated[str, _chosen("objective")] = "auto"
+    use_tags: Annotated[
+        bool | None, Option(bool, "Let the tags shape a graph's clusters. By default they do if that helps.")
     ] = None
 
 

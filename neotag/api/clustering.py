@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from neotag.api.choosing_k import with_k
 from neotag.api.clustering_results import checked_cover, checked_relaxation, no_cover, no_relaxation
 from neotag.api.clustering_setup import (
     choose_method,
@@ -42,6 +43,7 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
     [[0, 1, 2, 3, 4], [4, 5, 6, 7, 8]]
     """
     with options.start() as run, Workers() as workers:
+        problem = with_k(problem, run)
         method, choice = choose_method(problem, options, run)
         truth = None if options.truth is None else known_truth(problem, options.truth, run)
         try:
@@ -74,6 +76,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
     -2.8457
     """
     with options.start() as run, Workers() as workers:
+        problem = with_k(problem, run)
         method, choice = choose_method(problem, options, run)
         if not isinstance(method, RelaxingMethod):
             raise InputError(f"The method must be one of auto, sdp, lowrank, alm; not {method.name!r}.")
@@ -96,7 +99,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
 def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: Relaxation) -> Cover:
     """Round and refine a relaxation of `problem` without solving it again."""
     saved = relaxation.parameters
-    problem = problem.with_parameters(overlap=saved["overlap"], outliers=saved["outliers"])
+    problem = problem.with_parameters(k=saved["k"], overlap=saved["overlap"], outliers=saved["outliers"])
     with options.start() as run, Workers() as workers:
         task = make_task(problem, replace(options, model=saved["model"]), run, workers)
         factor = rows_of(problem, relaxation) / task.model.kernel.root_weights[:, None]

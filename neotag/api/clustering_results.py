@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from neotag.api.clustering_setup import parameters
+from neotag.api.diagnostics import diagnose
 from neotag.control import Run
 from neotag.errors import VerificationError
 from neotag.evaluation import cover as checks
-from neotag.evaluation.metrics import graph_scores
 from neotag.labels import Label
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
@@ -19,7 +19,6 @@ from neotag.solvers.clustering.pipeline import is_proven
 from neotag.solvers.clustering.rounding import k_columns
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
-_GIANT_SHARE = 0.9
 _SMALL_BESIDE_ERROR = 0.1
 
 
@@ -53,7 +52,7 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             isolated=problem.isolated,
             cluster_costs=costs,
             stages=draft.stages,
-            metrics=graph_scores(problem.data, membership) if problem.kind == "graph" else {},
+            **diagnose(problem, members, membership, run),
             history=() if draft.relaxed is None else draft.relaxed.history,
             input_hash=problem.input_hash,
             notes=(*problem.notes, *run.notes),
@@ -171,7 +170,7 @@ def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
     return full
 
 
-def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, run: Run) -> None:
+def _note_oddities(problem: ClusteringProblem, duplicates: bool, run: Run) -> None:
     if problem.assignments > (asked := problem.n + round(problem.overlap * problem.n)):
         run.note(
             f"The cover has {problem.assignments:,} assignments, not {asked:,}, since the outliers may be at "
@@ -184,8 +183,3 @@ def _note_oddities(problem: ClusteringProblem, largest: int, duplicates: bool, r
         if run.interrupted or run.timed_out:
             cause = "the run was stopped before they could be separated"
         run.warn(f"Some clusters are near-duplicates (Jaccard similarity above 0.9): {cause}.")
-    elif problem.kind == "graph" and problem.k > 2 and largest > _GIANT_SHARE * problem.n:
-        run.note(
-            f"Cluster 0 holds {largest:,} of the {problem.n:,} nodes: the normalised cut favours one "
-            "giant beside small, tight clusters. The method louvain gives more even ones."
-        )

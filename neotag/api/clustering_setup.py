@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from neotag.api.choosing_k import with_k
 from neotag.control import Run
 from neotag.errors import InputError, TooLargeError
 from neotag.evaluation.metrics import groups
@@ -21,6 +22,8 @@ from neotag.solvers.clustering.base import ClusteringMethod, given_settings
 from neotag.solvers.clustering.constrained.feasibility import overlap_range, with_valid_cover
 from neotag.solvers.clustering.estimation import estimate_amounts
 from neotag.solvers.clustering.task import Task
+from neotag.solvers.communities import amounts
+from neotag.solvers.communities.objective import Communities
 from neotag.solvers.threads import Workers
 
 
@@ -68,7 +71,7 @@ def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, worke
 
 def parameters(problem: ClusteringProblem, options: RelaxOptions, method: str) -> dict[str, Any]:
     """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
-    own: dict[str, Any] = {"data": problem.kind, "k": problem.k}
+    own: dict[str, Any] = {"data": problem.source, "k": problem.k}
     own |= {"overlap": problem.overlap, "outliers": problem.outliers}
     if problem.constraints:
         own["constraints"] = [each.record() for each in problem.constraints]
@@ -78,11 +81,15 @@ def parameters(problem: ClusteringProblem, options: RelaxOptions, method: str) -
 
 def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Workers) -> ClusteringProblem:
     """The problem, with a number in place of each "auto"."""
+    problem = with_k(problem, run)
     if not problem.needs_estimate:
         return problem
     with run.stage("estimate"):
         disjoint = problem.with_parameters(overlap=0, outliers=0).with_constraints(())
-        extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
+        if isinstance(problem.objective, Communities):
+            extra, outliers = amounts.estimate_amounts(disjoint)
+        else:
+            extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
     if not math.isnan(problem.outliers):
         outliers = problem.outliers
     # The outliers give up their own assignment, so that "no extra pairs" means no overlap.

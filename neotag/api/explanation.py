@@ -13,6 +13,9 @@ from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.results import Cover, Description, Explanation, Status, StopReason
 
 _NO_TIME = 1e-3
+_NOT_INDEPENDENT = (
+    "The tags shaped these clusters, so their description is not independent evidence for them."
+)
 
 
 def explain(
@@ -76,6 +79,7 @@ def explain(
                 **describe_options or {},
             )
         )
+    circular = (_NOT_INDEPENDENT,) * ("use_tags" in problem.preparation)
     only_one_proven = description.status == Status.OPTIMAL and cover.status != Status.OPTIMAL
     return Explanation(
         clustering=cover,
@@ -88,7 +92,7 @@ def explain(
         parameters={"clustering": dict(cover.parameters), "description": dict(description.parameters)},
         seed=cover.seed,
         input_hash=fingerprint([cover.input_hash, description.input_hash]),
-        notes=tuple(dict.fromkeys(cover.notes + description.notes)),
+        notes=tuple(dict.fromkeys(cover.notes + description.notes + circular)),
         seconds=run.seconds(),
     )
 

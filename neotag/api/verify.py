@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +48,10 @@ def verify(
 
             return verify_solution(_described(problem, "solution file"), path, formulation, model)
         answer = load(path)
-    if isinstance(answer, Explanation):
+    if isinstance(answer, Explanation) and answer.description is None:
+        verify(problem, answer.clustering)
+        _check_headline(answer)
+    elif isinstance(answer, Explanation):
         if tags is None:
             raise InputError(
                 "An explanation is checked against its clustering problem and its tags; give both."
@@ -97,9 +99,12 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
         raise InputError(
             f"A {result.kind} is checked against a ClusteringProblem, not a {type(problem).__name__}."
         )
+    if problem.objective and (used := result.parameters.get("objective", "ncut")) != problem.objective.name:
+        raise InputError(f"The result has the objective {used}, and the problem {problem.objective.name}.")
     check_same_input(problem.input_hash, result.input_hash, "result")
     if problem.needs_estimate:
-        problem = replace(problem, **{name: result.parameters[name] for name in ("overlap", "outliers")})
+        amounts = {name: result.parameters[name] for name in ("overlap", "outliers")}
+        problem = problem.with_parameters(k=problem.k or result.parameters["k"], **amounts)
     recorded = result.parameters.get("constraints", ())
     problem = problem.with_constraints((*problem.constraints, *from_records(recorded)))
     given = set(map(str, problem.constraints))

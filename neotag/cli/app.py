@@ -13,6 +13,7 @@ from neotag.cli.command import HELP, printing_flag
 from neotag.cli.compare import compare
 from neotag.cli.demo import demo
 from neotag.cli.describe import describe
+from neotag.cli.discover import discover
 from neotag.cli.explain import explain
 from neotag.cli.export import export
 from neotag.cli.output import ExitCode, say
@@ -26,6 +27,7 @@ from neotag.errors import InputError, NeotagError, NeotagWarning, naming_flags
 
 COMMANDS = [
     demo,
+    discover,
     explain,
     cluster,
     describe,

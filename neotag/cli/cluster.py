@@ -1,22 +1,36 @@
 """``neotag cluster`` and ``neotag relax``."""
 
+from collections import Counter
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from neotag.cli.command import command
 from neotag.cli.flags import Given
-from neotag.cli.inputs import DATA, FILES
+from neotag.cli.inputs import DATA, FILES, TAGS
 from neotag.cli.output import print_line, print_outcome, print_table
-from neotag.cli.solving import CONSTRAINTS_ALIAS, METHOD, OUTPUT, PROBLEM, RELAX, RUN, SDP_ALIASES, solve
-from neotag.labels import counted
+from neotag.cli.solving import (
+    CONSTRAINTS_ALIAS,
+    METHOD,
+    OUTPUT,
+    PROBLEM,
+    RELAX,
+    RUN,
+    SDP_ALIASES,
+    TAG_CHOICE,
+    solve,
+)
+from neotag.labels import counted, preview
 
 if TYPE_CHECKING:
     from neotag.results import Cover, Relaxation
 
+_NAMED = 8
+
 
 @command(
-    *(DATA, PROBLEM, METHOD, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
+    *(DATA, TAGS, TAG_CHOICE, PROBLEM, METHOD, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
     example="neotag cluster --graph edges.csv -k 4 --overlap 0.2 -o clusters.json",
-    common="--graph --vectors -k --overlap --outliers --truth --time-limit -o",
+    common="--graph --vectors -k --overlap --outliers --objective --truth --time-limit -o",
 )
 def cluster(given: Given) -> int:
     """Find clusters that may overlap and leave items out."""
@@ -24,7 +38,7 @@ def cluster(given: Given) -> int:
 
 
 @command(
-    *(DATA, PROBLEM, RELAX, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
+    *(DATA, TAGS, TAG_CHOICE, PROBLEM, RELAX, SDP_ALIASES, CONSTRAINTS_ALIAS, FILES, RUN, OUTPUT),
     example="neotag relax --graph edges.csv -k 3 --overlap 0.2 --method sdp --model published",
     common="--graph --vectors -k --overlap --outliers --method --model -o",
 )
@@ -44,6 +58,21 @@ def _print_objective(result: "Cover | Relaxation") -> None:
     print_line(f"Objective: {'none' if result.objective is None else _value(result.objective)}{bound}")
 
 
+def _print_diagnostics(result: "Cover") -> None:
+    scores = result.metrics
+    overlapping = f" ({scores['overlapping_modularity']:.4f} in its overlapping form)" * bool(result.bridges)
+    largest = f"the largest cluster holds {scores['largest_share']:.0%} of the nodes"
+    print_line(f"Modularity: {scores['modularity']:.4f}{overlapping}; {largest}")
+    faults = {
+        "In pieces": [f"{name} ({count:,})" for name, count in enumerate(result.pieces) if count > 1],
+        "Nested": [f"{inner} in {outer}" for inner, outer in result.nested],
+    }
+    for fault, clusters in faults.items():
+        if clusters:
+            more = f" and {len(clusters) - _NAMED:,} more" * (len(clusters) > _NAMED)
+            print_line(f"{fault}: cluster{'s' * (len(clusters) > 1)} {', '.join(clusters[:_NAMED])}{more}")
+
+
 def show_cover(result: "Cover") -> None:
     print_outcome(result)
     if not result.clusters:
@@ -54,18 +83,22 @@ def show_cover(result: "Cover") -> None:
         print_line(
             f"Normalised cut: {scores['normalized_cut']:.6f}; mean conductance {scores['conductance']:.4f}"
         )
+    if "modularity" in scores:
+        _print_diagnostics(result)
     table = result.summary()
     table[table.columns[3]] = table[table.columns[3]].map(
-        "{:.6f}".format if "normalized_cut" in scores else _value
+        "{:.6f}".format if "normalised cut" in table else _value
     )
     print_line()
     print_table(list(table.columns), table.itertuples(index=False), left=["cluster", "members"])
-    shared = int((result.memberships().sum(axis=1) > 1).sum())
+    shared = sum(count > 1 for count in Counter(chain.from_iterable(result.clusters)).values())
     print_line()
     print_line(
         f"Of {counted(len(result.items), 'item')}, {shared:,} in several clusters "
         f"and {len(result.unassigned):,} in none."
     )
+    if result.bridges:
+        print_line(f"Bridges, the strongest first: {preview(result.bridges, 8)}.")
     if "f1" in scores:
         print_line(
             f"Against the truth: F1 {scores['f1']:.3f} (by true class {scores['f1_truth']:.3f}, by cluster "

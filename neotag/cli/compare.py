@@ -11,9 +11,9 @@ from neotag.cli.command import command
 from neotag.cli.describe import TAGGED_CLUSTERS
 from neotag.cli.flags import FlagGroup, Given, flag, option_flags
 from neotag.cli.formulation_flags import KEYWORDS, formulation_keywords, make
-from neotag.cli.inputs import DATA, FILES, read_points, read_tagged_clusters
+from neotag.cli.inputs import DATA, FILES, TAGS, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, progress_display
-from neotag.cli.solving import PROBLEM, RUN
+from neotag.cli.solving import PROBLEM, RUN, TAG_CHOICE
 from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 from neotag.errors import InputError, named
 
@@ -56,7 +56,9 @@ def compare(given: Given) -> int:
     The time limit is for each row.
     """
     format = printed_format(given)
-    to_cluster, to_describe = (list(given.but(table=None).of(*each)) for each in (_TO_CLUSTER, _TO_DESCRIBE))
+    shaping = bool(given.tags) and given.objective != "ncut"
+    either = given.but(table=None, **dict.fromkeys(given.of(TAGS, TAG_CHOICE) if shaping else ()))
+    to_cluster, to_describe = (list(either.of(*each)) for each in (_TO_CLUSTER, _TO_DESCRIBE))
     if to_cluster and to_describe:
         raise InputError(
             f"{named(to_cluster[0])} is for comparing clusterings and {named(to_describe[0])} for "
@@ -67,8 +69,8 @@ def compare(given: Given) -> int:
     problem: Any
     with progress_display() as progress:
         if to_cluster:
-            data = read_points(given)
-            problem = data.clustering_problem(given.of(PROBLEM))
+            data = read_points(given, shaping)
+            problem = data.clustering_problem(given.of(PROBLEM, TAG_CHOICE))
             ways = given.of(_METHODS) | {"truth": data.truth}
             ways["methods"] = ways.pop("method", None)
         else:

@@ -28,5 +28,6 @@ def explain(given: Given) -> int:
 def show_explanation(result: "Explanation") -> None:
     print_line("== Clusters ==")
     show_cover(result.clustering)
-    print_line("\n== Tags ==")
-    show_description(result.description)
+    if result.description is not None:
+        print_line("\n== Tags ==")
+        show_description(result.description)

@@ -11,7 +11,7 @@ from neotag.cli.flags import FlagGroup, Given, flag
 from neotag.cli.formulation_flags import FORMULATION, chosen_formulation
 from neotag.cli.inputs import DATA, FILES, POINT_FILES, read_points, read_tagged_clusters
 from neotag.cli.output import print_json, print_line, say_notes
-from neotag.cli.solving import PROBLEM, SEED
+from neotag.cli.solving import PROBLEM, SEED, TAG_CHOICE
 from neotag.errors import InputError
 
 _EXPORT = FlagGroup(
@@ -41,7 +41,8 @@ def export(given: Given) -> None:
     from neotag.io.atomic import check_writable
 
     clustering = any(map(given.get, POINT_FILES)) or bool(given.table and given.of(PROBLEM))
-    if clustering == bool(given.tags or (given.table and not clustering)):
+    shaping = clustering and bool(given.tags) and given.objective != "ncut"
+    if not shaping and clustering == bool(given.tags or (given.table and not clustering)):
         raise InputError(
             "Give --tags or --table for a description model, or --graph or --vectors for the clustering SDP."
         )
@@ -55,7 +56,7 @@ def export(given: Given) -> None:
         say_notes(["export solves nothing, so --solver and --time-limit have no effect."])
     problem: Any
     if clustering:
-        problem = read_points(given).clustering_problem(given.of(PROBLEM))
+        problem = read_points(given, shaping).clustering_problem(given.of(PROBLEM, TAG_CHOICE))
         model, problem = given.model, neotag.estimate_parameters(problem, given.seed)
     else:
         model = chosen_formulation(given)

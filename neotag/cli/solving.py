@@ -53,7 +53,13 @@ def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any
         settings["sdp_options"] = {**(given.sdp_options or {}), **(given.solver_option or {})}
     with progress_display() as progress:
         formulation = chosen_formulation(given) if describes else None
-        data = read_points(given, with_tags=describes) if clusters else read_tagged_clusters(given)
+        data = (
+            read_points(given, with_tags=describes or bool(given.tags))
+            if clusters
+            else read_tagged_clusters(given)
+        )
+        if not describes and given.tags:
+            settings.setdefault("use_tags", True)  # there is nothing else for them to do
         if "warm_start" in settings:
             settings["warm_start"] = _read_start(given, given.warm_start)
         call = prepare(task, data, settings, formulation)

@@ -49,9 +49,10 @@ def verify(given: Given) -> int:
             )
         if given.graph and made_from.parameters.get("weighted") is False and not given.weight_column:
             given = given.but(unweighted=True)
-        data = read_points(given, with_tags=made_from is not saved)
-        problem = data.clustering_problem(_problem_settings(made_from, given))
-        tags = None if made_from is saved else data.tags(tag_settings)
+        described = getattr(saved, "description", None) is not None
+        data = read_points(given, with_tags=described or "use_tags" in made_from.parameters)
+        problem = data.clustering_problem(_problem_settings(made_from, given) | tag_settings)
+        tags = data.tags(tag_settings) if described else None
     else:
         problem = read_tagged_clusters(given).description_problem(tag_settings)
     with warnings.catch_warnings(record=True, action="always", category=NeotagWarning) as unchecked:
@@ -80,6 +81,11 @@ def _problem_settings(result: "Result", given: Given) -> dict[str, Any]:
     recorded = {each.name: result.parameters.get(each.name) for each in PROBLEM.flags}
     if point_files(given) != ["vectors"]:
         del recorded["kernel"]
+    if ":" in (recorded["objective"] or "") and recorded["objective"] != given.objective:
+        raise InputError(
+            f"A saved result may not name code to run; give --objective {recorded['objective']}."
+        )
+    recorded["use_tags"] = bool(recorded["use_tags"])
     return given.but(**recorded).of(PROBLEM) | given.of(PROBLEM)
 
 

@@ -72,7 +72,9 @@ def solver_error(problem: ClusteringProblem) -> float:
 def _checking_error(problem: ClusteringProblem, costs: Sequence[float]) -> float:
     """How far rounding can move `cluster_cost`. A kernel's own entries are only good to their last digit."""
     entries = problem.weights @ np.abs(problem.data.diagonal()) if problem.kind == "kernel" else 0
-    return float(1e-9 * np.abs(costs).sum() + 8 * np.finfo(float).eps * entries)
+    # An objective may compute in 32 bits, whose last digits differ between processors.
+    share = 1e-5 if problem.source != problem.kind else 1e-9
+    return float(share * np.abs(costs).sum() + 8 * np.finfo(float).eps * entries)
 
 
 def check_value(claimed: float, actual: float, error: float) -> None:

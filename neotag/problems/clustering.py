@@ -10,15 +10,20 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError, TooLargeError
-from neotag.labels import Label, counted, positions, preview
+from neotag.errors import InputError, TooLargeError, named
+from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
+from neotag.problems.objectives import Network, Objective, find_objective
+from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
+from neotag.results.choices import KEvidence
 
 Amount: TypeAlias = float | Literal["auto"]
+Count: TypeAlias = int | Literal["auto"]
 
+UNCHOSEN = 0  # the k of a problem with k="auto"
 MAX_ASSIGNMENT_CELLS = 500_000_000
 # Squares and sums of squares of anything in this range are ordinary float64 numbers.
 MAGNITUDE_RANGE = (1e-60, 1e60)
@@ -29,16 +34,18 @@ class ClusteringProblem:
     """A NEO-K-Means problem. Build one with `from_graph`, `from_vectors` or `from_kernel`.
 
     A cover has exactly ``n + round(overlap * n)`` assignments, leaves at most ``floor(outliers * n)``
-    items out, and has no empty cluster. An amount given as "auto" is NaN here, and is estimated
-    when the problem is solved.
+    items out, and has no empty cluster. An amount given as "auto" is NaN here, and such a k
+    is 0. They are estimated when the problem is solved.
 
     Attributes
     ----------
-    data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`.
+    data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`. For a graph it is
+        what the `objective` made of the `network`, so the kind of ``communities`` is "vectors".
     ids : the n items. `input_ids` also has the isolated nodes, which are set aside.
-    weights : each item's weight; in a graph, its degree.
+    weights : each item's weight; in the normalised cut, its degree.
     preparation : how `data` was made from the input; results record it among their parameters.
     constraints : what a cover must also meet, such as `neotag.MustLink` and `neotag.Size`.
+    k_evidence : why k was chosen, once it has been.
     """
 
     kind: Literal["graph", "vectors", "kernel"]
@@ -52,12 +59,14 @@ class ClusteringProblem:
     notes: tuple[str, ...] = ()
     preparation: Mapping[str, Any] = field(default_factory=dict)
     constraints: tuple[Any, ...] = ()
+    network: Network | None = None
+    objective: Objective | None = None
+    k_evidence: KEvidence | None = None
 
     def __post_init__(self) -> None:
         self._check_constraints()
-        if isinstance(self.k, bool) or not isinstance(self.k, numbers.Integral) or not 1 <= self.k <= self.n:
-            raise InputError(f"k must be a whole number from 1 to {self.n} (the items), not {self.k!r}.")
-        object.__setattr__(self, "k", int(self.k))
+        if self.k != UNCHOSEN:
+            object.__setattr__(self, "k", _count(self.k, self.n))
         if self.n * self.k > MAX_ASSIGNMENT_CELLS:
             raise TooLargeError(
                 f"{self.n:,} items x {self.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,}."
@@ -66,10 +75,10 @@ class ClusteringProblem:
         if self.outliers < 0 or self.outliers >= 1:
             raise InputError(f"outliers must be at least 0 and below 1, not {self.outliers:g}.")
         lowest = -1.0 if math.isnan(self.outliers) else 0.0 - self.outliers
-        if self.overlap < lowest or self.overlap > self.k - 1:
+        most = (self.k or self.n) - 1
+        if self.overlap < lowest or self.overlap > most:
             raise InputError(
-                f"overlap must be from {lowest:g} (minus outliers) to {self.k - 1} (k - 1), "
-                f"not {self.overlap:g}."
+                f"overlap must be from {lowest:g} (minus outliers) to {most} (k - 1), not {self.overlap:g}."
             )
         if not self.needs_estimate and self.assignments < self.k:
             raise InputError(
@@ -91,16 +100,23 @@ class ClusteringProblem:
     def from_graph(
         cls,
         graph: Any,
-        k: int,
+        k: Count,
         overlap: Amount = 0.0,
         outliers: Amount = 0.0,
         *,
         weight: str | None = "weight",
+        objective: Any = "ncut",
+        tags: Any = None,
         constraints: Iterable[Any] = (),
     ) -> Self:
-        """Minimise the normalised cut of a NetworkX graph or an adjacency matrix.
+        """Cluster a NetworkX graph or an adjacency matrix.
 
-        `weight` names the edge attribute to use; None ignores weights.
+        Parameters
+        ----------
+        weight : the edge attribute to use; None ignores weights.
+        objective : "ncut", the papers' normalised cut; "communities", which suits large and sparse graphs
+            better; or a `neotag.Objective` of your own.
+        tags : the nodes' tags, in any form that `DescriptionProblem.from_tags` takes, to shape the clusters.
 
         Examples
         --------
@@ -119,16 +135,37 @@ class ClusteringProblem:
             isolated = [ids[at] for at in np.flatnonzero(degrees == 0)]
             notes += (f"Set aside {counted(len(isolated), 'isolated node')}: {preview(isolated)}.",)
             adjacency, ids = adjacency[connected][:, connected], tuple(ids[at] for at in connected)
-        amounts = _amounts(overlap, outliers)
-        preparation = {"weighted": bool((adjacency.data != 1).any())}
-        problem = cls("graph", adjacency, degrees[connected], ids, graph.ids, k, *amounts, notes, preparation)
-        return problem.with_constraints(constraints)
+        objective = find_objective(objective)
+        if tags is not None and not objective.uses_tags:
+            cure = named("objective", "communities")
+            raise InputError(f"The objective {objective.name} makes no use of tags; {cure} does.")
+        network = Network(adjacency, None if tags is None else _tags_of(ids, tags))
+        preparation = {"weighted": bool((adjacency.data != 1).any()), "objective": objective.name}
+        preparation |= {} if tags is None else {"use_tags": True}
+        rest = (_count(k, len(ids)), *_amounts(overlap, outliers), notes, preparation)
+        bare = cls("graph", adjacency, degrees[connected], ids, graph.ids, *rest, (), network, objective)
+        return bare.with_constraints(constraints)._with_kernel()
+
+    def _with_kernel(self) -> Self:
+        """With what the objective makes of the graph. That may depend on k, and so waits for it."""
+        network, objective = self.network, self.objective
+        if network is None or objective is None or objective.kind == "graph" or self.k == UNCHOSEN:
+            return self
+        matrix = as_vectors(objective.kernel(network, self.k)).values
+        if matrix.shape[0] != self.n:
+            raise InputError(
+                f"The objective {objective.name} gave {counted(matrix.shape[0], 'row')} for {self.n:,} nodes."
+            )
+        _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
+        matrix = check_kernel(matrix) if objective.kind == "kernel" else matrix
+        weights = _weights(objective.weights(network), self.ids)
+        return replace(self, kind=objective.kind, data=matrix, weights=weights)
 
     @classmethod
     def from_vectors(
         cls,
         vectors: Any,
-        k: int,
+        k: Count,
         overlap: Amount = 0.0,
         outliers: Amount = 0.0,
         *,
@@ -156,6 +193,7 @@ class ClusteringProblem:
             raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
+        k = _count(k, len(names))
         rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
         preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
         if kernel == "linear":
@@ -168,7 +206,7 @@ class ClusteringProblem:
     def from_kernel(
         cls,
         kernel: Any,
-        k: int,
+        k: Count,
         overlap: Amount = 0.0,
         outliers: Amount = 0.0,
         *,
@@ -180,7 +218,7 @@ class ClusteringProblem:
         rows = as_vectors(kernel)
         names, matrix = _ids(ids, rows.ids), check_kernel(rows.values)
         _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
-        amounts = _amounts(overlap, outliers)
+        k, amounts = _count(k, len(names)), _amounts(overlap, outliers)
         preparation = {"weighted": weights is not None, "kernel": "precomputed"}
         return cls(
             "kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes, preparation
@@ -203,15 +241,30 @@ class ClusteringProblem:
         return {**dict.fromkeys(map(str, self.isolated)), **positions(self.ids, "id")}
 
     def with_parameters(
-        self, *, k: int | None = None, overlap: Amount | None = None, outliers: Amount | None = None
+        self, *, k: Count | None = None, overlap: Amount | None = None, outliers: Amount | None = None
     ) -> Self:
         """The same data with another k, overlap or outliers."""
-        return replace(
+        k = self.k if k is None else _count(k, self.n)
+        changed = replace(
             self,
-            k=self.k if k is None else k,
+            k=k,
+            k_evidence=self.k_evidence if k == self.k else None,
             overlap=self.overlap if overlap is None else _amount("overlap", overlap),
             outliers=self.outliers if outliers is None else _amount("outliers", outliers),
         )
+        return changed if k == self.k else changed._with_kernel()
+
+    @property
+    def graph(self) -> sparse.csr_array | None:
+        """The adjacency matrix among `ids`, whatever the objective. None for other data."""
+        if self.network is not None:
+            return self.network.adjacency
+        return sparse.csr_array(self.data) if self.kind == "graph" else None
+
+    @property
+    def source(self) -> str:
+        """What was given: a "graph", "vectors" or a "kernel"."""
+        return self.kind if self.network is None else "graph"
 
     @property
     def n(self) -> int:
@@ -219,7 +272,7 @@ class ClusteringProblem:
 
     @property
     def needs_estimate(self) -> bool:
-        return math.isnan(self.overlap) or math.isnan(self.outliers)
+        return self.k == UNCHOSEN or math.isnan(self.overlap) or math.isnan(self.outliers)
 
     @property
     def min_covered(self) -> int:
@@ -246,13 +299,40 @@ class ClusteringProblem:
 
     @cached_property
     def input_hash(self) -> str:
-        return fingerprint([self.kind], self.ids, self.isolated, self.data, self.weights)
+        if self.network is None or self.objective is None or self.objective.kind == "graph":
+            return fingerprint([self.kind], self.ids, self.isolated, self.data, self.weights)
+        # Of the input, since the last digits of what is computed from it differ between processors.
+        tags = () if self.network.tags is None else self.network.tags
+        return fingerprint([self.objective.name], self.ids, self.isolated, self.network.adjacency, tags)
 
     def __repr__(self) -> str:
         return (
-            f"<ClusteringProblem: {self.kind}, n={self.n}, k={self.k}, "
+            f"<ClusteringProblem: {self.source}, n={self.n}, k={self.k or 'auto'}, "
             f"overlap={self.overlap:g}, outliers={self.outliers:g}>"
         ).replace("nan", "auto")
+
+
+def _count(k: Count, items: int) -> int:
+    if isinstance(k, str) and k == "auto":
+        return UNCHOSEN
+    if isinstance(k, bool) or not isinstance(k, numbers.Integral) or not 1 <= int(k) <= items:
+        raise InputError(f"k must be a whole number from 1 to {items} (the items), or 'auto'; not {k!r}.")
+    return int(k)
+
+
+def _tags_of(ids: tuple[Label, ...], tags: Any) -> sparse.csr_array:
+    """Nodes x tags. The tags are sorted by their spelling, so that their order in a file changes nothing."""
+    table = as_tag_table(tags)
+    check_shared_ids(table, ids)
+    node = positions(ids, "id")
+    nodes = np.array([node.get(item, -1) for item in spell(table.items)])
+    rows = np.flatnonzero(nodes >= 0)
+    picks = sparse.csr_array((np.ones(len(rows), bool), (nodes[rows], rows)), (len(ids), len(nodes)))
+    held = sparse.csr_array((picks @ table.incidence)[:, np.argsort(spell(table.tags))], dtype=bool)
+    if not held.nnz:
+        raise InputError("No node with an edge has a tag.")
+    held.sort_indices()
+    return held
 
 
 def _amount(name: str, amount: Amount) -> float:

@@ -22,6 +22,8 @@ def cover_of(result: Any) -> Cover:
 
 def description_of(result: Any) -> Description:
     found = result.description if isinstance(result, Explanation) else result
+    if found is None and result is not None:
+        raise InputError("There are no tags to draw: these clusters were found without any.")
     if not isinstance(found, Description):
         raise InputError(f"This plot draws the result of describe or explain, not {kind_of(result)}.")
     if not found.descriptors:

@@ -57,9 +57,9 @@ def graph(
     """
     cover, marks = cover_of(result), CoverMarks(result, highlight)
     if isinstance(graph, ClusteringProblem):
-        if graph.kind != "graph":
+        if graph.graph is None:
             raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")
-        ids, all_ids, adjacency = graph.ids, graph.input_ids, sparse.csr_array(graph.data)
+        ids, all_ids, adjacency = graph.ids, graph.input_ids, graph.graph
     else:
         read = as_graph(graph)
         ids, all_ids, adjacency = read.ids, read.ids, read.adjacency
@@ -100,7 +100,7 @@ def scatter(
     """
     cover, marks = cover_of(result), CoverMarks(result, highlight)
     is_problem = isinstance(vectors, ClusteringProblem)
-    if hasattr(vectors, "adjacency") or (is_problem and vectors.kind == "graph"):
+    if hasattr(vectors, "adjacency") or (is_problem and vectors.source == "graph"):
         raise InputError("This is a graph, not vectors; draw it with plot.graph.")
     read: Any = vectors if is_problem else as_vectors(vectors)
     values, ids, names = read.data if is_problem else read.values, read.ids, ("", "")

@@ -31,7 +31,7 @@ class CoverMarks:
 
     def __init__(self, result: Cover | Explanation, highlight: Iterable[Label] | Label | None) -> None:
         self.cover = cover_of(result)
-        self.tags = result.description.descriptors if isinstance(result, Explanation) else {}
+        self.tags = result.descriptors if isinstance(result, Explanation) else {}
         self.membership, n = membership_of(self.cover), len(self.cover.items)
         self.counts, self.sizes = self.membership.sum(axis=1), self.membership.sum(axis=0)
         shown = _cluster_numbers(highlight, len(self.sizes))

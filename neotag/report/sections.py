@@ -7,6 +7,7 @@ from neotag.labels import counted, preview
 from neotag.problems import ClusteringProblem
 from neotag.report import curves, grids, maps, matrices
 from neotag.report.content import Fold, Picture, Section, id_folds, number, picture, settings, table
+from neotag.report.evidence import k_evidence
 from neotag.report.inputs import cover_of, membership_of
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import Alternatives, Tradeoff
@@ -15,6 +16,11 @@ _SCORES = {"coverage": ".1%", "coverage_bound": ".1%", "precision": ".1%", "lift
 _METRICS = {
     "normalized_cut": "normalised cut",
     "conductance": "mean conductance",
+    "modularity": "modularity",
+    "overlapping_modularity": "overlapping modularity",
+    "largest_share": "share in the largest",
+    "disconnected_clusters": "clusters in pieces",
+    "nested_clusters": "nested clusters",
     "f1": "F1 against the truth",
     "f1_truth": "F1 by true class",
     "f1_found": "F1 by cluster",
@@ -26,7 +32,8 @@ _METRICS = {
 
 def sections(result: Result, data: Any) -> list[Section]:
     if isinstance(result, Explanation):
-        return [_clusters(result, data), _tags(result.description), *_convergence(result.clustering)]
+        tags = [] if result.description is None else [_tags(result.description)]
+        return [*_choices(result), _clusters(result, data), *tags, *_convergence(result.clustering)]
     if isinstance(result, Cover):
         return [_clusters(result, data), *_convergence(result)]
     if isinstance(result, Description):
@@ -44,7 +51,8 @@ def record(result: Result) -> Section:
     """What is needed to repeat the run."""
     parts = {"": result}
     if isinstance(result, Explanation):
-        parts = {" of the clustering": result.clustering, " of the description": result.description}
+        parts = {" of the clustering": result.clustering}
+        parts |= {} if result.description is None else {" of the description": result.description}
     section = Section("The run")
     for name, part in parts.items():
         facts = {"seed": part.seed, "input hash": part.input_hash, **part.parameters}
@@ -73,13 +81,21 @@ def _solver(result: Result) -> str:
     return f"Solver: {result.solver.name} ({result.solver.reason}).{early}"
 
 
+def _choices(result: Explanation) -> list[Section]:
+    lines = [*map(str, result.choices), *[f"The same result: {result.command}"] * bool(result.command)]
+    return [Section("What was chosen", text=lines)] if lines else []
+
+
 def _clusters(result: Cover | Explanation, data: Any) -> Section:
     cover = cover_of(result)
     shared = int((membership_of(cover).sum(axis=1) > 1).sum())
     counts = {"clusters": len(cover.clusters), "items": len(cover.items), "in several": shared}
     figures = _outcome(cover) | {name: number(count) for name, count in counts.items()}
     figures["in none"] = number(len(cover.unassigned))
-    figures |= {_METRICS.get(name, name): f"{value:.4f}" for name, value in cover.metrics.items()}
+    figures |= {
+        _METRICS.get(name, name): f"{value:.0f}" if name.endswith("_clusters") else f"{value:.4f}"
+        for name, value in cover.metrics.items()
+    }
     section = Section(
         "Clusters", figures, [_solver(cover)], table=table(result.summary(), {"normalised cut": ".6f"})
     )
@@ -96,13 +112,22 @@ def _clusters(result: Cover | Explanation, data: Any) -> Section:
             picture("How much of each cluster is its own.", grids.members, cover),
             picture("The items that each two clusters share.", grids.intersections, cover),
         ]
+    if cover.k_evidence is not None:
+        section.pictures.append(picture(f"Why k is {cover.k_evidence.k}.", k_evidence, cover))
     groups = [(f"Members of cluster {name}", ids) for name, ids in cover.named_clusters().items()]
-    section.folds = id_folds([("In no cluster", cover.unassigned), ("Isolated", cover.isolated), *groups])
+    section.folds = id_folds(
+        [
+            ("In no cluster", cover.unassigned),
+            ("Isolated", cover.isolated),
+            ("Bridges, the strongest first", cover.bridges),
+            *groups,
+        ]
+    )
     return section
 
 
 def _on_the_data(result: Cover | Explanation, data: Any) -> Picture:
-    kind = data.kind if isinstance(data, ClusteringProblem) else cover_of(result).parameters.get("data")
+    kind = data.source if isinstance(data, ClusteringProblem) else cover_of(result).parameters.get("data")
     if kind == "graph":
         return picture(
             "The clusters on the graph. The layout uses the edges alone.", maps.graph, result, data

@@ -10,6 +10,7 @@ import numpy as np
 
 from neotag.labels import Label, preview, spell
 from neotag.results.base import Result, Status
+from neotag.results.choices import KEvidence
 from neotag.results.saved import Item, Matrix
 
 if TYPE_CHECKING:
@@ -37,9 +38,15 @@ class Cover(Result):
     items : every clustered id in input order; `isolated` nodes are not among them.
     unassigned : the items in no cluster.
     isolated : nodes without an edge, set aside before clustering.
-    cluster_costs : each cluster's share of the objective; for a graph, 1 more is its normalised cut.
+    cluster_costs : each cluster's share of the objective; for ``ncut``, 1 more is its normalised cut.
     stages : the objective after each stage that ran: ``relaxed``, ``rounded``, ``refined``.
-    metrics : ``normalized_cut`` and ``conductance`` for a graph, and the scores against a truth.
+    metrics : the scores against a truth; and for a graph ``normalized_cut``, ``conductance``, ``modularity``,
+        ``overlapping_modularity``, ``largest_share``, ``disconnected_clusters`` and ``nested_clusters``.
+    strengths : from 0 to 1, how strongly each member belongs, in the order of `clusters`. See `belonging`.
+    bridges : the items in several clusters; first those with the strongest ties beyond their main one.
+    pieces : for a graph, the number of connected parts of each cluster.
+    nested : (inner, outer) for each cluster with nine tenths of its members in a larger one.
+    k_evidence : why k was chosen, if it was "auto".
     history : the convergence of the relaxation, if one was solved.
     conflict : when infeasible, the sentences of constraints that cannot hold together.
     """
@@ -53,12 +60,17 @@ class Cover(Result):
     cluster_costs: tuple[float, ...] = ()
     stages: Mapping[str, float] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)
+    strengths: tuple[tuple[float, ...], ...] = ()
+    bridges: tuple[Item, ...] = ()
+    pieces: tuple[int, ...] = ()
+    nested: tuple[tuple[int, int], ...] = ()
+    k_evidence: KEvidence | None = None
     history: tuple[Checkpoint, ...] = ()
     conflict: tuple[str, ...] = ()
 
     @property
     def normalized_cut(self) -> float | None:
-        """k plus the objective for a graph; None for other data."""
+        """The sum over clusters of cut / volume for a graph; None for other data."""
         return self.metrics.get("normalized_cut")
 
     def named_clusters(self) -> dict[str, tuple[Label, ...]]:
@@ -81,6 +93,17 @@ class Cover(Result):
         left_out = [(item, None) for item in self.unassigned + self.isolated]
         return pd.DataFrame([*pairs, *left_out], columns=["item", "cluster"])
 
+    def belonging(self) -> "pd.DataFrame":
+        """One row for each (item, cluster) pair, with its ``strength`` and whether the item is a ``bridge``.
+
+        In a graph the strength is the share of the node's edge weight that goes to the cluster's members.
+        For other data it is 1 at the cluster's mean, and 0.5 at its members' usual distance from there.
+        """
+        table = self.to_frame().head(sum(map(len, self.clusters))).copy()
+        table["strength"] = list(chain.from_iterable(self.strengths)) or np.nan
+        table["bridge"] = table["item"].duplicated(keep=False)
+        return table
+
     def summary(self) -> "pd.DataFrame":
         import pandas as pd
 
@@ -92,7 +115,8 @@ class Cover(Result):
                 "shared": [sum(counts[item] > 1 for item in members) for members in self.clusters],
             }
         )
-        if self.cluster_costs and self.normalized_cut is not None:
+        is_cut = self.normalized_cut is not None and self.parameters.get("objective", "ncut") == "ncut"
+        if self.cluster_costs and is_cut:
             table["normalised cut"] = np.maximum(1 + np.array(self.cluster_costs), 0)
         elif self.cluster_costs:
             table["cost"] = self.cluster_costs
@@ -128,6 +152,10 @@ class Cover(Result):
             yield f"items lacks {preview(strangers)}"
         if len(self.cluster_costs) not in (0, len(self.clusters)):
             yield "cluster_costs should have one cost for each of the clusters"
+        if self.strengths and list(map(len, self.strengths)) != list(map(len, self.clusters)):
+            yield "strengths should have one number for each member of the clusters"
+        if len(self.pieces) not in (0, len(self.clusters)):
+            yield "pieces should have one number for each of the clusters"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

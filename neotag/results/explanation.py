@@ -1,11 +1,13 @@
-"""The result of `neotag.explain`."""
+"""The result of `neotag.explain` and `neotag.discover`."""
 
-from collections.abc import Iterator
+import html
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from neotag.labels import spell
+from neotag.labels import Label, spell
 from neotag.results.base import Result
+from neotag.results.choices import Choice
 from neotag.results.clustering import Cover
 from neotag.results.description import Description
 
@@ -20,20 +22,36 @@ class Explanation(Result):
 
     The objective and bound are the description's. So is the status, except that it is optimal only
     when both parts are.
+
+    Attributes
+    ----------
+    description : None if `discover` was given no tags. The objective, bound and status are then the cover's.
+    choices : what `discover` chose, and why.
+    command : the command that gives the same result as `discover`. From Python it has EDGES, TAGS or TABLE
+        in place of the files, and is empty if objects that have no flag were passed.
     """
 
     kind: ClassVar[str] = "explanation"
 
     clustering: Cover
-    description: Description
+    description: Description | None
+    choices: tuple[Choice, ...] = ()
+    command: str = ""
+
+    @property
+    def descriptors(self) -> Mapping[Label, tuple[Label, ...]]:
+        """Those of the description, if there is one."""
+        return {} if self.description is None else self.description.descriptors
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each (item, cluster) pair, with the cluster's tags."""
         table = self.clustering.to_frame()
-        table["tags"] = [self.description.descriptors.get(name, ()) for name in table["cluster"]]
+        table["tags"] = [self.descriptors.get(name, ()) for name in table["cluster"]]
         return table
 
     def summary(self) -> "pd.DataFrame":
+        if self.description is None:
+            return self.clustering.summary()
         tags = self.description.summary()[["cluster", "forgotten", "tags"]]
         return self.clustering.summary().drop(columns="members").merge(tags, on="cluster", how="left")
 
@@ -42,10 +60,24 @@ class Explanation(Result):
         copy = self.clustering.to_networkx(graph)
         for _, attributes in copy.nodes(data=True):
             names = attributes["clusters"]
-            tags = [tag for name in names for tag in self.description.descriptors.get(name, ())]
+            tags = [tag for name in names for tag in self.descriptors.get(name, ())]
             for key, values in (("clusters", names), ("descriptors", tags)):
                 attributes[key] = values if separator is None else separator.join(spell(values))
         return copy
+
+    def __str__(self) -> str:
+        """After `discover`: its choices, the table of clusters and the notes."""
+        if not self.choices:
+            return repr(self)
+        table = self.summary().to_string(index=False, float_format="{:.4g}".format)
+        return "\n".join([*self._account(), "", table, *(f"Note: {note}" for note in self.notes)])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<li>{html.escape(line)}</li>" for line in self._account())
+        return (lines and f'<ul class="tex2jax_ignore mathjax_ignore">{lines}</ul>') + super()._repr_html_()
+
+    def _account(self) -> list[str]:
+        return [*map(str, self.choices), *[f"The same result: {self.command}"] * bool(self.command)]
 
     def _consistency_faults(self) -> Iterator[str]:
         if self.description and not self.description.sizes.keys() <= self.clustering.named_clusters().keys():

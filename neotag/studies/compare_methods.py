@@ -17,7 +17,7 @@ from neotag.results import Status
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import RelaxingMethod
-from neotag.studies.figures import TRUTH_SCORES
+from neotag.studies.figures import SHAPE, TRUTH_SCORES, shape_figures
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
 from neotag.studies.tables import frame_of
 from neotag.studies.timing import preload, timed
@@ -79,6 +79,7 @@ class _Contest:
         row.cells |= {
             "rounded": cover.stages["rounded"],
             "refined": cover.objective,
+            **shape_figures(cover),
             "seconds": row.cells.get("seconds", 0.0) + cover.seconds["total"],
         }
 
@@ -123,7 +124,15 @@ def compare_methods(
     for row in covered if true_clusters else ():
         row.cells |= metrics.compare_with_truth(row.results[-1], true_clusters, problem.input_ids)
 
-    columns = (*_COLUMNS, *(TRUTH_SCORES if true_clusters else ()), "relax_seconds", "seconds", "note")
+    shape = [name for name in SHAPE if any(name in row.cells for row in rows)]
+    columns = (
+        *_COLUMNS,
+        *shape,
+        *(TRUTH_SCORES if true_clusters else ()),
+        "relax_seconds",
+        "seconds",
+        "note",
+    )
     table = frame_of((row.cells for row in rows), columns, text=("model", "note"))
     amounts = {"k": problem.k, "overlap": problem.overlap, "outliers": problem.outliers}
     table.attrs = record(rows, problem.notes, notes) | {

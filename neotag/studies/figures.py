@@ -5,6 +5,7 @@ from typing import Any
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 
 TRUTH_SCORES = ("f1", "f1_truth", "f1_control", "overlapping_nmi", "omega")
+SHAPE = ("largest", "median", "smallest", "modularity")
 
 
 def description_figures(result: Description) -> dict[str, Any]:
@@ -18,11 +19,18 @@ def description_figures(result: Description) -> dict[str, Any]:
     }
 
 
+def shape_figures(result: Cover) -> dict[str, Any]:
+    """What shows at a glance that a cover is one giant and some crumbs."""
+    sizes = sorted(map(len, result.clusters))
+    found = dict(zip(SHAPE, (sizes[-1], sizes[len(sizes) // 2], sizes[0]), strict=False)) if sizes else {}
+    return found | {name: result.metrics[name] for name in SHAPE if name in result.metrics}
+
+
 def cover_figures(result: Cover) -> dict[str, Any]:
     scores = {
         name: result.metrics[name] for name in ("normalized_cut", *TRUTH_SCORES) if name in result.metrics
     }
-    return scores | {"unassigned": len(result.unassigned)}
+    return scores | shape_figures(result) | {"unassigned": len(result.unassigned)}
 
 
 def figures(result: Result) -> dict[str, Any]:

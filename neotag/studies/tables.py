@@ -24,7 +24,7 @@ _SIX_DECIMALS = re.compile(
     r"relaxed|rounded|refined|(cover_)?objective.*|bound|normalized_cut.*|(published_)?(sdp|lowrank)"
 )
 _EXPONENT = re.compile(r".*violation|gap_to_sdp")
-_SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|overlapping_nmi")
+_SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|overlapping_nmi|modularity.*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # An underscore inside a word is not emphasis, so column names stay readable.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")

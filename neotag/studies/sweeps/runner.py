@@ -17,7 +17,7 @@ from neotag.io.source import FilePath
 from neotag.options import positive_whole
 from neotag.results import Result, StopReason
 from neotag.studies.datasets import Dataset, read_dataset
-from neotag.studies.figures import TRUTH_SCORES, figures
+from neotag.studies.figures import SHAPE, TRUTH_SCORES, figures
 from neotag.studies.sweeps.jobs import Code, Job, Order
 from neotag.studies.sweeps.local import run_locally
 from neotag.studies.sweeps.on_dask import run_on_dask
@@ -30,7 +30,7 @@ from neotag.studies.tasks import SETTINGS
 TABLE_NAME = "runs.csv"
 _FIGURES = (
     *("objective", "bound", "violation", "cover_objective", "normalized_cut", "unassigned"),
-    *("estimated_overlap", "estimated_outliers"),
+    *(*SHAPE, "estimated_k", "estimated_overlap", "estimated_outliers"),
     *(*TRUTH_SCORES, "tags", "forgotten", "coverage"),
 )
 _RECORD = ("solved_by", "stop_reason", "seconds", "error", "file")
@@ -163,7 +163,7 @@ class _Store:
         where = {"solved_by": result.solver.name, "file": str((self.folder / order.file_name).absolute())}
         self.cells[order.file_name] = figures(result) | where
         used = result.parameters.get("clustering", result.parameters)
-        for name in ("overlap", "outliers"):
+        for name in ("k", "overlap", "outliers"):
             if order.settings.get(name) == "auto":
                 self.cells[order.file_name][f"estimated_{name}"] = used[name]
         self._notes[order.file_name] = result.notes

@@ -10,19 +10,21 @@ from neotag.errors import InputError
 from neotag.evaluation.metrics import omega
 from neotag.io.result_files import load
 from neotag.results import Cover, Explanation
+from neotag.studies.figures import SHAPE, cover_figures
 from neotag.studies.tables import frame_of, records
 
 # The pairs grow with the square of this.
 MAX_SEEDS_COMPARED = 20
 _COLUMNS = ("seeds", "objective_best", "objective_mean", "objective_std", "stability", "stability_min")
-_MEANS = ("normalized_cut", "f1")
+_MEANS = ("normalized_cut", "f1", *SHAPE)
 
 
 def stability(runs: pd.DataFrame) -> pd.DataFrame:
     """Sum up the seeds of each clustering setting in a sweep, as a help in choosing k, overlap and outliers.
 
     ``stability`` is the mean Omega index between the covers of two seeds, and ``stability_min`` the
-    lowest: 1 when every seed finds the same clusters, near 0 for chance. Both need two seeds.
+    lowest: 1 when every seed finds the same clusters, near 0 for chance. Both need two seeds. One giant
+    cluster is very stable and of no use, so read them beside the mean sizes and modularity.
 
     Parameters
     ----------
@@ -56,7 +58,8 @@ def _across_seeds(files: list[str]) -> dict[str, Any]:
     covers = list(map(_cover, files))
     objectives = [cover.objective for cover in covers]
     agreements = [omega(*pair) for pair in combinations(covers[:MAX_SEEDS_COMPARED], 2)]
-    scores = [name for name in _MEANS if name in covers[0].metrics]
+    figures = list(map(cover_figures, covers))
+    scores = [name for name in _MEANS if all(name in each for each in figures)]
     return {
         "seeds": len(covers),
         "objective_best": min(objectives),
@@ -64,5 +67,5 @@ def _across_seeds(files: list[str]) -> dict[str, Any]:
         "objective_std": statistics.stdev(objectives) if agreements else None,
         "stability": statistics.fmean(agreements) if agreements else None,
         "stability_min": min(agreements, default=None),
-        **{f"{name}_mean": statistics.fmean(cover.metrics[name] for cover in covers) for name in scores},
+        **{f"{name}_mean": statistics.fmean(each[name] for each in figures) for name in scores},
     }

@@ -17,7 +17,8 @@ class Louvain(ClusteringMethod):
 
     def cover(self, task: Task) -> np.ndarray:
         """Louvain's k - 1 largest communities, and one cluster of all the others."""
-        graph, k, resolution = Level.of(task.problem.data), task.model.k, 1.0
+        assert task.problem.graph is not None
+        graph, k, resolution = Level.of(task.problem.graph), task.model.k, 1.0
         while True:
             labels = louvain(graph, task.rng, task.run, resolution)
             sizes = np.bincount(labels)

@@ -1,0 +1,55 @@
+"""The part of a cover that says what kind of clusters it has, with notes on those that look useless."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from neotag.control import Run
+from neotag.errors import named
+from neotag.evaluation import communities
+from neotag.evaluation.metrics import graph_scores
+from neotag.labels import counted
+from neotag.problems import ClusteringProblem
+from neotag.solvers.communities.counting import lack_of_structure
+
+_GIANT_SHARE = 0.8
+_STRENGTH_DIGITS = 4
+
+
+def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], membership: Any, run: Run) -> Any:
+    """Fields of a `Cover`. `clusters` has the positions of each one's members, the largest first."""
+    cover, graph = communities.Assignments.of(clusters), problem.graph
+    nested = communities.nested_pairs(cover) if problem.assignments > problem.min_covered else []
+    found: dict[str, Any] = {"nested": tuple(nested), "k_evidence": problem.k_evidence}
+    if graph is None:
+        strengths = ties = np.concatenate([communities.closeness(problem, each) for each in clusters])
+    else:
+        inside = communities.look_inside(graph, cover)
+        strengths, ties = inside.links / graph.sum(axis=1)[cover.items], inside.links
+        found["pieces"] = tuple(inside.pieces.tolist())
+        found["metrics"] = {
+            **graph_scores(graph, membership),
+            **communities.modularities(graph, cover, inside),
+            "largest_share": len(clusters[0]) / problem.n,
+            "disconnected_clusters": float((inside.pieces > 1).sum()),
+            "nested_clusters": float(len(nested)),
+        }
+        _note_giant(problem, len(clusters[0]), run)
+    if warning := lack_of_structure(problem):
+        run.note(warning)
+    by_cluster = np.split(strengths.round(_STRENGTH_DIGITS), cover.starts[1:-1])
+    return found | {
+        "strengths": tuple(tuple(each.tolist()) for each in by_cluster),
+        "bridges": tuple(problem.ids[at] for at in communities.bridges(cover, ties).tolist()),
+    }
+
+
+def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:
+    # With two clusters or much overlap, even clusters are large too.
+    fair = problem.assignments / problem.k
+    if problem.kind == "graph" and largest > max(_GIANT_SHARE * problem.n, 1.8 * fair):
+        run.note(
+            f"Cluster 0 holds {largest:,} of the {counted(problem.n, 'node')}: the normalised cut favours "
+            f"one giant beside small, tight clusters. Use {named('objective', 'communities')} for even ones."
+        )

@@ -1,0 +1,93 @@
+"""``neotag discover``."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import neotag
+from neotag import options
+from neotag.cli.command import command
+from neotag.cli.explain import show_explanation
+from neotag.cli.flags import FlagGroup, Given, option_flags
+from neotag.cli.formulation_flags import FORMULATION, chosen_formulation
+from neotag.cli.inputs import DATA, FILES, TAGS, read_points
+from neotag.cli.output import finish, print_line, progress_display
+from neotag.cli.solving import METHOD, OUTPUT, RUN, SOLVER, TAG_CHOICE
+from neotag.errors import InputError, named
+
+if TYPE_CHECKING:
+    from neotag.results import Explanation
+
+_CHOSEN = option_flags("Clusters", options.DiscoverOptions)
+_LIMITS = option_flags(
+    "Clusters",
+    options.ProblemOptions,
+    ("must_link", "cannot_link", "min_size", "max_size", "max_memberships"),
+)
+_INPUT, _DESCRIBING = (DATA, TAGS, TAG_CHOICE, FILES), (*FORMULATION, SOLVER)
+
+
+@command(
+    *(DATA, TAGS, TAG_CHOICE, _CHOSEN, _LIMITS, METHOD, *_DESCRIBING, FILES, RUN, OUTPUT),
+    example="neotag discover --graph edges.csv --tags tags.csv -o result.json",
+    common="--graph --tags --table -k --overlap --outliers --truth --time-limit -o",
+)
+def discover(given: Given) -> int:
+    """Find and describe the clusters of a graph or a table, choosing the models from the data."""
+    from neotag.api.discovery import DESCRIBING_FLAGS, command_for
+    from neotag.io.result_files import check_destination
+
+    if given.output is not None:
+        check_destination(given.output)
+    for name in filter(given.get, ("kernel_matrix", "weights", "warm_start")):
+        raise InputError(f"discover does not take {named(name)}; cluster and explain do.")
+    described = bool(given.tags or given.table)
+    if not described and given.of(*_DESCRIBING):
+        raise InputError("There is nothing to describe the clusters with; give --tags or --table.")
+    # Another formulation, once named, takes none of the default's flags.
+    defaults = [] if given.formulation or not described else DESCRIBING_FLAGS
+    model = given.but(formulation="distinctive", confirm=True) if defaults else given
+    with progress_display() as progress:
+        formulation = chosen_formulation(model) if described else None
+        data = read_points(given, with_tags=described)
+        found = neotag.discover(
+            data.noted_points,
+            data.tags(given.of(TAG_CHOICE)) if described else None,
+            **given.of(_CHOSEN),
+            formulation=formulation,
+            constraints=data.constraints(given.of(_LIMITS)),
+            truth=data.truth,
+            seed=given.seed,
+            time_limit=given.time_left(),
+            cluster_options=options.keywords(options.ClusterOptions, given.of(METHOD)),
+            describe_options=options.keywords(options.DescribeOptions, given.of(SOLVER)),
+            progress=progress,
+        )
+    others = [*defaults, *_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN)]
+    found = replace(found, command=command_for(found, list(_as_typed(given, *_INPUT)), others))
+    return finish(found, show_discovery, given)
+
+
+def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
+    """The words that set these groups' flags as they are."""
+    values = given.of(*groups)
+    for flag in (each for group in groups for each in group.flags if each.name in values):
+        value: Any = values[flag.name]
+        if flag.is_flag:
+            yield (flag.opts if value else flag.secondary_opts)[0]
+            continue
+        if isinstance(value, dict):
+            value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
+        for each in value if flag.multiple else [value]:
+            yield from (flag.opts[0], *map(str, each if flag.nargs > 1 else [each]))
+
+
+def show_discovery(result: "Explanation") -> None:
+    print_line("== Choices ==")
+    for choice in result.choices:
+        print_line(str(choice))
+    if result.command:
+        print_line(f"The same result, with every choice spelt out:\n  {result.command}")
+    print_line()
+    show_explanation(result)
