@@ -40,7 +40,7 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
         if _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
             bound = None  # it is only rounding that lifts it there, so it proves nothing
-        _note_oddities(problem, max(map(len, members)), draft.duplicates, run)
+        _note_oddities(problem, draft.duplicates, run)
         cover = Cover(
             status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
             objective=objective,

@@ -86,8 +86,8 @@ def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Worke
         return problem
     with run.stage("estimate"):
         disjoint = problem.with_parameters(overlap=0, outliers=0).with_constraints(())
-        if isinstance(problem.objective, Communities):
-            extra, outliers = amounts.estimate_amounts(disjoint)
+        if problem.network and isinstance(problem.objective, Communities):
+            extra, outliers = amounts.estimate_amounts(problem.network, problem.k)
         else:
             extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
     if not math.isnan(problem.outliers):

@@ -18,7 +18,7 @@ _STRENGTH_DIGITS = 4
 
 
 def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], membership: Any, run: Run) -> Any:
-    """Fields of a `Cover`. `clusters` has the positions of each one's members, the largest first."""
+    """Fields of a `Cover`. `clusters` has the positions of each one's members."""
     cover, graph = communities.Assignments.of(clusters), problem.graph
     nested = communities.nested_pairs(cover) if problem.assignments > problem.min_covered else []
     found: dict[str, Any] = {"nested": tuple(nested), "k_evidence": problem.k_evidence}
@@ -27,15 +27,16 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
     else:
         inside = communities.look_inside(graph, cover)
         strengths, ties = inside.links / graph.sum(axis=1)[cover.items], inside.links
+        largest = max(map(len, clusters))
         found["pieces"] = tuple(inside.pieces.tolist())
         found["metrics"] = {
             **graph_scores(graph, membership),
             **communities.modularities(graph, cover, inside),
-            "largest_share": len(clusters[0]) / problem.n,
+            "largest_share": largest / problem.n,
             "disconnected_clusters": float((inside.pieces > 1).sum()),
             "nested_clusters": float(len(nested)),
         }
-        _note_giant(problem, len(clusters[0]), run)
+        _note_giant(problem, largest, run)
     if warning := lack_of_structure(problem):
         run.note(warning)
     by_cluster = np.split(strengths.round(_STRENGTH_DIGITS), cover.starts[1:-1])
@@ -50,6 +51,6 @@ def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:
     fair = problem.assignments / problem.k
     if problem.kind == "graph" and largest > max(_GIANT_SHARE * problem.n, 1.8 * fair):
         run.note(
-            f"Cluster 0 holds {largest:,} of the {counted(problem.n, 'node')}: the normalised cut favours "
+            f"One cluster holds {largest:,} of the {counted(problem.n, 'node')}: the normalised cut favours "
             f"one giant beside small, tight clusters. Use {named('objective', 'communities')} for even ones."
         )

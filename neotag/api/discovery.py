@@ -9,7 +9,6 @@ import numpy as np
 
 from neotag.api.clustering import cluster
 from neotag.api.discovery_choices import Wishes, plan_graph, plan_points
-from neotag.api.explanation import explain
 from neotag.control import Progress, Run, check_seed
 from neotag.errors import InputError, named
 from neotag.problems.clustering import Amount, Count
@@ -96,7 +95,8 @@ def discover(
     if table is None:
         found = _without_tags(cluster(problem, **clustering, **shared))
     else:
-        from neotag import Distinctive
+        from neotag.api.explanation import explain  # Pyomo is slow to load
+        from neotag.models.description.distinctive import Distinctive
 
         model = Distinctive(confirm=True) if formulation is None else formulation
         steps: dict[str, Any] = {"cluster_options": clustering, "describe_options": describe_options}

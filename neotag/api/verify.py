@@ -50,7 +50,7 @@ def verify(
         answer = load(path)
     if isinstance(answer, Explanation) and answer.description is None:
         verify(problem, answer.clustering)
-        _check_headline(answer)
+        check_headline(answer)
     elif isinstance(answer, Explanation):
         if tags is None:
             raise InputError(

@@ -104,10 +104,13 @@ def modularities(graph: sparse.csr_array, cover: Assignments, inside: Inside) ->
 
 
 def nested_pairs(cover: Assignments) -> list[tuple[int, int]]:
-    """(inner, outer) for each nested cluster, with the first that holds it. The largest comes first."""
-    members = sparse.csr_array((np.ones(len(cover.items)), cover.items, cover.starts))
-    common = sparse.tril(members @ members.T, -1, format="coo")
-    nested = common.data >= NESTED_SHARE * np.diff(cover.starts)[common.row]
+    """(inner, outer) for each nested cluster, with the first that holds it."""
+    members, sizes = (
+        sparse.csr_array((np.ones(len(cover.items)), cover.items, cover.starts)),
+        np.diff(cover.starts),
+    )
+    common, rank = sparse.coo_array(members @ members.T), np.argsort(np.argsort(-sizes, kind="stable"))
+    nested = (common.data >= NESTED_SHARE * sizes[common.row]) & (rank[common.col] < rank[common.row])
     pairs = sorted(zip(common.row[nested].tolist(), common.col[nested].tolist(), strict=True), reverse=True)
     return sorted(dict(pairs).items())
 

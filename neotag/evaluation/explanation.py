@@ -5,7 +5,7 @@ from neotag.results import Explanation
 
 
 def check_headline(explanation: Explanation) -> None:
-    description = explanation.description
+    description = explanation.description or explanation.clustering
     if (explanation.objective, explanation.bound) != (description.objective, description.bound):
         raise VerificationError("The explanation's objective or bound is not that of its description.")
     if (

@@ -158,7 +158,7 @@ class ClusteringProblem:
             )
         _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
         matrix = check_kernel(matrix) if objective.kind == "kernel" else matrix
-        weights = _weights(objective.weights(network), self.ids)
+        weights = _weights(objective.weights(network, self.k), self.ids)
         return replace(self, kind=objective.kind, data=matrix, weights=weights)
 
     @classmethod

@@ -61,7 +61,7 @@ class Objective:
         """The matrix that `kind` announces, for k clusters."""
         raise NotImplementedError
 
-    def weights(self, network: Network) -> np.ndarray:
+    def weights(self, network: Network, k: int) -> np.ndarray:
         """A positive weight for each node; by default 1."""
         return np.ones(network.adjacency.shape[0])
 
@@ -81,7 +81,7 @@ class NormalizedCut(Objective):
     def kernel(self, network: Network, k: int) -> sparse.csr_array:
         return network.adjacency
 
-    def weights(self, network: Network) -> np.ndarray:
+    def weights(self, network: Network, k: int) -> np.ndarray:
         return network.adjacency.sum(axis=1)
 
 

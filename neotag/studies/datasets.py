@@ -20,6 +20,7 @@ from neotag.models.clustering.constraints.built_in import take_constraints
 from neotag.problems import ClusteringProblem, DescriptionProblem, TagTable
 from neotag.problems.clusters import Clusters, as_clusters, shared_id_notes
 from neotag.problems.graph import as_graph
+from neotag.problems.objectives import find_objective
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
 from neotag.studies.joins import corrections
@@ -64,7 +65,9 @@ class Dataset:
         given = options.keywords(options.ProblemOptions, settings)
         if "k" not in given:
             raise InputError(f"Give the number of clusters with {named('k')}.")
-        given["constraints"] = [*self.parts.get("cluster_constraints", ()), *take_constraints(given)]
+        given["constraints"] = self.constraints(given)
+        if self._tags_shape_clusters(given):
+            given["tags"] = self.tags(settings)
         if "weights" in self.parts:
             given["weights"] = self.parts["weights"]
         role = next(role for role in POINTS if role in self.parts)
@@ -72,7 +75,23 @@ class Dataset:
             fitting = [each for each, build in POINTS.items() if name in inspect.signature(build).parameters]
             if role not in fitting:
                 raise InputError(f"{named(name)} applies only to {' and '.join(map(named, fitting))}.")
-        return POINTS[role](replace(self.points, notes=(*self.points.notes, *self._id_notes())), **given)
+        return POINTS[role](self.noted_points, **given)
+
+    def constraints(self, given: dict[str, Any]) -> list[Any]:
+        """Those of the file and of the `given` settings, from which they are removed."""
+        return [*self.parts.get("cluster_constraints", ()), *take_constraints(given)]
+
+    def _tags_shape_clusters(self, given: dict[str, Any]) -> bool:
+        if (asked := given.pop("use_tags", None)) is None:
+            return "tags" in self.parts and find_objective(given.get("objective", "ncut")).uses_tags
+        if asked and "tags" not in self.parts:
+            raise InputError(f"{named('use_tags', True)} needs tags.")
+        return asked
+
+    @property
+    def noted_points(self) -> Any:
+        """`points`, with notes on the ids that the other files do not share."""
+        return replace(self.points, notes=(*self.points.notes, *self._id_notes()))
 
     def _id_notes(self) -> list[str]:
         notes = []
