@@ -16,7 +16,7 @@ from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
 from neotag.problems.graph import as_graph
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.problems.values import is_pandas
+from neotag.problems.values import as_pandas, is_pandas
 from neotag.problems.vectors import Vectors
 from neotag.results import Cover, Explanation
 
@@ -71,6 +71,7 @@ def discover(
     """
     run = Run(time_limit, progress)  # only the clock: each step handles Ctrl-C itself
     wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints, check_seed(seed))
+    data = as_pandas(data)
     files = ["--graph", "EDGES", *["--unweighted"] * (weight is None)]
     with run.stage("choose"):
         table = None if tags is None else as_tag_table(tags)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import neotag
 from neotag import options
 from neotag.cli.command import command
 from neotag.cli.explain import show_explanation
@@ -35,7 +34,7 @@ _INPUT, _DESCRIBING = (DATA, TAGS, TAG_CHOICE, FILES), (*FORMULATION, SOLVER)
 )
 def discover(given: Given) -> int:
     """Find and describe the clusters of a graph or a table, choosing the models from the data."""
-    from neotag.api.discovery import DESCRIBING_FLAGS, command_for
+    from neotag.api import discovery as api
     from neotag.io.result_files import check_destination
 
     if given.output is not None:
@@ -46,12 +45,12 @@ def discover(given: Given) -> int:
     if not described and given.of(*_DESCRIBING):
         raise InputError("There is nothing to describe the clusters with; give --tags or --table.")
     # Another formulation, once named, takes none of the default's flags.
-    defaults = [] if given.formulation or not described else DESCRIBING_FLAGS
+    defaults = [] if given.formulation or not described else api.DESCRIBING_FLAGS
     model = given.but(formulation="distinctive", confirm=True) if defaults else given
     with progress_display() as progress:
         formulation = chosen_formulation(model) if described else None
         data = read_points(given, with_tags=described)
-        found = neotag.discover(
+        found = api.discover(
             data.noted_points,
             data.tags(given.of(TAG_CHOICE)) if described else None,
             **given.of(_CHOSEN),
@@ -65,7 +64,7 @@ def discover(given: Given) -> int:
             progress=progress,
         )
     others = [*defaults, *_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN)]
-    found = replace(found, command=command_for(found, list(_as_typed(given, *_INPUT)), others))
+    found = replace(found, command=api.command_for(found, list(_as_typed(given, *_INPUT)), others))
     return finish(found, show_discovery, given)
 
 

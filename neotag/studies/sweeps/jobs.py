@@ -48,7 +48,10 @@ class Job:
         formulation = None if chosen is None else (chosen.reference, chosen.parameters())
         names = [formulation[0]] if formulation and formulation[0] not in BUILT_IN else []
         names += [settings[key] for key in ("solver", "sdp_solver", "method") if key in settings]
-        return Order(self.task, settings, formulation, digests[self.task], code.versions(names))
+        # An objective other than the default may read the tags too.
+        used = digests["explain" if "objective" in settings else self.task]
+        names += [settings["objective"]] if ":" in settings.get("objective", "") else []
+        return Order(self.task, settings, formulation, used, code.versions(names))
 
 
 def _as_cell(value: Any) -> Any:
