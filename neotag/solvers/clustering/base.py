@@ -77,12 +77,16 @@ class ClusteringMethod(Solver):
 class RelaxingMethod(ClusteringMethod):
     """A method whose cover comes from rounding a relaxation. A subclass needs only `relax`."""
 
+    def accept(self, problem: ClusteringProblem, options: RelaxOptions, reason: str) -> SolverChoice:
+        self.accept_constraints(problem, options)
+        return super().accept(problem, options, reason)
+
     def accept_constraints(self, problem: ClusteringProblem, options: RelaxOptions) -> None:
-        """Refuse to `relax` alone where only the rounding that would follow could meet the constraints."""
+        # A low-rank point meets the constraints by being a cover, as it is in the tight model at rank k.
         ends_in_cover = options.model == "tight" and options.rank in (None, problem.k)
-        if "rank" in self.settings and not ends_in_cover:
+        if problem.constraints and "rank" in self.settings and not ends_in_cover:
             raise InputError(
-                f"The relaxation of {self.name} honours constraints only in the tight model at rank k; "
+                f"The method {self.name} honours constraints only in the tight model at rank k; "
                 f"use that, or {named('method', 'sdp')}."
             )
 

@@ -11,6 +11,11 @@ from neotag.solvers.clustering.starts import draw, smooth
 from neotag.solvers.clustering.task import Task
 
 _RELOCATION_BUDGET, _MAX_RELOCATIONS = 1e8, 100
+# In a small graph the best cover is often a few linked nodes away, where no single move leads, and more
+# tries cost little: up to two for each node.
+_SMALL_GRAPH_BUDGET = 1e6
+# A try under constraints takes about this many times the passes.
+_REPAIR_EFFORT = 2
 _NEAR_COPY = 0.8
 
 
@@ -28,14 +33,18 @@ class Candidate(NamedTuple):
 def polish(
     task: Task, membership: np.ndarray, distinct: bool, passes: int | None = None, thorough: bool = True
 ) -> Candidate:
-    """Exact moves alone. With `passes` zero they only separate clusters that are too similar."""
+    """Exact moves alone, which also make any non-empty clusters a valid cover that meets the constraints.
+
+    With `passes` zero they do only that, and separate clusters that are too similar.
+    """
     search = MoveSearch(task.model, task.product, membership, distinct)
     search.meet_totals()
     if (constraints := task.model.constraints) is None:
         search.improve(task.run, passes, thorough)
         search.recount()
     elif passes != 0 or search.excess or not constraints.holds(search.membership):
-        search = MoveSearch(task.model, task.product, repaired(task, search.membership, distinct), distinct)
+        membership = repaired(task, search.membership, distinct, thorough and passes != 0)
+        search = MoveSearch(task.model, task.product, membership, distinct)
     return Candidate(search.excess, search.objective, search.membership)
 
 
@@ -56,6 +65,26 @@ def _near_copies(membership: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.tril(similarity, -1).max(axis=1) > _NEAR_COPY)
 
 
+def _around(task: Task, node: int, most: int) -> np.ndarray:
+    """The nodes that a walk from `node` meets most: from two to about `most`, and oftener few than many."""
+    kernel = task.model.kernel
+    visits = smooth(task, np.eye(kernel.n, 1, -node))[:, 0] / kernel.root_weights
+    size = int(np.exp(task.rng.uniform(0, np.log(most))))
+    return np.argsort(-visits, kind="stable")[: min(size + 1, np.count_nonzero(visits))]
+
+
+def _border_shifted(task: Task, membership: np.ndarray) -> np.ndarray:
+    """The cover of a graph with a region on a cluster's border pulled into that cluster."""
+    model, rng, shifted = task.model, task.rng, membership.copy()
+    cluster = rng.integers(model.k)
+    inside = membership[:, cluster]
+    roots = model.kernel.root_weights
+    pull = roots * task.product((roots * inside)[:, None])[:, 0]
+    region = _around(task, draw(rng, pull * ~inside, 1)[0], max(2, model.n // model.k))
+    shifted[region[~inside[region]]] = np.arange(model.k) == cluster
+    return np.where(shifted.any(axis=0), shifted, membership)
+
+
 def _relocated(task: Task, membership: np.ndarray, distinct: bool) -> np.ndarray:
     """The cover with one cluster started afresh somewhere else. Its totals are no longer met."""
     model, rng, membership = task.model, task.rng, membership.copy()
@@ -67,10 +96,7 @@ def _relocated(task: Task, membership: np.ndarray, distinct: bool) -> np.ndarray
     seed = draw(rng, model.kernel.weights, 1)[0]
     membership[:, moved] = np.arange(model.n) == seed
     if model.kernel.is_graph:
-        # One node is too little to hold a cluster in a graph: take those that a walk from it meets most.
-        visits = smooth(task, membership[:, [moved]].astype(float))[:, 0] / model.kernel.root_weights
-        size = int(np.exp(rng.uniform(0, np.log(model.n))))
-        region = np.argsort(-visits, kind="stable")[: min(size + 1, np.count_nonzero(visits))]
+        region = _around(task, seed, model.n)  # one node is too little to hold a cluster in a graph
         rest = membership.copy()
         rest[region] = False
         if rng.random() < 0.5:
@@ -79,22 +105,38 @@ def _relocated(task: Task, membership: np.ndarray, distinct: bool) -> np.ndarray
     return membership
 
 
+def _kicks(task: Task) -> list[bool]:
+    """One entry for each try at leaving a local optimum: whether it shifts a border or moves a cluster."""
+    model = task.model
+    if model.assignments == model.n * model.k:
+        return []
+    # On a large graph a relocation seldom helps, and takes many more passes to settle.
+    effort = (2 if model.kernel.is_graph else 1) * (1 if model.constraints is None else _REPAIR_EFFORT)
+    relocations = task.affordable(_RELOCATION_BUDGET / effort, min(_MAX_RELOCATIONS, 10 * model.k))
+    pairs = task.affordable(_SMALL_GRAPH_BUDGET / effort, model.n) if model.kernel.is_graph else 0
+    return [False] * relocations + [True, False, False, True] * (pairs // 2)
+
+
 def refine(task: Task, membership: np.ndarray, distinct: bool) -> Candidate:
-    """A cover no worse than the valid cover `membership`, unless its clusters had to be separated."""
+    """A cover no worse than the valid cover `membership`, unless its clusters had to be separated.
+
+    Under constraints `membership` may break them, and the result meets them.
+    """
     model, run = task.model, task.run
     margin = 1e-10 * model.kernel.scale
     first = best = polish(task, membership, distinct)
-    if (settled := _settle(task, best.membership, distinct, best)).beats(best, margin):
-        best = settled
-    # On a large graph a relocation seldom helps, and takes many more passes to settle.
-    budget = _RELOCATION_BUDGET / (2 if model.kernel.is_graph else 1)
-    trials = task.affordable(budget, min(_MAX_RELOCATIONS, 10 * model.k))
-    for trial in range(trials if model.assignments < model.n * model.k else 0):
+    if model.constraints is None:  # the iterative algorithm would undo the repair
+        settled = _settle(task, best.membership, distinct, best)
+        best = settled if settled.beats(best, margin) else best
+    for trial, shifts_border in enumerate(_kicks(task)):
         if run.should_stop:
             break
-        run.report(f"relocation {trial + 1}, objective {best.objective:.6g}")
-        moved = _relocated(task, best.membership, distinct)
-        if model.kernel.is_graph and trial % 2:
+        run.report(f"try {trial + 1}, objective {best.objective:.6g}")
+        if shifts_border:
+            moved = _border_shifted(task, best.membership)
+        else:
+            moved = _relocated(task, best.membership, distinct)
+        if shifts_border or (model.kernel.is_graph and trial % 2):
             tried = polish(task, moved, distinct, thorough=False)
         else:
             tried = _settle(task, moved, distinct, best)

@@ -38,8 +38,13 @@ def clear_members(soft: np.ndarray) -> np.ndarray:
     return membership
 
 
-def round_factor(task: Task, factor: np.ndarray) -> np.ndarray:
-    """The best of several roundings of an n x k factor.
+def round_factor(task: Task, *factors: np.ndarray) -> np.ndarray:
+    """The best rounding of any of these n x k factors, as a cover that meets the constraints."""
+    return _constrained(task, min((_rounded(task, factor) for factor in factors), key=task.cost))
+
+
+def _rounded(task: Task, factor: np.ndarray) -> np.ndarray:
+    """The best of several roundings.
 
     Taking the largest soft memberships is right near a cover. Far from one it spends the last
     assignments on faint tails that ruin small clusters, so the clear members are also tried alone,
@@ -51,7 +56,7 @@ def round_factor(task: Task, factor: np.ndarray) -> np.ndarray:
     covers = [assign(model, np.negative(soft, out=soft)), by_price]
     if not model.kernel.is_graph:
         covers.append(assign(model, distances_to_means(task.product, factor)))
-    return _constrained(task, min(covers, key=task.cost))
+    return min(covers, key=task.cost)
 
 
 def square_root(matrix: np.ndarray) -> np.ndarray:

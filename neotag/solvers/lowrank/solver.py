@@ -126,7 +126,7 @@ def _hardened(task: Task, start: np.ndarray) -> Relaxed:
     soft, iterations, history = descent.factor(), descent.iterations, descent.history
     del descent  # rounding needs the memory
     # The last step is to a cover, and to none worse than the start.
-    factor = task.model.factor(min((round_factor(task, each) for each in (soft, start)), key=task.cost))
+    factor = task.model.factor(round_factor(task, soft, start))
     last = Checkpoint(iterations + 1, task.value(factor), 0.0)
     return Relaxed(factor, last.objective, iterations, reason, (*history, last))
 

@@ -10,7 +10,6 @@ from pyomo.repn import generate_standard_repn
 
 from neotag.errors import InputError
 from neotag.labels import Label
-from neotag.models.clustering.constraints.base import ClusterConstraint
 from neotag.problems import ClusteringProblem
 
 _TOLERANCE = 1e-8
@@ -53,7 +52,7 @@ class MembershipModel:
         """The positions of the items that have variables."""
         return sorted({position for position, _ in self.instance.member})
 
-    def add(self, constraint: ClusterConstraint) -> list[Any]:
+    def add(self, constraint: Any) -> list[Any]:
         """Add the rows of a constraint to the instance, and return them."""
         added = []
         for row in constraint.rows(self):
@@ -64,7 +63,7 @@ class MembershipModel:
             added.append(self.instance.rows.add(row))
         return added
 
-    def rows_hold(self, constraint: ClusterConstraint, membership: np.ndarray) -> bool:
+    def rows_hold(self, constraint: Any, membership: np.ndarray) -> bool:
         """Put a cover into the variables, and evaluate the constraint's rows there."""
         rows = self.add(constraint)
         for cell, variable in self.instance.member.items():
