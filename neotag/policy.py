@@ -44,9 +44,13 @@ class Policy:
     # That try gets this many nodes times non-zeros. What it has not proven by then is hard after all.
     first_try_work: int = 5_000_000
     first_try_share: float = 0.5
-    # Above this size, rounding the linear relaxation after so many steps shortens HiGHS's first try.
+    # Above this size the linear relaxation is rounded first, after so many steps, which may settle it all.
     rounding_nonzeros: int = 2_000
     rounding_steps: tuple[int, ...] = (100, 200, 400)
+    # If it leaves more tags than this undecided, far from its bound, each node is slow and very many are
+    # needed. The first try then ends at the root, where cuts may still close the gap.
+    most_undecided: int = 120
+    hard_try_nodes: int = 1
     # The share of the search and the bound together; the rest is for the MILP solver. Within it come a
     # short search, so that there is an answer, then the bound, and then the main search.
     search_share: float = 0.75
@@ -102,6 +106,11 @@ class Policy:
     rule_model_entries: int = 1_000_000
     small_rule_model_entries: int = 10_000
     rule_search_share: float = 0.4  # where a MILP solver may follow
+    # With cross-validation or shuffles: the share of the answer itself, the folds' share of the rest, and
+    # the effort for one shuffle.
+    validated_share: float = 0.3
+    folds_share: float = 0.7
+    shuffle_effort: float = 0.01
     # Explaining infeasibility: the nodes of each MILP, and all the work of shrinking a conflict, of which
     # its members get a share and its constraints the rest. Larger parts are tested by their bound alone.
     diagnosis_nodes: int = 200

@@ -81,6 +81,11 @@ class BestSoFar:
         return self._search is not None
 
     @property
+    def undecided(self) -> int:
+        """How many tags the linear relaxation neither chooses nor rejects; 0 if it has not run."""
+        return self._relaxations[0].undecided if self._relaxations.get(0) else 0
+
+    @property
     def closed(self) -> bool:
         return self.infeasible or self.open_goal is None
 

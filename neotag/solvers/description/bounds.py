@@ -203,6 +203,10 @@ class LinearRelaxation:
             self._cycle(min(max(20, self._steps // 3), steps - self._steps), should_stop)
         return self.bound
 
+    @property
+    def undecided(self) -> int:
+        return int(np.count_nonzero(abs(self._point[: len(self._covering.columns)] - 0.5) < 0.45))
+
     def rounded(self) -> Pairs:
         """The tags that the relaxation mostly chooses. They need not keep any constraint."""
         return self._covering.columns[self._point[: len(self._covering.columns)] > 0.5]

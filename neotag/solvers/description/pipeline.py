@@ -89,17 +89,23 @@ def _automatically(state: BestSoFar) -> SolverChoice:
     if state.infeasible:
         return SolverChoice("presolve", "it proved the problem infeasible, so no solver was needed")
     milp, why = registry.choose_milp(nonzeros, policy)
+    # What is fastest on large models is safest on hard ones.
+    safest, _ = registry.choose_milp(sys.maxsize, policy)
     if nonzeros <= policy.easy_nonzeros:
-        helped = _first_try(state, milp)
+        if nonzeros > policy.rounding_nonzeros and not state.closed:
+            state.round()
+            if state.closed:
+                return SolverChoice("greedy", "from the linear relaxation, whose bound is the proof")
+        nodes = max(1, policy.first_try_work // max(nonzeros, 1))
+        if state.undecided > policy.most_undecided and not _within_reach(state):
+            milp, why, nodes = safest, f"{nonzeros:,} non-zeros, and a weak bound", policy.hard_try_nodes
+        helped = _first_try(state, milp, nodes)
         if state.closed or run.should_stop:
             state.bound()
             return (
                 SolverChoice(milp.name, why) if helped else SolverChoice("greedy", f"{milp.name} had no time")
             )
-        reason = f"{milp.name} had no quick proof"
-        milp = registry.choose_milp(sys.maxsize, policy)[
-            0
-        ]  # what is fastest on large models is safest on hard ones
+        milp, reason = safest, f"{milp.name} had no quick proof"
     else:
         reason = f"{nonzeros:,} non-zeros are too many for a MILP solver alone"
 
@@ -122,16 +128,12 @@ def _automatically(state: BestSoFar) -> SolverChoice:
     return SolverChoice("search" if state.searched else "greedy", reason)
 
 
-def _first_try(state: BestSoFar, milp: Any) -> bool:
+def _first_try(state: BestSoFar, milp: Any, nodes: int) -> bool:
     """Let the MILP solver try a small problem alone. True if that improved or proved the answer.
 
     The try is counted in nodes, not seconds, so that it ends at the same point on a busy machine.
     """
-    policy, nonzeros = state.policy, state.covering.rows.nnz
-    if milp.name == "highs" and nonzeros > policy.rounding_nonzeros:
-        state.round()
-    nodes = max(1, policy.first_try_work // max(nonzeros, 1))
-    with state.run.share(policy.first_try_share), state.run.stage("solve"):
+    with state.run.share(state.policy.first_try_share), state.run.stage("solve"):
         return state.solve_model(milp, min(nodes, state.settings.node_limit or nodes), always=state.closed)
 
 
