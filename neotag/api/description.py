@@ -9,6 +9,7 @@ from neotag.control import Run
 from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
 from neotag.evaluation.formulations import verified_objectives
+from neotag.evaluation.prediction import no_better_notes
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
@@ -117,7 +118,8 @@ def checked_description(
                 bound = objective
             elif bound is not None:
                 bound = min(bound, objective)
-        fields = evaluation.report(problem, answer.selection)
+        fields = evaluation.report(problem, answer.selection, answer.rules)
+    notes += no_better_notes(fields.get("descriptor_scores", {}))
     if answer.status is Status.FEASIBLE and len(objectives) > 1 and bound == objective:
         notes.append(f"The first objective is proven optimal; the tie-break on {list(objectives)[1]} is not.")
     if getattr(answer.instance, "negated", False):

@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
 
 from neotag.errors import VerificationError
+from neotag.evaluation.prediction import matches, scored
 from neotag.labels import Label
 from neotag.models.description import statistics
 from neotag.models.description.pairs import Pairs
-from neotag.models.description.scope import uncovered
 from neotag.models.description.values import Names
 from neotag.problems import DescriptionProblem
 from neotag.results import TagScore
+from neotag.results.rules import Condition, Rule
 
 _MOST_DENSE_SHARES = 1_000_000
 
@@ -32,12 +33,51 @@ def as_selection(problem: DescriptionProblem, descriptors: Mapping[Label, Sequen
     return Pairs.of(problem, np.repeat(clusters, list(map(len, descriptors.values()))), tags)
 
 
-def report(problem: DescriptionProblem, selection: Pairs | None) -> dict[str, Any]:
-    """The fields of a `Description` that follow from the selection. Tags that cover most come first."""
-    names, sizes = problem.cluster_names, statistics.cluster_sizes(problem)
-    fields: dict[str, Any] = {"sizes": dict(zip(names, sizes.tolist(), strict=True))}
+def single_tag_rules(problem: DescriptionProblem, selection: Pairs) -> list[tuple[Rule, ...]]:
+    tags = (selection.tags_of(cluster).tolist() for cluster in range(len(problem.cluster_names)))
+    return [tuple(Rule((problem.tags[tag],)) for tag in of) for of in tags]
+
+
+def report(
+    problem: DescriptionProblem, selection: Pairs | None, rules: Sequence[Sequence[Rule]] | None = None
+) -> dict[str, Any]:
+    """The fields of a `Description` that follow from an answer.
+
+    Without `rules`, each tag of the selection is a rule, and those that cover most come first.
+    """
+    names = problem.cluster_names
+    fields: dict[str, Any] = {"sizes": dict(zip(names, map(len, problem.members), strict=True))}
     if selection is None:
         return fields
+    scores, tag_coverage = _tag_figures(problem, selection)
+    if rules is None:
+        rules = [[Rule((score.tag,)) for score in of] for of in scores]
+    forgotten, descriptor_scores = {}, {}
+    matched_by_each = matches(rules, problem.tags, problem.incidence)
+    for name, members, matched in zip(names, problem.members, matched_by_each, strict=True):
+        forgotten[name] = tuple(problem.items[row] for row in members[~matched[members]].tolist())
+        descriptor_scores[name] = scored(matched, members)
+    if isinstance(problem.tags[0], Condition):
+        fields["conditions"] = {str(tag): cast(Condition, tag).to_dict() for tag in tag_coverage}
+    return fields | {
+        "descriptors": {name: tuple(map(_as_tag, of)) for name, of in zip(names, rules, strict=True)},
+        "rules": dict(zip(names, map(tuple, rules), strict=True)),
+        "forgotten": forgotten,
+        "descriptor_scores": descriptor_scores,
+        "scores": tuple(score for of in scores for score in of),
+        "tag_coverage": tag_coverage,
+    }
+
+
+def _as_tag(rule: Rule) -> Label:
+    return rule.all[0] if len(rule.all) == 1 and not rule.none else str(rule)
+
+
+def _tag_figures(
+    problem: DescriptionProblem, selection: Pairs
+) -> tuple[list[list[TagScore]], Mapping[Label, tuple[float, ...]]]:
+    """The scores of each cluster's tags, the widest first; and each tag's coverage in every cluster."""
+    names, sizes = problem.cluster_names, statistics.cluster_sizes(problem)
     held, counts = statistics.held_pairs(problem)
     within = np.append(counts, 0)[held.position(selection.clusters, selection.tags)]
     coverage, lift = within / sizes[selection.clusters], statistics.lift(problem, selection, within)
@@ -50,16 +90,8 @@ def report(problem: DescriptionProblem, selection: Pairs | None) -> dict[str, An
     ]
     shares = sparse.csr_array((counts / sizes[held.clusters], (held.tags, held.clusters)), held.shape[::-1])
     position = {problem.tags[j]: j for j in selection.tags.tolist()}
-    tag_coverage = _Rows(shares, {score.tag: position[score.tag] for of in ranked for score in of})
-    missed = (tuple(problem.items[row] for row in rows.tolist()) for rows in uncovered(problem, selection))
-    return fields | {
-        "descriptors": {name: tuple(s.tag for s in of) for name, of in zip(names, ranked, strict=True)},
-        "forgotten": dict(zip(names, missed, strict=True)),
-        "scores": tuple(score for of in ranked for score in of),
-        "tag_coverage": tag_coverage
-        if len(position) * len(names) > _MOST_DENSE_SHARES
-        else dict(tag_coverage),
-    }
+    rows = _Rows(shares, {score.tag: position[score.tag] for of in ranked for score in of})
+    return ranked, rows if len(rows) * len(names) > _MOST_DENSE_SHARES else dict(rows)
 
 
 class _Rows(Mapping[Label, tuple[float, ...]]):

@@ -11,8 +11,11 @@ from neotag.errors import InputError, VerificationError
 from neotag.evaluation.description import as_selection, reject, report
 from neotag.evaluation.formulations import INTEGER_TOLERANCE, verified_objectives
 from neotag.evaluation.solver_output import SolverOutput
+from neotag.labels import spell
 from neotag.models.description import instances
+from neotag.models.description.candidates import RuleSelection
 from neotag.models.description.components import Model
+from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
@@ -32,8 +35,15 @@ def check_saved(
     A result holds no value for the variables of a user's model. `complete` proposes them, or says that there
     are none, and its proposal is checked too.
     """
+    spec = own.specify(problem)
     try:
-        selection = as_selection(problem, saved.descriptors)
+        selection, rules = as_selection(problem, {} if spec.get(RuleLimit) else saved.descriptors), None
+        if spec.get(RuleLimit):
+            by_name = {str(name): of for name, of in saved.rules.items()}
+            selection = RuleSelection.of_named(
+                problem, (by_name.get(name, ()) for name in spell(problem.cluster_names))
+            )
+            rules = selection.named(problem)
     except InputError as error:
         raise VerificationError(str(error)) from error
 
@@ -41,8 +51,8 @@ def check_saved(
         instance = _holding(spec, selection, complete) if spec.own_model else None
         return verified_objectives(formulation, spec, selection, instance)
 
-    objectives = recomputed(own, spec := own.specify(problem))
-    expected = replace(saved, **report(problem, selection))
+    objectives = recomputed(own, spec)
+    expected = replace(saved, **report(problem, selection, rules))
     # An unproven answer may have left a formulation's own variables higher than they need to be.
     loose = spec.own_model is not None and saved.status is Status.FEASIBLE
     if not (loose and list(saved.objectives.values()) > list(objectives.values())):
@@ -73,12 +83,16 @@ def _holding(spec: Specification, selection: Pairs, complete: Callable[[Model], 
 def _wrong_figures(saved: Description, expected: Description) -> Iterator[str]:
     found, right = saved.to_dict(), expected.to_dict()
     for document in (found, right):
-        document["forgotten"] = {name: sorted(items) for name, items in document["forgotten"].items()}
+        for key in ("forgotten", "descriptors", "rules"):
+            document[key] = {name: sorted(listed, key=str) for name, listed in document[key].items()}
         document["scores"] = sorted(document["scores"], key=lambda score: (score["cluster"], score["tag"]))
     if not _same(found["objective"], right["objective"]):
         yield f"its objective is {right['objective']:.10g}, not {found['objective']}"
         return
-    for key in ("objectives", "forgotten", "sizes", "scores", "tag_coverage"):
+    later_keys = (
+        ("descriptors", "rules", "conditions", "descriptor_scores") if saved.descriptor_scores else ()
+    )
+    for key in ("objectives", "forgotten", "sizes", "scores", "tag_coverage", *later_keys):
         if not _same(found[key], right[key]):
             yield f"its {key!r} do not match the data"
     if saved.status not in (Status.OPTIMAL, Status.FEASIBLE):

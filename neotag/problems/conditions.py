@@ -70,8 +70,8 @@ def table_tags(table: Any, clusters: Any = None) -> TagTable:
     return replace(_tagged(found.items, found.columns, conditions), clusters=named, notes=tuple(notes))
 
 
-def apply_conditions(table: Any, conditions: Sequence[Condition]) -> TagTable:
-    """Which of the given conditions each row of another table meets."""
+def apply_conditions(table: Any, conditions: Sequence[Condition], clusters: Any = None) -> TagTable:
+    """Which of the given conditions each row of another table meets. `clusters` is as in `table_tags`."""
     frame, needed = as_frame(table), dict.fromkeys(each.column for each in conditions)
     if absent := [name for name in needed if name not in frame.columns]:
         raise InputError(
@@ -83,7 +83,10 @@ def apply_conditions(table: Any, conditions: Sequence[Condition]) -> TagTable:
         typed[name], strays = as_numbers(frame[name]) if name in numeric else (as_categories(frame[name]), [])
         if strays:
             raise InputError(f"The rules need numbers in the column {name!r}, which holds {preview(strays)}.")
-    return _tagged(row_ids(frame, id_column(frame, needed)), typed, conditions)
+    source = _cluster_column(frame, clusters)
+    items = row_ids(frame, id_column(frame, [*needed, *[source] * (source is not None)]))
+    named = _row_clusters(frame, items, clusters if source is None else frame[source])
+    return replace(_tagged(items, typed, conditions), clusters=named)
 
 
 def _tagged(

@@ -7,9 +7,11 @@ from neotag.errors import InputError
 from neotag.results.base import FORMAT_VERSION, Result, SolverChoice, Status, StopReason
 from neotag.results.clustering import Cover, Relaxation
 from neotag.results.conflict import Conflict, Constraint
-from neotag.results.description import Description, TagScore
+from neotag.results.description import Description
 from neotag.results.explanation import Explanation
+from neotag.results.rules import Rule
 from neotag.results.saved import DamageError
+from neotag.results.scores import CrossValidation, DescriptorScore, ShuffleTest, TagScore
 from neotag.results.series import Alternatives, Tradeoff
 
 __all__ = [
@@ -18,10 +20,14 @@ __all__ = [
     "Conflict",
     "Constraint",
     "Cover",
+    "CrossValidation",
     "Description",
+    "DescriptorScore",
     "Explanation",
     "Relaxation",
     "Result",
+    "Rule",
+    "ShuffleTest",
     "SolverChoice",
     "Status",
     "StopReason",

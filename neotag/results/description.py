@@ -2,43 +2,35 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
+from neotag import plugins
 from neotag.labels import preview, spell
 from neotag.results.base import Result
 from neotag.results.conflict import Conflict
+from neotag.results.rules import Condition, Rule
 from neotag.results.saved import ClusterName, Item, Tag
+from neotag.results.scores import CrossValidation, DescriptorScore, ShuffleTest, TagScore, score_frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-@dataclass(frozen=True)
-class TagScore:
-    """How well one chosen tag sets its cluster apart, among the items that are in some cluster.
-
-    Attributes
-    ----------
-    coverage : the share of the cluster's members that have the tag.
-    precision : the share of the tag's holders that are in the cluster.
-    lift : coverage over the tag's share among all items; 1 means no better than chance.
-    """
-
-    cluster: ClusterName
-    tag: Tag
-    coverage: float
-    precision: float
-    lift: float
+# Reading new items is the work of a higher layer, so it is loaded by name, as the solvers are.
+_PREDICTION = "neotag.evaluation.prediction"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Description(Result):
-    """A few tags for each cluster. Without an answer, `descriptors` and `forgotten` are empty.
+    """A few tags or rules for each cluster. Without an answer, `descriptors` and `forgotten` are empty.
 
     Attributes
     ----------
-    descriptors : the chosen tags of each cluster.
-    forgotten : the members of each cluster that have none of its tags.
+    descriptors : the chosen tags of each cluster; a rule that is more than one tag is given as text.
+    rules : the same as `Rule` objects. A descriptor matches the items that meet any of its rules.
+    conditions : if made from a table, the ``column``, ``operator`` and ``value`` of each tag of the rules.
+    forgotten : the members of each cluster that its descriptor does not match.
+    descriptor_scores : precision, recall and F1 of each whole descriptor, beside matching every item.
+    cross_validation, shuffle_test : if `describe` was given `folds`, or `shuffles`.
     objectives : the value of each of the formulation's objectives by name, `objective` first.
     sizes : the number of members of each cluster.
     scores : coverage, precision and lift of each chosen tag.
@@ -58,6 +50,53 @@ class Description(Result):
     tag_coverage: Mapping[Tag, tuple[float, ...]] = field(default_factory=dict)
     conflict: Conflict | None = None
     forget_budgets: Mapping[ClusterName, int] | None = None
+    rules: Mapping[ClusterName, tuple[Rule, ...]] = field(default_factory=dict)
+    conditions: Mapping[str, Mapping[str, Any]] | None = None
+    descriptor_scores: Mapping[ClusterName, DescriptorScore] = field(default_factory=dict)
+    cross_validation: CrossValidation | None = None
+    shuffle_test: ShuffleTest | None = None
+
+    def __post_init__(self) -> None:
+        if not self.rules:  # the first saved results have only tags, and each tag is a rule
+            rules = {name: tuple(Rule((tag,)) for tag in tags) for name, tags in self.descriptors.items()}
+            object.__setattr__(self, "rules", rules)
+
+    def predict(self, new: Any) -> "pd.DataFrame":
+        """Which descriptors match each of some items, as a boolean DataFrame of items x clusters.
+
+        An item may match several descriptors, or none.
+
+        Parameters
+        ----------
+        new : tags, as `DescriptionProblem.from_tags` takes them; or a table, if the rules were made from one.
+
+        Examples
+        --------
+        >>> import neotag
+        >>> tags = {"ann": ["cats"], "cy": ["dogs"]}
+        >>> found = neotag.describe(neotag.DescriptionProblem.from_tags(tags, {"A": ["ann"], "B": ["cy"]}))
+        >>> found.predict({"eve": ["dogs", "tea"]}).loc["eve"].to_dict()
+        {'A': False, 'B': True}
+        """
+        return plugins.load(f"{_PREDICTION}:predict")(self, new)
+
+    def score(self, new: Any, clusters: Any = None) -> "pd.DataFrame":
+        """Precision, recall and F1 of each descriptor on some items, beside those of matching them all.
+
+        As in `describe`, only items that are in some cluster count. There is one row for each cluster.
+
+        Parameters
+        ----------
+        new : as for `predict`.
+        clusters : their true clusters, in any form that `DescriptionProblem.from_tags` or `from_table` takes.
+        """
+        return score_frame(plugins.load(f"{_PREDICTION}:score")(self, new, clusters))
+
+    def in_words(self, cluster: ClusterName) -> str:
+        """A cluster's rules as one phrase, such as ``(jazz and not chess) or piano``."""
+        rules = self.rules[cluster]
+        phrases = [f"({rule})" if len(rule.tags) > 1 < len(rules) else str(rule) for rule in rules]
+        return " or ".join(phrases) or "(nothing)"
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each chosen tag, with its scores."""
@@ -67,13 +106,19 @@ class Description(Result):
         return pd.DataFrame([vars(score) for score in self.scores], columns=columns)
 
     def summary(self) -> "pd.DataFrame":
+        """One row for each cluster, with its descriptor's scores. ``baseline_f1`` is that of matching all."""
         import pandas as pd
 
         rows = [
             (name, self.sizes[name], len(self.forgotten[name]), ", ".join(spell(tags)))
             for name, tags in self.descriptors.items()
         ]
-        return pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])
+        table = pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])
+        for name in ("precision", "recall", "f1", "baseline_f1") if self.descriptor_scores else ():
+            table[name] = [getattr(self.descriptor_scores[cluster], name) for cluster in self.descriptors]
+        if self.cross_validation is not None:
+            table["held_out_f1"] = [self.cross_validation.scores[cluster].f1 for cluster in self.descriptors]
+        return table
 
     def _displayed(self) -> "pd.DataFrame":
         import pandas as pd
@@ -95,3 +140,25 @@ class Description(Result):
             yield "scores names a cluster without a descriptor"
         if any(len(shares) != len(self.sizes) for shares in self.tag_coverage.values()):
             yield "tag_coverage should have one share for each cluster"
+        held_out = self.cross_validation.scores if self.cross_validation else self.rules
+        if any(
+            of.keys() != self.descriptors.keys()
+            for of in (self.rules, self.descriptor_scores or held_out, held_out)
+        ):
+            yield "rules and their scores should name the same clusters as descriptors"
+        if (self.cross_validation and not self.cross_validation.fold_f1) or (
+            self.shuffle_test and not self.shuffle_test.shuffled_f1
+        ):
+            yield "fold_f1 and shuffled_f1 should not be empty"
+        tags = [str(tag) for rules in self.rules.values() for rule in rules for tag in rule.tags]
+        if self.conditions is not None and not all(
+            _is_condition(t, self.conditions.get(t, {})) for t in tags
+        ):
+            yield "conditions should have the column, operator and value of each tag of the rules"
+
+
+def _is_condition(text: str, parts: Mapping[str, Any]) -> bool:
+    try:
+        return Condition(**parts) == text
+    except (TypeError, ValueError):
+        return False

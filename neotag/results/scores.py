@@ -1,0 +1,122 @@
+"""How well tags and whole descriptors set their clusters apart."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from statistics import fmean
+from typing import TYPE_CHECKING, Self
+
+from neotag.labels import Label
+from neotag.results.saved import ClusterName, Tag
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class TagScore:
+    """How well one chosen tag sets its cluster apart, among the items that are in some cluster.
+
+    Attributes
+    ----------
+    coverage : the share of the cluster's members that have the tag.
+    precision : the share of the tag's holders that are in the cluster.
+    lift : coverage over the tag's share among all items; 1 means no better than chance.
+    """
+
+    cluster: ClusterName
+    tag: Tag
+    coverage: float
+    precision: float
+    lift: float
+
+
+@dataclass(frozen=True)
+class DescriptorScore:
+    """How well a whole descriptor picks out its cluster, among the items that are in some cluster.
+
+    Attributes
+    ----------
+    size, matched : how many items are in the cluster, and how many the descriptor matches.
+    precision : the share of the matched items that are members; 0 if none is matched.
+    recall : the share of the members that are matched.
+    f1 : the harmonic mean of the two.
+    baseline_precision, baseline_f1 : those of matching every item, whose recall is 1.
+    """
+
+    size: int
+    matched: int
+    precision: float
+    recall: float
+    f1: float
+    baseline_precision: float
+    baseline_f1: float
+
+    @classmethod
+    def of(cls, size: int, matched: int, found: int, items: int) -> Self:
+        """`found` members are matched, and there are `items` in all."""
+        precision, recall, f1 = (
+            found / max(matched, 1),
+            found / max(size, 1),
+            2 * found / max(size + matched, 1),
+        )
+        return cls(size, matched, precision, recall, f1, size / items, 2 * size / (size + items))
+
+
+def mean_f1(scores: Mapping[Label, DescriptorScore]) -> float:
+    return fmean(score.f1 for score in scores.values())
+
+
+def score_frame(scores: Mapping[Label, DescriptorScore]) -> "pd.DataFrame":
+    import pandas as pd
+
+    index, columns = pd.Index(list(scores), name="cluster"), [each.name for each in fields(DescriptorScore)]
+    return pd.DataFrame(list(map(vars, scores.values())), index, columns)
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The scores on items that the descriptors were not fitted to.
+
+    Attributes
+    ----------
+    scores : for each cluster, over all items, each matched by the descriptor that was fitted without it.
+    fold_f1 : the mean F1 over the clusters within each fold, which shows how much it varies.
+    """
+
+    scores: Mapping[ClusterName, DescriptorScore]
+    fold_f1: tuple[float, ...]
+
+    @property
+    def f1(self) -> float:
+        """The mean over the clusters."""
+        return mean_f1(self.scores)
+
+    def to_frame(self) -> "pd.DataFrame":
+        return score_frame(self.scores)
+
+    def __str__(self) -> str:
+        spread = f"{min(self.fold_f1):.2f} to {max(self.fold_f1):.2f} over {len(self.fold_f1)} folds"
+        return f"Mean F1 on held-out items: {self.f1:.2f} ({spread})."
+
+
+@dataclass(frozen=True)
+class ShuffleTest:
+    """Whether the clusters can be described better than random ones of the same sizes and overlaps.
+
+    Attributes
+    ----------
+    f1, shuffled_f1 : the mean F1 that one and the same short search reaches on the real clusters, and on
+        each shuffle. Where it finds no valid description, that counts as 0.
+    p_value : the share of all these, the real one included, that are at least as high as the real one.
+    """
+
+    f1: float
+    shuffled_f1: tuple[float, ...]
+    p_value: float
+
+    def __str__(self) -> str:
+        shuffled = self.shuffled_f1
+        return (
+            f"Against {len(shuffled):,} shuffles of the clusters: mean F1 {self.f1:.2f}, where they reach "
+            f"{fmean(shuffled):.2f} on average and {max(shuffled):.2f} at most; p = {self.p_value:.2g}."
+        )
