@@ -20,6 +20,8 @@ _PATIENCE, _WORTHWHILE = 3, 0.15
 # While its point is nearly as dear as the cutoff, only the multipliers may lag, and it gets more rounds.
 _LONG_PATIENCE = 8
 _MOST_ROUNDS = 100
+# Up to this many items times clusters, listing the covers is quicker than branching.
+_QUICKER_TO_LIST = 20
 _WARM_START_BYTES = 500_000_000
 
 
@@ -79,21 +81,23 @@ class Tree:
             self._finished = min(self._finished, node.bound)
         elif self.must_stop:
             self._push(node)
-        elif children := node.decisions.children(program, admm.matrix, gap / program.scale):
-            affordable = 4 * program.n**2 * len(self._open) < _WARM_START_BYTES
-            start = replace(node, state=admm.state.copy(np.float32) if affordable else None)
-            for decisions in children:
-                self._push(replace(start, decisions=decisions))
-        else:
-            self._list_covers(node)
+        elif program.n * program.k > _QUICKER_TO_LIST or not self._list_covers(node):
+            self._branch(node, admm, node.decisions.children(program, admm.matrix, gap / program.scale))
 
-    def _list_covers(self, node: Node) -> None:
-        """The last resort, where the relaxation is as good as a cover that the problem does not allow."""
-        covers = node.decisions.covers(self.incumbent.task.model)
-        if covers is None:
+    def _branch(self, node: Node, admm: Admm, children: list[Decisions]) -> None:
+        affordable = 4 * self.program.n**2 * len(self._open) < _WARM_START_BYTES
+        start = replace(node, state=admm.state.copy(np.float32) if affordable else None)
+        for decisions in children:
+            self._push(replace(start, decisions=decisions))
+        # With no split, the relaxation is as good as a cover that the problem does not allow.
+        if not children and not self._list_covers(node):
             self._finished = min(self._finished, node.bound)
-        else:
+
+    def _list_covers(self, node: Node) -> bool:
+        """Try every cover of the node, unless there are too many."""
+        if (covers := node.decisions.covers(self.incumbent.task.model)) is not None:
             self.incumbent.choose_among(covers)
+        return covers is not None
 
     def _start(self, program: Program, node: Node) -> Admm:
         program, state = program.with_rows(cuts.triangle_rows(node.triangles, program.roots)), node.state

@@ -18,6 +18,11 @@ from tests.covers import les_miserables, objective_of, random_problem, task_for
 from tests.solvers.sdp.cases import OneOfThese, allowed_covers, allowed_optimum, constrained_problem
 
 
+@pytest.fixture(autouse=True)
+def branching_at_any_size(monkeypatch):
+    monkeypatch.setattr("neotag.solvers.sdp.tree._QUICKER_TO_LIST", 0)
+
+
 def any_problem(seed):
     return constrained_problem(seed // 2) if seed % 2 else random_problem(seed // 2)
 
@@ -91,6 +96,14 @@ def test_it_finds_and_proves_the_optimum(seed):
     assert cover.gap <= 1e-4 * abs(best) + 1e-9
     assert cover.stop_reason in ("finished", "gap_limit")
     assert (cover.status == "optimal") == (cover.gap <= 1e-7 * abs(cover.objective))
+
+
+def test_a_tiny_problem_is_listed_instead_of_split(monkeypatch):
+    monkeypatch.undo()
+    problem = neotag.ClusteringProblem.from_graph(nx.star_graph(6), 2, 0.2)
+    cover = neotag.cluster(problem, method="exact")
+    assert (cover.status, cover.objective) == ("optimal", pytest.approx(allowed_optimum(problem)))
+    assert "nodes: 1;" in cover.notes[-1]
 
 
 def test_it_closes_a_gap_that_the_sdp_leaves_open_and_shows_it():
