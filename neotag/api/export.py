@@ -22,7 +22,10 @@ def build(
     """The Pyomo instance of a description problem, or the CVXPY problem of a clustering problem.
 
     In the instance, ``chosen[c, j]`` is 1 when ``problem.tags[j]`` describes ``problem.cluster_names[c]``.
-    For a clustering problem, `formulation` is "tight" (the default) or "published".
+    For a clustering problem, `formulation` is "tight" (the default) or "published". Its matrix variable,
+    ``var_dict["cooccurrence"]``, is ``X = W^-1/2 Z W^-1/2`` for the item weights W: for a cover, X_ij sums
+    ``sqrt(w_i w_j) / (the cluster's weight)`` over the clusters that hold both items. `round_solution`
+    turns a solution back into a cover.
 
     Examples
     --------
