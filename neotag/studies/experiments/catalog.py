@@ -9,6 +9,7 @@ from neotag.errors import InputError
 from neotag.studies.experiments.base import PAPER, SLIDES, Bench, Findings
 from neotag.studies.experiments.descriptions import figure_1, scaling
 from neotag.studies.experiments.mulan import mulan
+from neotag.studies.experiments.sdp_scale import sdp_scale
 from neotag.studies.experiments.sdp_table import sdp_table
 from neotag.studies.experiments.synthetic import three_clusters, watts_strogatz
 from neotag.studies.rows import prefixed
@@ -24,6 +25,9 @@ class Experiment(NamedTuple):
 EXPERIMENTS = {
     "sdp-table": Experiment(
         sdp_table, "The SDP beside its low-rank model", f"{SLIDES}, slide 15", "dolphins/"
+    ),
+    "sdp-scale": Experiment(
+        sdp_scale, "SDP against low-rank, to 3,000 items", f"{SLIDES}, beyond slide 15", "openflights/"
     ),
     "mulan": Experiment(mulan, "Objective and F1 on three Mulan sets", f"{SLIDES}, slides 18-19", "mulan/"),
     "watts-strogatz": Experiment(watts_strogatz, "Communities of a noisy cycle", f"{SLIDES}, slide 17", ""),
