@@ -37,6 +37,11 @@ class NeotagWarning(UserWarning):
     """The result is valid, but differs from what was probably expected."""
 
 
+def on_command_line() -> bool:
+    """Whether this call comes from the ``neotag`` command, and not from a user's program."""
+    return _ON_COMMAND_LINE.get()
+
+
 def named(keyword: str, value: Any = ..., *, flag: str | None = None) -> str:
     """An option as the reader of a message would type it: a keyword in Python, a flag on the command line.
 
@@ -50,7 +55,7 @@ def named(keyword: str, value: Any = ..., *, flag: str | None = None) -> str:
     ...     named("id_column"), named("header", False), named("delimiter", ";")
     ('--id-column', '--no-header', "--delimiter ';'")
     """
-    if not _ON_COMMAND_LINE.get():
+    if not on_command_line():
         return f"{keyword}={'' if value is ... else repr(value)}"
     if flag is not None:
         return flag

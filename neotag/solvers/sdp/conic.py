@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neotag.control import Run
-from neotag.errors import InputError, SolverError
+from neotag.errors import InputError, SolverError, on_command_line
 from neotag.models.clustering.memory import CONIC_BYTES_AN_ENTRY, check_memory
 from neotag.options import RelaxOptions
 from neotag.results import StopReason
@@ -132,7 +132,8 @@ def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
     request = (sdp.problem, solver.name, options, solver.time_option, time.time() + run.remaining)
     steps = options.get("max_iters")
     brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * task.model.n**2 <= _BRIEF_WORK
-    if brief and threading.active_count() == 1:
+    # The command line's other thread only shows progress, on stderr.
+    if brief and (threading.active_count() == 1 or on_command_line()):
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             answer, log = run_conic(*request), printed.getvalue()
     else:
