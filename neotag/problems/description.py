@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError, named
+from neotag.errors import InputError, named, on_command_line
 from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.conditions import table_tags
@@ -123,9 +123,10 @@ def _measurement_notes(table: TagTable) -> list[str]:
     everywhere = [table.tags[at] for at in np.flatnonzero(holders >= _NEARLY_ALL * len(table.items))]
     if len(table.items) < _ENOUGH_ITEMS or 2 * len(everywhere) <= len(table.tags):
         return []
+    way = "--table" if on_command_line() else "DescriptionProblem.from_table"
     return [
         f"Nearly every item has {preview(everywhere, 3)}, so these tags tell no clusters apart. If they are "
-        "columns of measurements, give them as a table (--table, or DescriptionProblem.from_table)."
+        f"columns of measurements, give them as a table, with {way}."
     ]
 
 

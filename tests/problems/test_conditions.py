@@ -115,5 +115,5 @@ def test_bad_tables_are_refused(table, clusters, message):
 
 def test_measurements_given_as_tags_get_a_note():
     sizes = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (20, 3)), columns=["length", "width", "mass"])
-    assert "--table" in " ".join(DescriptionProblem.from_tags(sizes, [0, 1] * 10).notes)
+    assert "from_table" in " ".join(DescriptionProblem.from_tags(sizes, [0, 1] * 10).notes)
     assert "--table" not in " ".join(DescriptionProblem.from_tags(sizes > 5, [0, 1] * 10).notes)
