@@ -1,7 +1,10 @@
 """Splitting delimited text into rows of cells, with Arrow's CSV parser."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from contextvars import copy_context
 from typing import Any
 
 import numpy as np
@@ -26,6 +29,16 @@ _TRAILING_COMMENT = re.compile(r'(?<=\S) +[#%]( [^"\r\n]*)?(?=[\r\n])')
 
 def split_file(source: Source, delimiter: str) -> Iterator[Rows]:
     """The rows that are not empty, a block at a time, with no space around any cell."""
+    # Arrow works without Python's lock, so the next block is split while the caller uses this one.
+    with closing(_blocks(source, delimiter)) as blocks, ThreadPoolExecutor(1) as thread:
+        rows = next(blocks, None)
+        while rows is not None:
+            coming = thread.submit(copy_context().run, next, blocks, None)
+            yield rows
+            rows = coming.result()
+
+
+def _blocks(source: Source, delimiter: str) -> Generator[Rows, None, None]:
     size, line = FIRST_BLOCK, 1
     with source.characters() as stream:
         while text := stream.read(size):
@@ -66,7 +79,7 @@ def _split(text: str, delimiter: str, first_line: int) -> tuple[Rows, int]:
     # Arrow wants rows of one length, and titles and lists have any. So it gets one cell a line, and a NUL
     # where each row ends. That also makes a table of 25,000 columns as quick as one of two.
     one_a_line = '""\n' + text[1:].replace("\n", _ROW_END).replace(delimiter, "\n")
-    cells = _tokenise(one_a_line.encode(), delimiter)
+    cells = _tokenise(one_a_line.encode(), delimiter, quoted)
     stops = np.flatnonzero(to_numpy(pc.starts_with(cells, "\0")))
     starts, ends_above = np.append(1, stops[:-1] + 1), np.arange(len(stops) + 1)
     if quoted:  # inside quotes, the replacements are undone
@@ -80,13 +93,13 @@ def _split(text: str, delimiter: str, first_line: int) -> tuple[Rows, int]:
     return Rows(cells, starts, stops, first_line + lines, marks), first_line + int(ends_above[-1])
 
 
-def _tokenise(content: bytes, delimiter: str) -> Any:
+def _tokenise(content: bytes, delimiter: str, quoted: bool) -> Any:
     table = csv.read_csv(
         pa.py_buffer(content),
         csv.ReadOptions(column_names=["cell"], block_size=len(content) + 1, use_threads=False),
         csv.ParseOptions(
             delimiter=delimiter if delimiter.isascii() else "\x1f",  # one that no longer occurs
-            newlines_in_values=True,
+            newlines_in_values=quoted,
             ignore_empty_lines=delimiter == WHITESPACE,
         ),
         csv.ConvertOptions(column_types={"cell": pa.string()}, check_utf8=False),

@@ -111,7 +111,9 @@ def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
     first = candidates[0], candidates[1]
     cells = dict(zip(candidates, table.long_columns(candidates), strict=True))
     likelier = likelier_ends(cells, first)
-    if likelier is not None and (twins := table.header and columns.find_twins(table.names)):
+    twins = columns.find_twins(table.names) if table.header else None
+    after_row_id = twins == tuple(candidates[1:3]) and len(set(cells[first[0]])) == len(cells[first[0]])
+    if twins and (likelier or after_row_id):
         return twins
     if table.delimiter == WHITESPACE and not table.header:
         words = [

@@ -86,12 +86,8 @@ def find_start(
         titles += 1
     if header is not False and (found := _evident_header(records, expected, titles, width)) is not None:
         return Start(found, True)
-    if (
-        header is not False
-        and len(rows[0]) == width - 1 > 2
-        and same_labels([r[0] for r in rows[1:]], rows[0])
-    ):
-        return Start(0, True)  # a matrix from R's write.table
+    if header is not False and len(rows[0]) == width - 1 and _is_from_r(rows[0], rows[1:]):
+        return Start(0, True)
     if header:
         return Start(titles, True)
     if header is False and expected.ragged:
@@ -172,7 +168,7 @@ def lacks_row_name(names: list[str], body: Sequence[list[str]], expected: Expect
     labels = [row[0] for row in body]
     if len(names) > 1 and len(labels) > 2 and labels == [str(at) for at in range(1, len(labels) + 1)]:
         return True
-    if len(names) > 2 and same_labels(labels, names):
+    if _is_from_r(names, body):
         return True
     words = len(set(labels)) == len(labels) and not any(map(is_number, labels))
     return words and not columns.names_ids(names[0]) and (expected.numeric or len(names) > 3)
@@ -182,6 +178,19 @@ def _could_be_title(row: list[str], width: int) -> bool:
     filled = [cell for cell in row if cell]
     odd_length = len(row) < width or len(filled) > width or (len(filled) == 1 < width and bool(row[0]))
     return odd_length and not is_number(filled[0])
+
+
+def _is_from_r(names: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether `names` are those that R's ``write.table`` gives the columns of a matrix."""
+    if len(names) > 1 and names[0] == "V1":
+        return are_default_names(names)
+    return len(names) > 2 and same_labels([row[0] for row in body], names)
+
+
+def are_default_names(names: Sequence[str]) -> bool:
+    """R's V1, V2, ... or X1, X2, ..., or pandas' 0, 1, ..."""
+    numbers = [re.sub(r"^[VX]", "", name) for name in names]
+    return any(numbers == [str(first + at) for at in range(len(names))] for first in (0, 1))
 
 
 def same_labels(row_labels: Sequence[str], names: Sequence[str]) -> bool:

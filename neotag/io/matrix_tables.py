@@ -1,6 +1,5 @@
 """Graphs as tables of numbers: adjacency matrices, and two-mode matrices of one kind of node by another."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -9,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError, named
-from neotag.io.headers import label_key, same_labels
+from neotag.io.headers import are_default_names, label_key, same_labels
 from neotag.io.numerals import is_number, stands_for_number
 from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns, read_ids
@@ -17,6 +16,8 @@ from neotag.io.tables import Table
 from neotag.problems import columns
 from neotag.problems.graph import Graph, graph_from_edges, graph_from_matrix
 from neotag.problems.values import as_labels, float_matrix, to_float
+
+_FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
 
 
 def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Graph | None:
@@ -29,9 +30,8 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
         return None
     has_labels = not all(map(is_number, labels)) or (table.header and columns.names_ids(table.names[0]))
     labelled = labelled_alike or has_labels
-    if not labelled_alike and (
-        (labelled and len(set(labels)) < len(labels)) or not _is_matrix(table, labelled, two_mode)
-    ):
+    could_be = not labelled or len(set(labels)) == len(labels)
+    if not (labelled_alike or (could_be and _is_matrix(table, labelled, two_mode))):
         return None
     numeric = range(labelled, len(table.names))
     convert = numbers_in(table, numeric, negative=not weighted)
@@ -48,7 +48,7 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     if is_square and not same_labels(down, across):
         if len(place) == len(across) and set(map(label_key, down)) == set(place):
             matrix = matrix[:, [place[label_key(name)] for name in down]]
-        elif table.header and not _are_default_names(across) and two_mode is None:
+        elif table.header and not are_default_names(across) and two_mode is None:
             is_square = not (matrix != matrix.T).nnz  # other labels may be the short forms of the same nodes
     if not is_square:
         return two_mode_graph(source, matrix, down, across, weighted, two_mode)
@@ -59,14 +59,8 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
 
 def named_ends(table: Table) -> tuple[int, int] | None:
     """The columns that are named as the ends of edges. R calls any first two columns V1 and V2."""
-    says_something = table.header and not _are_default_names(list(filter(None, table.names)))
+    says_something = table.header and not are_default_names(list(filter(None, table.names)))
     return columns.find_ends(table.names) if says_something else None
-
-
-def _are_default_names(names: Sequence[str]) -> bool:
-    """R's V1, V2, ... or X1, X2, ..., or pandas' 0, 1, ..."""
-    numbers = [re.sub(r"^[VX]", "", name) for name in names]
-    return any(numbers == [str(first + at) for at in range(len(names))] for first in (0, 1))
 
 
 def _is_matrix(table: Table, labelled: bool, two_mode: bool | None) -> bool:
@@ -82,13 +76,13 @@ def _is_matrix(table: Table, labelled: bool, two_mode: bool | None) -> bool:
         no_loops = all(cells[at][at] == 0 for at in corner)
         if (symmetric and no_loops) if width == 3 else (symmetric or no_loops or width > 4):
             return True
-    # As the ends of edges, the first two columns would give a graph of the nodes 0 and 1.
-    as_ends = {cell.lower() for row in table.sample for cell in row[labelled:2]}
-    only_flags = as_ends <= {"0", "1", "0.0", "1.0", "true", "false"} and len(rows) > 2
+    # As the ends of edges, two columns of flags would give a graph of the nodes 0 and 1.
+    only_flags = len(rows) > 2 and {cell.lower() for row in rows for cell in row[:2]} <= _FLAGS
     mostly_zero = 3 * sum(row.count(0) for row in cells) >= len(cells) * len(cells[0])
-    return (only_flags and (mostly_zero or width > 3)) or (
-        width > 3 and ((mostly_zero and table.header) or bool(two_mode))
-    )
+    is_wide = width > 3 or (width == 3 and not table.names[0] and not is_number(table.sample[0][0]))
+    if is_wide:
+        return only_flags or bool(two_mode) or (mostly_zero and table.header)
+    return only_flags and mostly_zero
 
 
 def two_mode_graph(

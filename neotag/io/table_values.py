@@ -13,8 +13,11 @@ from neotag.io.numerals import Numerals
 from neotag.io.rows import Rows, all_text, text_bounds, to_arrow, to_numpy
 from neotag.io.source import FilePath, reading
 from neotag.io.tables import Table
-from neotag.labels import preview, spell
+from neotag.labels import preview
 from neotag.problems import columns
+
+# The smallest number with each count of digits.
+_SMALLEST = np.array([0, 0, *(10**power for power in range(1, 9))], np.uint32)
 
 
 class Coded(NamedTuple):
@@ -37,18 +40,17 @@ def read_columns(
 
     Only the groups that start with a column in `optional` may have empty cells.
     """
-    pieces: list[list[Any]] = [[] for _ in groups]
-    converted = []
+    coders, converted = [_Coder(table.source.size) for _ in groups], []
     for rows in table.blocks():
-        for group, of_group in zip(groups, pieces, strict=True):
+        for group, coder in zip(groups, coders, strict=True):
             cells = rows.columns([table.used[at] for at in group])
             sizes = np.diff(text_bounds(cells))
             if group[0] not in optional and not sizes.all():
                 raise _fault(table, rows, group, int(sizes.argmin()), "missing")
-            of_group.append(_compact(cells, sizes))
+            coder.add(cells, sizes)
         if convert is not None:
             converted.append(convert(rows))
-    return [_coded(each, len(group)) for each, group in zip(pieces, groups, strict=True)], converted
+    return [coder.coded(len(group)) for group, coder in zip(groups, coders, strict=True)], converted
 
 
 def _fault(table: Table, rows: Rows, places: Sequence[int], cell: int, fault: str) -> InputError:
@@ -56,34 +58,51 @@ def _fault(table: Table, rows: Rows, places: Sequence[int], cell: int, fault: st
     return InputError(f"The value in row {row}, column {column} is {fault}.")
 
 
-def _compact(cells: Any, sizes: np.ndarray) -> Any:
-    """The cells as integers, which are far quicker to number, unless that would respell one, such as 007."""
-    if sizes.max() > 9 or not to_numpy(pc.ascii_is_decimal(cells)).all():
-        return cells
-    padded = to_numpy(pc.starts_with(cells, "0")) & (sizes > 1)
-    return cells if padded.any() else to_numpy(cells.cast(pa.int32()))
+class _Coder:
+    """Numbers labels by first appearance.
+
+    While they are whole numbers below `limit`, an array indexed by the number does that, several times
+    faster than hashing.
+    """
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._code_of = limit, np.empty(0, np.int32)
+        self._numbers: list[int] = []
+        self._codes: list[np.ndarray] = []
+        self._texts: list[Any] = []
+
+    def add(self, cells: Any, sizes: np.ndarray) -> None:
+        numbers = None if self._texts else _as_integers(cells, sizes)
+        if numbers is None or (top := int(numbers.max())) >= self._limit:
+            self._texts.append(cells.cast(pa.large_string()))
+            return
+        if top >= len(self._code_of):
+            self._code_of = np.pad(
+                self._code_of, (0, top + top // 4 + 1 - len(self._code_of)), constant_values=-1
+            )
+        codes = self._code_of.take(numbers)
+        if len(unseen := np.flatnonzero(codes < 0)):
+            new = to_numpy(pc.unique(to_arrow(numbers[unseen])))
+            self._code_of[new] = len(self._numbers) + np.arange(len(new))
+            codes[unseen] = self._code_of[numbers[unseen]]
+            self._numbers += new.tolist()
+        self._codes.append(codes)
+
+    def coded(self, width: int) -> Coded:
+        labels, codes = to_arrow(np.array(self._numbers, np.int32)).cast(pa.large_string()), self._codes
+        if self._texts:  # the numbers come first, so they keep their codes
+            chunks = pa.chunked_array([labels, *self._texts]).dictionary_encode().chunks
+            labels = chunks[-1].dictionary
+            codes = codes + [to_numpy(chunk.indices) for chunk in chunks[-len(self._texts) :]]
+        return Coded(labels.to_pylist(), np.concatenate(codes).reshape(-1, width))
 
 
-def _coded(pieces: list[Any], width: int) -> Coded:
-    count = sum(map(len, pieces))
-    if (
-        all(isinstance(piece, np.ndarray) for piece in pieces)
-        and (top := max(map(np.max, pieces))) < 4 * count
-    ):
-        # A table indexed by the number itself is several times faster than hashing.
-        code_of, codes, found, done = np.full(top + 1, -1, np.int32), np.empty(count, np.int32), [], 0
-        for piece in pieces:
-            here = code_of.take(piece, out=codes[done : (done := done + len(piece))], mode="clip")
-            if len(unseen := np.flatnonzero(here < 0)):
-                new = to_numpy(pc.unique(to_arrow(piece[unseen])))
-                code_of[new] = np.arange(len(found), len(found) + len(new))
-                here[unseen] = code_of[piece[unseen]]
-                found += new.tolist()
-        return Coded(spell(found), codes.reshape(-1, width))
-    texts = (to_arrow(piece) if isinstance(piece, np.ndarray) else piece for piece in pieces)
-    chunks = pa.chunked_array([each.cast(pa.large_string()) for each in texts]).dictionary_encode().chunks
-    codes = np.concatenate([to_numpy(chunk.indices) for chunk in chunks])
-    return Coded(chunks[-1].dictionary.to_pylist(), codes.reshape(-1, width))
+def _as_integers(cells: Any, sizes: np.ndarray) -> np.ndarray | None:
+    """None if that would respell a cell, as it would 007 or +7."""
+    if sizes.min() == 0 or sizes.max() >= len(_SMALLEST) or not all_text(cells).isdigit():
+        return None
+    numbers = to_numpy(cells.cast(pa.uint32()))
+    return numbers if (numbers >= _SMALLEST.take(sizes)).all() else None
 
 
 def numbers_in(

@@ -58,10 +58,16 @@ def likelier_ends(cells: Mapping[int, Sequence[str]], chosen: tuple[int, int]) -
             "" in values[at] or has_fractions(values[at]) for at in added
         ):
             return False
-        # Numbered rows overlap with numbered nodes by chance.
-        numbered = rows > 4 and [at for at in chosen if counts_rows(cells[at])] == list(dropped)
+        # Too few nodes for so many edges are ratings or flags.
+        if len(nodes) ** 2 < min(rows, 400) or cells[pair[0]] == cells[pair[1]]:
+            return False
+        numbered = rows > 4 and [at for at in chosen if counts_rows(cells[at])] == list(dropped) == [
+            chosen[0]
+        ]
         if overlap(pair) * len(nodes) > 1.5 and overlap(pair) >= 0.25:
-            return overlap(pair) > 2 * overlap(chosen) or (numbered and overlap(pair) >= 0.5)
+            # Numbered rows overlap with numbered nodes by chance, but weights have fewer values than nodes.
+            as_varied = 2 * min(len(values[at]) for at in added) >= len(values[chosen[1]])
+            return overlap(pair) > 2 * overlap(chosen) or (numbered and as_varied)
         # The two sides of a two-mode graph share no node either, so there only the variety of names tells.
         fewest = min(len(values[at]) for at in dropped)
         varied = all(is_words(at) and (numbered or len(values[at]) > 2 * fewest) for at in added)

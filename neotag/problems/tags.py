@@ -133,7 +133,7 @@ def tags_from_categories(
     spelt = {name: [_category(value) for value in values] for name, values in attributes.items()}
     distinct = {name: set(filter(None, texts)) for name, texts in spelt.items()}
     # A lone column of 0 and 1 more likely holds two classes, and each needs a tag.
-    several = sum(values <= {"0", "1"} for values in distinct.values()) > 1
+    several = sum(values <= {"0", "1"} for values in distinct.values() if values) > 1
     flag_values = {"true", "false", *(("0", "1") if several else ())}
     left_out = []
     for name, texts in spelt.items():
