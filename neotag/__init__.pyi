@@ -6,6 +6,7 @@ from .api.clustering import cluster as cluster
 from .api.clustering import estimate_parameters as estimate_parameters
 from .api.clustering import relax as relax
 from .api.description import describe as describe
+from .api.discovery import discover as discover
 from .api.explanation import explain as explain
 from .api.export import build as build
 from .api.export import export as export
@@ -50,6 +51,7 @@ from .problems import Graph as Graph
 from .problems import TagTable as TagTable
 from .problems import Vectors as Vectors
 from .problems.attributes import node_attributes as node_attributes
+from .problems.objectives import Objective as Objective
 from .report.page import write_report as write_report
 from .results import Conflict as Conflict
 from .results import Cover as Cover

@@ -46,10 +46,13 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
     }
 
 
+def has_giant(problem: ClusteringProblem, largest: int) -> bool:
+    """With two clusters or much overlap, even clusters are large too."""
+    return largest > max(_GIANT_SHARE * problem.n, 1.8 * problem.assignments / problem.k)
+
+
 def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:
-    # With two clusters or much overlap, even clusters are large too.
-    fair = problem.assignments / problem.k
-    if problem.kind == "graph" and largest > max(_GIANT_SHARE * problem.n, 1.8 * fair):
+    if problem.kind == "graph" and has_giant(problem, largest):
         run.note(
             f"One cluster holds {largest:,} of the {counted(problem.n, 'node')}: the normalised cut favours "
             f"one giant beside small, tight clusters. Use {named('objective', 'communities')} for even ones."

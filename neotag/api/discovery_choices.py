@@ -4,19 +4,33 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from neotag.api.choosing_k import with_k
-from neotag.api.clustering import estimate_parameters
+from neotag.api.clustering import cluster, estimate_parameters
+from neotag.api.diagnostics import has_giant
 from neotag.control import Run
 from neotag.errors import InputError, named
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
-from neotag.problems.clustering import Amount, Count
+from neotag.problems.clustering import Amount, Count, check_count
 from neotag.problems.objectives import find_objective
 from neotag.results.choices import Choice
-from neotag.solvers.communities.amounts import held_out_contest, tag_agreement
+from neotag.solvers.communities.amounts import held_out_contest, modularity_of_groups, tag_agreement
 from neotag.solvers.communities.partition import Structure
 
 _ASKED = "as asked"
 # Below this, the tags of linked nodes are hardly more alike than those of any two.
-_LEAST_AGREEMENT = 0.1
+_LEAST_AGREEMENT = 0.05
+# Tags may choose among groupings that keep this share of the modularity to be expected.
+_KEPT = 0.9
+# The normalised cut is tried on graphs up to this size, in which at least this share of the pairs is linked.
+_SMALL_NODES, _DENSE_SHARE = 2000, 0.03
+
+_OF_POINTS = (
+    "counted from the items that lie well towards a second cluster",
+    "counted from the items unusually far from their cluster",
+)
+_OF_NODES = (
+    "counted from the nodes with a member's edges to a second cluster",
+    "counted from the nodes that are tied to no cluster",
+)
 
 Plan = tuple[ClusteringProblem, tuple[Choice, ...]]
 
@@ -43,11 +57,7 @@ def plan_points(points: Vectors, wishes: Wishes, run: Run) -> Plan:
         points, wishes.k, *wishes.amounts, constraints=wishes.constraints
     )
     objective = Choice("objective", "k-means", "each item is a row of numbers")
-    reasons = (
-        "counted from the items that lie a third of the way to another cluster's mean",
-        "counted from the items over three standard deviations farther from their mean than is usual",
-    )
-    return _finished(_with_count(problem, run), wishes, [objective], reasons)
+    return _finished(_with_count(problem, run), wishes, [objective])
 
 
 def plan_graph(graph: Graph, tags: TagTable | None, wishes: Wishes, run: Run) -> Plan:
@@ -60,19 +70,46 @@ def plan_graph(graph: Graph, tags: TagTable | None, wishes: Wishes, run: Run) ->
     problem = ClusteringProblem.from_graph(
         graph, "auto", *wishes.amounts, objective=objective, tags=tags if offered else None
     ).with_constraints(wishes.constraints)
-    choices = [Choice("objective", objective.name, "it forms no giant cluster" if automatic else _ASKED)]
+    check_count(wishes.k, problem.n)
+    if automatic and not wishes.use_tags and (circles := _plan_circles(graph, problem, wishes, run)):
+        return circles
+    reason = "it follows the graph's communities, and forms no giant" if automatic else _ASKED
+    choices = [Choice("objective", objective.name, reason)]
     if tags is not None:
-        used, reason = bool(offered), _ASKED
+        used, reason = bool(offered), _ASKED if objective.uses_tags else "this objective makes no use of them"
         if offered and wishes.use_tags is None:
             run.report("whether the tags help")
             used, reason = _do_tags_help(problem, wishes.k)
         problem = problem if used else _without_tags(problem)
         choices.append(Choice("tags", "shape the clusters" if used else "only describe the clusters", reason))
-    reasons = (
-        "counted from the nodes that have a member's edges to a second cluster",
-        "counted from the nodes that are tied to no cluster",
-    )
-    return _finished(_with_count(problem.with_parameters(k=wishes.k), run), wishes, choices, reasons)
+    return _finished(_with_count(problem.with_parameters(k=wishes.k), run), wishes, choices)
+
+
+def _plan_circles(graph: Graph, problem: ClusteringProblem, wishes: Wishes, run: Run) -> Plan | None:
+    """In a small dense graph, more clusters than it has communities are circles within and across them.
+
+    The normalised cut finds those, where ``communities`` would cut each community into parts.
+    """
+    network, n = problem.network, problem.n
+    assert network is not None
+    if (
+        wishes.k == "auto"
+        or wishes.overlap == 0
+        or n > _SMALL_NODES
+        or network.adjacency.nnz < _DENSE_SHARE * n * n
+    ):
+        return None
+    cut = ClusteringProblem.from_graph(graph, wishes.k, *wishes.amounts, constraints=wishes.constraints)
+    if cut.k <= (own := Structure.of(network).natural.count):
+        return None
+    reason = f"the graph is small and dense with {own} communities, so {cut.k} must overlap or nest"
+    cut, choices = _finished(cut, wishes, [Choice("objective", "ncut", reason)])
+    run.report("whether the normalised cut forms a giant")
+    limit = None if run.time_limit is None else max(run.remaining / 4, 1e-3)
+    trial = cluster(cut, method="lowrank", restarts=1, bound=False, seed=wishes.seed, time_limit=limit)
+    if trial.stop_reason == "interrupted":
+        raise KeyboardInterrupt
+    return None if has_giant(cut, max(map(len, trial.clusters), default=0)) else (cut, choices)
 
 
 def _do_tags_help(problem: ClusteringProblem, k: Count) -> tuple[bool, str]:
@@ -80,13 +117,16 @@ def _do_tags_help(problem: ClusteringProblem, k: Count) -> tuple[bool, str]:
     agreement = tag_agreement(problem.network)
     if agreement < _LEAST_AGREEMENT:
         return False, f"linked nodes have little in common: their tags agree by {agreement:.2f}"
-    own = Structure.of(problem.network).at(1).count
-    if isinstance(k, int) and 2 * k <= own:
+    structure = Structure.of(problem.network)
+    count = structure.natural.count if k == "auto" else k
+    # Joining many communities into k loses about 1 / k of the modularity, whichever way it is done.
+    _, own, best = structure.at(1)
+    if 2 * count <= own and modularity_of_groups(problem.network, count) >= _KEPT * best * (1 - 1 / count):
         return True, (
             f"linked nodes' tags agree by {agreement:.2f}, and the edges leave open how to join "
-            f"{own} communities into {k}"
+            f"{own} communities into {count}"
         )
-    contest = held_out_contest(problem.network, min(k, problem.n) if isinstance(k, int) and k > 0 else own)
+    contest = held_out_contest(problem.network, count)
     scores = f"{contest.with_tags:.3f} with them and {contest.without:.3f} without"
     return contest.with_tags > contest.without, f"on held-out edges, modularity is {scores}"
 
@@ -101,13 +141,12 @@ def _with_count(problem: ClusteringProblem, run: Run) -> ClusteringProblem:
     return replace(with_k(problem, run), notes=problem.notes)  # a choice says it, so no note need
 
 
-def _finished(
-    problem: ClusteringProblem, wishes: Wishes, first: list[Choice], reasons: tuple[str, str]
-) -> Plan:
+def _finished(problem: ClusteringProblem, wishes: Wishes, first: list[Choice]) -> Plan:
     """Estimate the amounts that are still open, and round them to what a person would type."""
     estimated, evidence = estimate_parameters(problem, wishes.seed), problem.k_evidence
     choices = [*first, Choice("k", str(problem.k), _ASKED if evidence is None else evidence.reason)]
     amounts: dict[str, Any] = {}
+    reasons = _OF_POINTS if problem.graph is None else _OF_NODES
     for name, wish, reason in zip(("overlap", "outliers"), wishes.amounts, reasons, strict=True):
         amounts[name] = _short(getattr(estimated, name), problem.n) if wish == "auto" else wish
         if wish != "auto":

@@ -1,19 +1,23 @@
-"""``neotag demo``: the whole job on data that ships with NetworkX."""
+"""``neotag demo``: the whole job on data that ships with NetworkX and scikit-learn."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import neotag
 from neotag.cli.command import command
+from neotag.cli.describe import show_description
+from neotag.cli.discover import show_choices
 from neotag.cli.explain import show_explanation
-from neotag.cli.flags import Given
+from neotag.cli.flags import FlagGroup, Given, flag
 from neotag.cli.output import print_line, print_table, progress_display, say
 from neotag.cli.solving import SEED
 from neotag.control import Progress
 
 if TYPE_CHECKING:
     from neotag.results import Explanation, Relaxation, Result
+
+_PAPERS = FlagGroup("Demo", flag("--papers", "Show the papers' models, and the SDP beside low-rank."))
 
 
 def _southern_women(seed: int, progress: Progress) -> "Explanation":
@@ -27,7 +31,7 @@ def _southern_women(seed: int, progress: Progress) -> "Explanation":
     return neotag.explain(problem, events, seed=seed, progress=progress)
 
 
-def _les_miserables(seed: int, progress: Progress) -> list["Relaxation"]:
+def _relaxations(seed: int, progress: Progress) -> list["Relaxation"]:
     import networkx as nx
 
     problem = neotag.ClusteringProblem.from_graph(nx.les_miserables_graph(), 3, 0.2, 0.05, weight=None)
@@ -44,10 +48,58 @@ def _stop_if_interrupted(*results: "Result") -> None:
         raise click.Abort
 
 
-@command(SEED, example="neotag demo", common="--seed")
+@command(_PAPERS, SEED, example="neotag demo", common="--papers --seed")
 def demo(given: Given) -> None:
-    """Cluster and explain a real network; then SDP beside low-rank. Needs no files."""
+    """Discover the clusters of a real network and of a real table. Needs no files."""
     say("The first run compiles the solvers, which can take a minute; later runs start at once.")
+    if given.papers:
+        _show_papers(given)
+    else:
+        _show_network(given)
+        _show_table(given)
+        print_line("\nThe papers' models, and the SDP beside the low-rank solver: neotag demo --papers")
+    print_line("Next, your own data: neotag discover --graph edges.csv --tags tags.csv, or --table data.csv")
+
+
+def _discovered(given: Given, data: object, **settings: Any) -> "Explanation":
+    with progress_display() as progress:
+        found = neotag.discover(data, seed=given.seed, progress=progress, **settings)
+    _stop_if_interrupted(found)
+    return found
+
+
+def _show_network(given: Given) -> None:
+    import networkx as nx
+
+    novel = nx.les_miserables_graph()
+    found = _discovered(given, novel)
+    cover, chapters = found.clustering, dict(novel.degree(weight="weight"))
+    print_line("== A network ==")
+    print_line("Les Miserables (Knuth, 1993): 77 characters, tied by the chapters that they share.\n")
+    show_choices(found)
+    main = (sorted(members, key=chapters.__getitem__, reverse=True)[:5] for members in cover.clusters)
+    rows = [(at, len(cover.clusters[at]), ", ".join(map(str, names))) for at, names in enumerate(main)]
+    print_table(["cluster", "size", "main characters"], rows, left=["cluster", "main characters"])
+    print_line(f"\nIn several clusters: {', '.join(map(str, cover.bridges))}.")
+
+
+def _show_table(given: Given) -> None:
+    from sklearn.datasets import load_wine
+
+    wines = load_wine(as_frame=True)
+    found = _discovered(given, wines.data)
+    print_line("\n== A table ==")
+    print_line("Wine (Forina and others; UCI): 13 measurements of 178 wines. Their cultivars are withheld.\n")
+    show_choices(found)
+    assert found.description is not None
+    show_description(found.description)
+    print_line("\nThe clusters beside the three cultivars:")
+    counts = (wines.target[list(members)].value_counts() for members in found.clustering.clusters)
+    rows = [(at, *(each.get(kind, 0) for kind in range(3))) for at, each in enumerate(counts)]
+    print_table(["cluster", "cultivar 1", "cultivar 2", "cultivar 3"], rows, left=["cluster"])
+
+
+def _show_papers(given: Given) -> None:
     with progress_display() as progress:
         explanation = _southern_women(given.seed, progress)
     _stop_if_interrupted(explanation)
@@ -58,7 +110,7 @@ def demo(given: Given) -> None:
     print_line(f"In both circles: {', '.join(str(woman) for woman in first if woman in second)}.")
 
     with progress_display() as progress:
-        relaxations = _les_miserables(given.seed, progress)
+        relaxations = _relaxations(given.seed, progress)
     _stop_if_interrupted(*relaxations)
     print_line("\nLes Miserables (Knuth, 1993): the full SDP beside the low-rank solver.")
     print_line("77 characters; the published model with k 3, overlap 0.2 and outliers 0.05.\n")
@@ -73,4 +125,4 @@ def demo(given: Given) -> None:
         for name, each in zip(("SDP (SCS)", "low-rank"), relaxations, strict=True)
     ]
     print_table(["method", "status", "objective", "violation", "seconds"], rows, left=["method", "status"])
-    print_line("\nNext, your own data: neotag explain --graph edges.csv --tags tags.csv -k 4 --overlap 0.2")
+    print_line()

@@ -82,11 +82,13 @@ def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
             yield from (flag.opts[0], *map(str, each if flag.nargs > 1 else [each]))
 
 
-def show_discovery(result: "Explanation") -> None:
-    print_line("== Choices ==")
+def show_choices(result: "Explanation") -> None:
     for choice in result.choices:
         print_line(str(choice))
-    if result.command:
-        print_line(f"The same result, with every choice spelt out:\n  {result.command}")
-    print_line()
+    print_line(f"The same result, with every choice spelt out:\n  {result.command}\n")
+
+
+def show_discovery(result: "Explanation") -> None:
+    print_line("== Choices ==")
+    show_choices(result)
     show_explanation(result)

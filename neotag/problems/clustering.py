@@ -66,7 +66,7 @@ class ClusteringProblem:
     def __post_init__(self) -> None:
         self._check_constraints()
         if self.k != UNCHOSEN:
-            object.__setattr__(self, "k", _count(self.k, self.n))
+            object.__setattr__(self, "k", check_count(self.k, self.n))
         if self.n * self.k > MAX_ASSIGNMENT_CELLS:
             raise TooLargeError(
                 f"{self.n:,} items x {self.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,}."
@@ -142,7 +142,7 @@ class ClusteringProblem:
         network = Network(adjacency, None if tags is None else _tags_of(ids, tags))
         preparation = {"weighted": bool((adjacency.data != 1).any()), "objective": objective.name}
         preparation |= {} if tags is None else {"use_tags": True}
-        rest = (_count(k, len(ids)), *_amounts(overlap, outliers), notes, preparation)
+        rest = (check_count(k, len(ids)), *_amounts(overlap, outliers), notes, preparation)
         bare = cls("graph", adjacency, degrees[connected], ids, graph.ids, *rest, (), network, objective)
         return bare.with_constraints(constraints)._with_kernel()
 
@@ -193,7 +193,7 @@ class ClusteringProblem:
             raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
-        k = _count(k, len(names))
+        k = check_count(k, len(names))
         rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
         preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
         if kernel == "linear":
@@ -218,7 +218,7 @@ class ClusteringProblem:
         rows = as_vectors(kernel)
         names, matrix = _ids(ids, rows.ids), check_kernel(rows.values)
         _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
-        k, amounts = _count(k, len(names)), _amounts(overlap, outliers)
+        k, amounts = check_count(k, len(names)), _amounts(overlap, outliers)
         preparation = {"weighted": weights is not None, "kernel": "precomputed"}
         return cls(
             "kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes, preparation
@@ -244,7 +244,7 @@ class ClusteringProblem:
         self, *, k: Count | None = None, overlap: Amount | None = None, outliers: Amount | None = None
     ) -> Self:
         """The same data with another k, overlap or outliers."""
-        k = self.k if k is None else _count(k, self.n)
+        k = self.k if k is None else check_count(k, self.n)
         changed = replace(
             self,
             k=k,
@@ -312,7 +312,7 @@ class ClusteringProblem:
         ).replace("nan", "auto")
 
 
-def _count(k: Count, items: int) -> int:
+def check_count(k: Count, items: int) -> int:
     if isinstance(k, str) and k == "auto":
         return UNCHOSEN
     if isinstance(k, bool) or not isinstance(k, numbers.Integral) or not 1 <= int(k) <= items:

@@ -89,6 +89,13 @@ def test_bad_input_gets_one_sentence(cli, files, arguments, message):
 def test_demo(cli):
     done = cli("demo")
     assert done.code == 0
+    assert "In several clusters: Valjean" in done.out
+    assert "k: 3 " in done.out.partition("Wine")[2]
+
+
+def test_demo_of_the_papers(cli):
+    done = cli("demo", "--papers")
+    assert done.code == 0
     assert "Ruth DeSand" in done.out
     assert done.out.count("-2.8457") == 2
 

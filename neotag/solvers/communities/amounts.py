@@ -41,6 +41,14 @@ def tag_agreement(network: Network) -> float:
     return float(((first * second).sum() / len(edges) - by_chance) / max(itself - by_chance, 1e-6))
 
 
+def modularity_of_groups(network: Network, k: int) -> float:
+    return _modularity(network.adjacency, groups(network, k))
+
+
+def _modularity(adjacency: sparse.csr_array, labels: np.ndarray) -> float:
+    return modularity(Level.of(adjacency).contracted(renumbered(labels)))
+
+
 class Contest(NamedTuple):
     """The modularity, on edges that they were not shown, of clusters made with and without the tags."""
 
@@ -61,5 +69,4 @@ def held_out_contest(network: Network, k: int) -> Contest:
         for at in (~held, held)
     )
     shown, hidden = (sparse.csr_array(half + half.T) for half in halves)
-    labels = (renumbered(groups(Network(shown, tags), k)) for tags in (network.tags, None))
-    return Contest(*(modularity(Level.of(hidden).contracted(each)) for each in labels))
+    return Contest(*(_modularity(hidden, groups(Network(shown, tags), k)) for tags in (network.tags, None)))

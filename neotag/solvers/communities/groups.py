@@ -13,7 +13,7 @@ from neotag.solvers.communities.smoothing import centred, smoothed, unit, walk
 
 # Columns: at most this many, and fewer where the rows would hold more than so many numbers.
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_NUMBERS = 128, 32, 32_000_000
-_COLUMNS_PER_CLUSTER = 9
+_COLUMNS_PER_CLUSTER = 16
 # Smoothing stops at this many multiplications, but not before a few steps.
 _MOST_WORK, _FEWEST_STEPS = 3e9, 5
 _TAG_STEPS, _TAG_KEPT, _POWER = 14, 0.1, 0.6
@@ -92,9 +92,11 @@ def topics(network: Network, columns: int) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd
 
     tags = weighted_tags(network)
-    _, values, axes = randomized_svd(_sample(tags), min(columns, *tags.shape), n_iter=4, random_state=0)
+    _, values, axes = randomized_svd(_sample(tags), min(columns, *tags.shape), n_iter=5, random_state=0)
     kept = values > 1e-4 * values[0]
-    return unit(centred(tags @ (axes[kept].T / np.sqrt(values[kept]))))
+    # The later half fades out, so that nothing hangs on which topic just makes the cut.
+    fading = np.minimum(1, 2 - 2 * np.arange(kept.sum(), dtype=np.float32) / columns)
+    return unit(centred(tags @ (axes[kept].T * np.sqrt(fading / values[kept]))))
 
 
 def _sample(rows: Any) -> Any:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 _SAMPLE, _SAMPLE_A_CLUSTER = 3000, 20
 # Starts: as many as fit in this many (sampled rows x clusters).
-_MOST_STARTS, _PAIRS_FOR_STARTS = 12, 300_000
+_MOST_STARTS, _PAIRS_FOR_STARTS = 24, 500_000
 _STEPS, _LAST_STEPS = 15, 5
 _BLOCK_ROWS = 20_000
 

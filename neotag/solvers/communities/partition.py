@@ -19,8 +19,8 @@ _MOST_RUNS, _EDGES_FOR_RUNS = 8, 1_400_000
 _NOISE_COLUMNS, _NOISE_STEPS = 16, 14
 # A community is minor below this share of the size of the median node's community.
 _MINOR_SHARE = 0.1
-# Modularity cannot see small communities in a large graph. A finer division wins if it loses under 1% of it.
-_FINER_KEEPS = 0.99
+# The shares of the best modularity that a finer partition must keep, and the growth that is a plateau.
+_FINER_KEEPS, _PLATEAU_KEEPS, _PLATEAU_GROWTH = 0.99, 0.96, 1.15
 _HIGHEST_RESOLUTION = 256
 # Beyond this many stored edges, a formula stands in for shuffling them where the structure is beyond doubt.
 _SHUFFLED_EDGES = 100_000
@@ -60,16 +60,24 @@ class Structure:
 
     @cached_property
     def natural(self) -> Partition:
-        """The finest partition that keeps nearly all of the modularity."""
-        resolution = 1
-        while resolution < _HIGHEST_RESOLUTION and self._is_as_good(2 * resolution):
-            resolution *= 2
-        return self.at(resolution)
+        """That of best modularity, or a finer one that keeps nearly all of it.
 
-    def _is_as_good(self, resolution: float) -> bool:
-        return self.at(resolution).modularity >= _FINER_KEEPS * self.at(1).modularity > 0
+        Modularity joins small communities in a large graph. If they are real, their number stops growing
+        as the resolution rises, and that plateau is worth a little more of it.
+        """
+        best, finest, resolution = self.at(1).modularity, self.at(1), 2
+        while (
+            resolution <= _HIGHEST_RESOLUTION and self.at(resolution).modularity >= _PLATEAU_KEEPS * best > 0
+        ):
+            if self.at(resolution).count <= _PLATEAU_GROWTH * self.at(resolution // 2).count:
+                return self.at(resolution)
+            if self.at(resolution).modularity >= _FINER_KEEPS * best:
+                finest = self.at(resolution)
+            resolution *= 2
+        return finest
 
     def with_at_least(self, k: int) -> Partition:
+        """The coarsest with k communities or more."""
         resolution = 1.0
         while self.at(resolution).count < k and resolution < _HIGHEST_RESOLUTION:
             resolution *= 2
