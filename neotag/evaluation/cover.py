@@ -150,6 +150,15 @@ def _trace_terms(problem: ClusteringProblem, left: np.ndarray, right: np.ndarray
     return (data * data).sum(axis=1), float(np.vdot(data.T @ left, data.T @ right))
 
 
+def _indefiniteness(matrix: np.ndarray) -> float:
+    """How far the smallest eigenvalue is below 0. Where that is under 1e-10, a quicker test shows it."""
+    try:
+        np.linalg.cholesky(matrix + 1e-10 * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return float(-np.linalg.eigvalsh(matrix)[0])
+    return 0.0
+
+
 def measure_relaxation(
     problem: ClusteringProblem, model: str, factor: np.ndarray, matrix: np.ndarray | None
 ) -> tuple[float, float]:
@@ -172,7 +181,7 @@ def measure_relaxation(
         roots = np.sqrt(weights)
         scaled = matrix / np.outer(roots, roots)
         counts, trace = matrix.sum(axis=1) / weights, scaled.trace()
-        violations = [-scaled.min(), -np.linalg.eigvalsh(scaled)[0], np.abs(scaled - scaled.T).max()]
+        violations = [-scaled.min(), _indefiniteness(scaled), np.abs(scaled - scaled.T).max()]
         if tight:
             ratio = np.sqrt(roots[:, None] / roots)
             violations += [counts.max() - k, (scaled * ratio - scaled.diagonal()[:, None] / ratio).max()]

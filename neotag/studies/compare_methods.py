@@ -24,7 +24,9 @@ from neotag.studies.timing import preload, timed
 
 DEFAULT_METHODS = ("sdp", "alm", "lowrank", "iterative")
 # Above these numbers of items a method takes minutes to hours, and runs only when it is named.
-SLOW_ABOVE = {"sdp": 200, "alm": 2_000}
+SLOW_ABOVE = {"sdp": 2_000, "alm": 2_000}
+# Above this many items the published model rounds badly, and the SDP's last digits take too long.
+_SMALL_ITEMS, _LARGE_SDP = 200, {"tolerance": 1e-4, "max_iterations": 2_000}
 _WITHOUT_MODEL = ("iterative", "louvain", "spectral")
 _RELAXING_SHARE = 0.7
 _COLUMNS = (
@@ -34,6 +36,7 @@ _COLUMNS = (
     "relaxed",
     "violation",
     "gap_to_sdp",
+    "certified_gap",
     "rounded",
     "refined",
     "agreement",
@@ -51,6 +54,8 @@ class _Contest:
         method, model, limit = row.cells["method"], row.cells["model"] or "tight", self.time_limit
         settings: dict[str, Any] = {"seed": self.seed, "allow_duplicates": self.allow_duplicates}
         chosen: dict[str, Any] = {"method": method, "model": model, "progress": progress}
+        if method == "sdp" and self.problem.n > _SMALL_ITEMS:
+            chosen |= _LARGE_SDP
         preload("cluster", *(["sdp"] if method == "sdp" else []))
         if not isinstance(registry.find(method, ModelKind.CLUSTERING), RelaxingMethod):
             finish = partial(cluster, self.problem, refine=True, bound=False, **chosen)
@@ -98,7 +103,7 @@ def compare_methods(
     names = several(DEFAULT_METHODS if methods is None else methods, "method")
     for name in names:
         registry.find(name, ModelKind.CLUSTERING)
-    default_model = "published" if problem.n <= SLOW_ABOVE["sdp"] and not problem.constraints else "tight"
+    default_model = "published" if problem.n <= _SMALL_ITEMS and not problem.constraints else "tight"
     models = several(default_model if model is None else model, "model")
     for each in models:
         RelaxOptions(model=each)
@@ -165,19 +170,26 @@ def _rows(contest: _Contest, methods: Sequence[str], models: Sequence[str]) -> l
     ]
 
 
+def certified_gap(value: float | None, bound: float | None) -> float | None:
+    """How far a relaxation's value is above the SDP's bound, as a share of the value."""
+    return None if not value or bound is None else (value - bound) / abs(value)
+
+
 def _fill_gaps(rows: Sequence[Row]) -> list[str]:
     """Set each relaxed value against the SDP of the same model, and say how to read the result."""
     notes, relaxed = [], [row for row in rows if row.cells.get("relaxed") is not None]
     for sdp in (row for row in relaxed if row.cells["method"] == "sdp"):
-        if sdp.cells["status"] != Status.OPTIMAL:
+        solved = sdp.cells["status"] == Status.OPTIMAL
+        if not solved:
             notes.append(f"{sdp.label}: not solved to optimality, so there is no gap_to_sdp.")
-            continue
-        for row in (row for row in relaxed if row.cells["model"] == sdp.cells["model"]):
-            row.cells["gap_to_sdp"] = row.cells["relaxed"] - sdp.cells["relaxed"]
-    gaps = [row.cells for row in relaxed if row.cells.get("gap_to_sdp")]
-    if any(cells["gap_to_sdp"] < 0 for cells in gaps):
+        for cells in (row.cells for row in relaxed if row.cells["model"] == sdp.cells["model"]):
+            cells["certified_gap"] = certified_gap(cells["relaxed"], sdp.results[0].bound)
+            if solved:
+                cells["gap_to_sdp"] = cells["relaxed"] - sdp.cells["relaxed"]
+    gapped = [row for row in relaxed if "certified_gap" in row.cells]
+    if any((row.cells.get("gap_to_sdp", row.cells["certified_gap"]) or 0) < 0 for row in gapped):
         notes.append("A value below the SDP's comes from violated constraints; it is not a better one.")
-    if any(cells["model"] == "tight" for cells in gaps):
+    if any(row.cells["model"] == "tight" and row.cells["method"] != "sdp" for row in gapped):
         notes.append(
             "At rank k the tight low-rank model allows only covers, so its gap to the SDP is no measure "
             "of a solver's accuracy. The published model gives that."

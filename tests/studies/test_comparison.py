@@ -27,6 +27,7 @@ def test_the_relaxed_values_are_those_of_the_published_table():
     assert table.loc["sdp", "relaxed"] == pytest.approx(-1.937268, abs=2e-5)
     assert table.loc["lowrank", "relaxed"] == pytest.approx(-1.937169, abs=5e-5)
     assert table.loc["lowrank", "gap_to_sdp"] == table.loc["lowrank", "relaxed"] - table.loc["sdp", "relaxed"]
+    assert table.loc["lowrank", "certified_gap"] == pytest.approx(9.9e-5 / 1.937, abs=3e-5)
     assert table.loc["iterative", ["relaxed", "violation", "gap_to_sdp"]].isna().all()
     alone = neotag.cluster(problem, method="iterative", refine=True, bound=False)
     assert table.loc["iterative", ["rounded", "refined"]].tolist() == [

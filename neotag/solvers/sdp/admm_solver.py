@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neotag.errors import InputError, named
+from neotag.errors import InputError, TooLargeError, named
 from neotag.models.clustering.memory import ADMM_BYTES_AN_ENTRY, check_memory
 from neotag.options import RelaxOptions
 from neotag.results import StopReason
@@ -14,7 +14,7 @@ from neotag.solvers.sdp.program import Program
 
 # The default is accurate enough to be called optimal. Rounding needs less.
 _TOLERANCE, _ROUNDING_TOLERANCE = 1e-5, 1e-4
-_MAX_STEPS = 20_000
+_MAX_STEPS, _MAX_ITEMS = 20_000, 10_000
 
 
 def program_of(task: Task) -> Program:
@@ -30,6 +30,10 @@ class AdmmSolver(SdpSolver):
                 f"admm has no solver options; it takes {named('tolerance')} and {named('max_iterations')}."
             )
         check_memory(n, ADMM_BYTES_AN_ENTRY * n**2)
+        if n > _MAX_ITEMS:
+            raise TooLargeError(
+                f"The SDP takes at most {_MAX_ITEMS:,} items; use the method 'lowrank' instead."
+            )
 
     def solve(self, task: Task) -> Relaxed:
         options, run = task.options, task.run

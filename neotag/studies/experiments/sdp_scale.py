@@ -9,6 +9,7 @@ import networkx as nx
 from neotag.api.clustering import relax
 from neotag.io.graphs import read_graph
 from neotag.problems import ClusteringProblem
+from neotag.studies.compare_methods import certified_gap
 from neotag.studies.experiments.base import Bench
 from neotag.studies.timing import preload, timed
 
@@ -29,10 +30,6 @@ def _graphs(bench: Bench) -> Iterator[tuple[str, Any]]:
         routes = read_graph(files[0]).to_networkx()
         return (("openflights", busiest(routes, size)) for size in sizes)
     return (("generated", nx.powerlaw_cluster_graph(size, 2, 0.8, seed=bench.seed)) for size in sizes)
-
-
-def _certified_gap(value: float | None, bound: float | None) -> float | None:
-    return None if not value or bound is None else (value - bound) / abs(value)
 
 
 def sdp_scale(bench: Bench) -> None:
@@ -58,7 +55,7 @@ def sdp_scale(bench: Bench) -> None:
         cells: dict[str, Any] = {}
         for method, result in {"sdp": sdp, "lowrank": lowrank}.items():
             cells[method] = result.objective
-            cells[f"{method}_gap"] = _certified_gap(result.objective, sdp.bound)
+            cells[f"{method}_gap"] = certified_gap(result.objective, sdp.bound)
             cells[f"{method}_violation"] = result.max_violation
             cells[f"{method}_seconds"] = result.seconds["total"]
         report.add("Value, certified gap and time", graph=name, items=problem.n, bound=sdp.bound, **cells)
