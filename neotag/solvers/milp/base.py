@@ -31,6 +31,10 @@ class Outcome:
     stop_reason: StopReason | None = None
 
 
+NO_SOLUTION = Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+STOPPED_EARLY = Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
+
+
 class MilpSolver(Solver):
     """A solver of mixed-integer linear programs, and so of every formulation."""
 

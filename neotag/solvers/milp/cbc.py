@@ -2,7 +2,6 @@
 
 import math
 import re
-import shutil
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -10,9 +9,9 @@ from typing import Any
 from neotag.evaluation.solver_output import SolverOutput, parse_cbc
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, bad_option, matches, on_or_off, unbounded
-from neotag.solvers.milp.lp_file import LpFile
-from neotag.solvers.milp.process import ask, scratch
+from neotag.solvers.milp.base import ANSWERED, Outcome, bad_option, matches, on_or_off, unbounded
+from neotag.solvers.milp.process import Scratch, ask
+from neotag.solvers.milp.program import LpFile, ProgramSolver, limit_in
 
 # Preprocessing can call a feasible model infeasible when the time limit falls inside it.
 _DEFAULTS = {"preprocess": "off", "ratioGap": 0, "allowableGap": 0, "increment": 1e-7, "timeMode": "elapsed"}
@@ -27,8 +26,8 @@ _LIMITS_IN_LOG = {
 }
 
 
-class Cbc(Backend):
-    name = "cbc"
+class Cbc(ProgramSolver):
+    name = program = "cbc"
     install_hint = (
         "Install it with: apt install coinor-cbc, brew install cbc, or conda install -c conda-forge coincbc"
     )
@@ -40,9 +39,6 @@ class Cbc(Backend):
         zeroh* heur* combine* diving* feas* greedy* rens rins round*
     """
 
-    def available(self) -> bool:
-        return shutil.which("cbc") is not None
-
     def check_options(self, options: Mapping[str, Any]) -> None:
         super().check_options(options)
         for name, value in options.items():
@@ -50,30 +46,26 @@ class Cbc(Backend):
             if complaint := _COMPLAINT.search(ask(["cbc", *_arguments({name: value}), "-quit"]).log):
                 raise bad_option(self.name, name, value, known="match" not in complaint[0].lower())
 
-    def minimize(self, instance: Any, settings: Settings) -> Outcome:
-        with scratch() as place:
-            model, answer = LpFile.write(instance, place.folder / "model.lp"), place.folder / "answer.sol"
-            if settings.run.should_stop:
-                return Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
-            options = _options(settings)
-            command = ["cbc", *_arguments(options), "-import", "model.lp"]
-            if settings.warm_start:
-                lines = (f"{at} {name} {value}\n" for at, (name, value) in enumerate(model.start().items()))
-                (place.folder / "start.sol").write_text("".join(lines), encoding="ascii")
-                command += ["-mipstart", "start.sol"]
-            started = time.monotonic()
-            ended = place.run([*command, "-solve", "-solution", answer.name], settings.run, self.name)
-            seconds = time.monotonic() - started
-            if ended.code == 0 and answer.exists():
-                claim = parse_cbc(answer.read_text(encoding="ascii"))
-            elif ended.stopped:
-                claim = SolverOutput(self.name, Status.UNKNOWN)
-            else:
-                raise ended.failure(self.name)
-        if claim.status in ANSWERED:
-            model.load(claim.values)
+    def run(
+        self, place: Scratch, instance: Any, model: LpFile, settings: Settings
+    ) -> tuple[SolverOutput, Outcome]:
+        options, answer = _options(settings), place.folder / "answer.sol"
+        command = ["cbc", *_arguments(options), "-import", "model.lp"]
+        if settings.warm_start:
+            lines = (f"{at} {name} {value}\n" for at, (name, value) in enumerate(model.start().items()))
+            (place.folder / "start.sol").write_text("".join(lines), encoding="ascii")
+            command += ["-mipstart", "start.sol"]
+        started = time.monotonic()
+        ended = place.run([*command, "-solve", "-solution", answer.name], settings.run, self.name)
+        seconds = time.monotonic() - started
+        if ended.code == 0 and answer.exists():
+            claim = parse_cbc(answer.read_text(encoding="ascii"))
+        elif ended.stopped:
+            claim = SolverOutput(self.name, Status.UNKNOWN)
+        else:
+            raise ended.failure(self.name)
         late = any(matches(name, "sec*") and seconds >= float(value) for name, value in options.items())
-        return interpret(claim, ended.log, cut_short=ended.stopped or late)
+        return claim, interpret(claim, ended.log, cut_short=ended.stopped or late)
 
 
 def _options(settings: Settings) -> dict[str, Any]:
@@ -91,8 +83,7 @@ def _options(settings: Settings) -> dict[str, Any]:
 def interpret(claim: SolverOutput, log: str, cut_short: bool) -> Outcome:
     if claim.status is Status.UNKNOWN and "unbounded" in log and not cut_short:
         raise unbounded()
-    limits = (reason for words, reason in _LIMITS_IN_LOG.items() if words in log)
-    reason = StopReason.INTERRUPTED if cut_short else next(limits, StopReason.FINISHED)
+    reason = StopReason.INTERRUPTED if cut_short else limit_in(log, _LIMITS_IN_LOG, StopReason.FINISHED)
     status = Status.FEASIBLE if claim.status in ANSWERED else Status.UNKNOWN
     if claim.status in (Status.OPTIMAL, Status.INFEASIBLE):
         if reason is StopReason.FINISHED:

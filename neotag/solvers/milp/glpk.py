@@ -2,7 +2,6 @@
 
 import math
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +10,14 @@ from neotag.errors import InputError
 from neotag.evaluation.solver_output import SolverOutput, parse_glpk
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, objective_value, unbounded
-from neotag.solvers.milp.lp_file import LpFile
-from neotag.solvers.milp.process import ask, scratch
+from neotag.solvers.milp.base import (
+    NO_SOLUTION,
+    Outcome,
+    objective_value,
+    unbounded,
+)
+from neotag.solvers.milp.process import Scratch, ask
+from neotag.solvers.milp.program import LpFile, ProgramSolver, limit_in
 
 # glpsol writes nothing when it is interrupted, and counts its time limit in whole seconds and for each
 # phase. So it saves every incumbent, which it can do only without its presolver, and is then stopped.
@@ -31,8 +35,8 @@ _LIMITS_IN_LOG = {
 }
 
 
-class Glpk(Backend):
-    name = "glpk"
+class Glpk(ProgramSolver):
+    name, program = "glpk", "glpsol"
     install_hint = (
         "Install it with: apt install glpk-utils, brew install glpk, or conda install -c conda-forge glpk"
     )
@@ -42,46 +46,35 @@ class Glpk(Backend):
         mir cover clique cuts primal dual std adv bib steep nosteep presol nopresol scale noscale log seed
     """
 
-    def available(self) -> bool:
-        return shutil.which("glpsol") is not None
-
     def check_options(self, options: Mapping[str, Any]) -> None:
         super().check_options(options)
         if options and (checked := ask(["glpsol", *_arguments(options), "--version"])).code != 0:
             complaint = checked.log.strip().splitlines()[-1].removesuffix("; try glpsol --help")
             raise InputError(f"The solver glpk does not accept its options: {complaint}.")
 
-    def minimize(self, instance: Any, settings: Settings) -> Outcome:
-        with scratch() as place:
-            model = LpFile.write(instance, place.folder / "model.lp")
-            if settings.run.should_stop:
-                return Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
-            options = (
-                {} if settings.node_limit is None else {"memlim": _megabytes(model, settings.node_limit)}
-            )
-            command = [*_COMMAND, *_arguments(options | dict(settings.options))]
-            if settings.warm_start and any(not each.is_continuous() for each in model.variables.values()):
-                (place.folder / "start.sol").write_text(_start(instance, model), encoding="ascii")
-                command += ["--use", "start.sol"]
-            ended = place.run(command, settings.run, self.name)
-            if ended.code != 0 and not ended.stopped and _TREE_IS_FULL not in ended.log:
-                raise ended.failure(self.name)
-            claim = _best_claim(place.folder, list(model.variables))
-        if claim.status in ANSWERED:
-            model.load(claim.values)
-        return interpret(claim, ended.log)
+    def run(
+        self, place: Scratch, instance: Any, model: LpFile, settings: Settings
+    ) -> tuple[SolverOutput, Outcome]:
+        options = {} if settings.node_limit is None else {"memlim": _megabytes(model, settings.node_limit)}
+        command = [*_COMMAND, *_arguments(options | dict(settings.options))]
+        if settings.warm_start and any(not each.is_continuous() for each in model.variables.values()):
+            (place.folder / "start.sol").write_text(_start(instance, model), encoding="ascii")
+            command += ["--use", "start.sol"]
+        ended = place.run(command, settings.run, self.name)
+        if ended.code != 0 and not ended.stopped and _TREE_IS_FULL not in ended.log:
+            raise ended.failure(self.name)
+        claim = _best_claim(place.folder, list(model.variables))
+        return claim, interpret(claim, ended.log)
 
 
 def interpret(claim: SolverOutput, log: str) -> Outcome:
     if claim.status is Status.OPTIMAL:
         return Outcome(Status.OPTIMAL, claim.objective, StopReason.FINISHED)
     if claim.status is Status.INFEASIBLE or re.search("HAS NO (PRIMAL )?FEASIBLE SOLUTION", log):
-        return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+        return NO_SOLUTION
     if re.search("UNBOUNDED|HAS NO DUAL FEASIBLE", log):
         raise unbounded()
-    reason = next(
-        (reason for words, reason in _LIMITS_IN_LOG.items() if words in log), StopReason.INTERRUPTED
-    )
+    reason = limit_in(log, _LIMITS_IN_LOG, StopReason.INTERRUPTED)
     # It prints its bound with each better answer, and also every few seconds, which differs between runs.
     mark = ">>>>>" if reason is StopReason.NODE_LIMIT else ""
     bounds = re.findall(rf"^\+ *\d+: {mark}.* >= +(-?\d\.\d+e[-+]\d+) ", log, re.MULTILINE)

@@ -23,7 +23,7 @@ from neotag.errors import InputError, SolverError
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
 from neotag.solvers.milp.arrays import Arrays, compile_instance
-from neotag.solvers.milp.base import ANSWERED, Backend, Outcome, unbounded
+from neotag.solvers.milp.base import ANSWERED, NO_SOLUTION, STOPPED_EARLY, Backend, Outcome, unbounded
 from neotag.solvers.milp.process import scratch
 
 UNBOUNDED = "unbounded or infeasible"
@@ -103,10 +103,10 @@ class LibrarySolver(Backend):
 
     def minimize(self, instance: Any, settings: Settings) -> Outcome:
         if (compiled := compile_instance(instance, settings.warm_start)) is None:
-            return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+            return NO_SOLUTION
         variables, arrays = compiled
         if settings.run.should_stop:
-            return Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
+            return STOPPED_EARLY
         if not variables:  # some libraries give no status for an empty model
             holds = (arrays.row_lower <= 0).all() and (arrays.row_upper >= 0).all()
             return Outcome(Status.OPTIMAL if holds else Status.INFEASIBLE, None, StopReason.FINISHED)
@@ -142,7 +142,7 @@ class LibrarySolver(Backend):
                 Status.FEASIBLE if "values" in found else Status.UNKNOWN, found.get("bound"), ending
             )
         if ending is Status.INFEASIBLE or (ending == UNBOUNDED and bounded):
-            return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+            return NO_SOLUTION
         if ending == UNBOUNDED:
             raise unbounded()
         raise SolverError(f"The solver {self.name} failed with the status {ending}.")

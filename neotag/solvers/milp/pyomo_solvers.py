@@ -12,7 +12,7 @@ from neotag.errors import SolverError
 from neotag.models.description.instances import quiet_pyomo
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import Backend, Outcome, holds_an_answer, unbounded
+from neotag.solvers.milp.base import NO_SOLUTION, STOPPED_EARLY, Backend, Outcome, holds_an_answer, unbounded
 from neotag.solvers.milp.cplex import Cplex
 from neotag.solvers.milp.gurobi import Gurobi
 from neotag.solvers.milp.highs import Highs
@@ -76,7 +76,6 @@ class PyomoSolver(Backend):
                 return False
 
     def minimize(self, instance: Any, settings: Settings) -> Outcome:
-        stopped = Outcome(Status.UNKNOWN, None, StopReason.INTERRUPTED)
         try:
             with quiet_pyomo():
                 solver, keywords = pyo.SolverFactory(self.name), self._keywords(settings)
@@ -91,10 +90,10 @@ class PyomoSolver(Backend):
                     results.solver.status = pyo.SolverStatus.ok  # or Pyomo refuses to load an incumbent
                     instance.solutions.load_from(results)
         except subprocess.TimeoutExpired:
-            return stopped
+            return STOPPED_EARLY
         except Exception as error:  # each vendor has exceptions of its own
             if settings.run.should_stop:
-                return stopped
+                return STOPPED_EARLY
             raise SolverError(f"The solver {self.name} failed: {' '.join(str(error).split())}") from error
         bound = results.problem.lower_bound
         bound = float(bound) if isinstance(bound, int | float) and math.isfinite(bound) else None
@@ -103,7 +102,7 @@ class PyomoSolver(Backend):
             if condition in (TerminationCondition.optimal, TerminationCondition.globallyOptimal):
                 return Outcome(Status.OPTIMAL, bound, StopReason.FINISHED)
             return Outcome(Status.FEASIBLE, bound, _LIMITS.get(condition))
-        return stopped if settings.run.should_stop else self._without_answer(condition, bound, instance)
+        return STOPPED_EARLY if settings.run.should_stop else self._without_answer(condition, bound, instance)
 
     def _keywords(self, settings: Settings) -> dict[str, Any]:
         options = self._option_names.defaults(settings) if self._option_names else {}
@@ -117,7 +116,7 @@ class PyomoSolver(Backend):
     def _without_answer(self, condition: Any, bound: float | None, instance: Any) -> Outcome:
         either = condition == TerminationCondition.infeasibleOrUnbounded
         if condition == TerminationCondition.infeasible or (either and _bounded(instance)):
-            return Outcome(Status.INFEASIBLE, None, StopReason.FINISHED)
+            return NO_SOLUTION
         if either or condition == TerminationCondition.unbounded:
             raise unbounded()
         if condition in _FAILURES or condition == TerminationCondition.optimal:
