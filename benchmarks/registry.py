@@ -1,14 +1,17 @@
-"""Which solver is fastest at which size: the table in neotag/policy.py, and how `auto` does.
+"""Which MILP solver is fastest at which size: the table in neotag/policy.py, and how `auto` does.
 
-Run with ``python benchmarks/registry.py``; at most about four minutes. It needs cbc and glpsol. If the
-table that it prints differs much from the one in use, copy it there and run again.
+Run with ``python benchmarks/registry.py``; under four minutes. It needs cbc and glpsol. A table is judged
+on data sets that it was not fitted to, and one with more rows is chosen only if it wins there. If the table
+that is printed differs from the one in use, copy it there.
 """
 
 import argparse
+import collections
 import itertools
 import math
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from description_quality import DATA, load
@@ -28,26 +31,33 @@ FORMULATIONS = {
     "budgeted": neotag.Budgeted(10),
     "bounded": neotag.Bounded(15, 2),
 }
-# Items, tags and clusters.
-SHAPES = ((30, 20, 2), (100, 40, 3), (300, 60, 4), (600, 100, 4), (1500, 150, 5), (4000, 200, 6))
-REAL = (
-    ("flickr", "min-forget"),
-    ("flickr", "cover-or-forget"),
-    ("philosophers", "basic"),
-    ("philosophers", "cover-or-forget"),
-    ("ego-348", "min-forget"),
-    ("ego-414", "cover-or-forget"),
+# Items, tags and clusters. Each shape counts as one data set.
+SHAPES = (
+    (30, 20, 2),
+    (100, 40, 3),
+    (200, 120, 8),
+    (300, 60, 4),
+    (600, 100, 4),
+    (1500, 150, 5),
+    (4000, 200, 6),
 )
-LIMIT = 6.0
+REAL = ("flickr", "philosophers", "ego-0", "ego-348", "ego-414", "ego-686", "twitch-5", "pages")
+SAMPLED_MEMBERS = 40
+"""Of each cluster of twitch and pages, which no solver proves whole."""
+LIMIT = 2.0
 """Seconds for one solve. A solver without a proof by then is charged twice that."""
 MILP_SECONDS, SDP_SECONDS = 180.0, 3.0
-WORTH_A_ROW = 1.05
-"""A further row of the table must save this factor, so that the table does not follow noise."""
+CEILINGS = (300, 1_000, 3_000, 10_000, 30_000)
+"""Where a row of the table may end, in non-zeros."""
+MOST_ROWS, WORTH_A_ROW = 3, 1.05
+"""A richer table must save this factor, held out, so that the table does not follow noise."""
+ALWAYS_HIGHS = ((math.inf, ("highs", "cbc", "glpk")),)
 
 
 @dataclass
 class Row:
-    name: str
+    data: str
+    formulation: str
     nonzeros: int
     seconds: dict[str, float]
     chosen: str
@@ -70,20 +80,28 @@ def generated(items, tags, k, seed):
 
 
 def real(name):
-    if not name.startswith("ego-"):
-        return load(name)
-    stem = DATA / "ego" / name.removeprefix("ego-")
-    return neotag.DescriptionProblem.from_tags(
-        neotag.read_tags(f"{stem}-tags.csv"), neotag.read_clusters(f"{stem}-circles.csv")
-    )
+    if name.startswith("ego-"):
+        stem = DATA / "ego" / name.removeprefix("ego-")
+        return neotag.DescriptionProblem.from_tags(
+            neotag.read_tags(f"{stem}-tags.csv"), neotag.read_clusters(f"{stem}-circles.csv")
+        )
+    whole, rng = load(name), np.random.default_rng(0)
+    if name in ("flickr", "philosophers"):
+        return whole
+    kept = [rng.permutation(members)[:SAMPLED_MEMBERS].tolist() for members in whole.members]
+    held = {item: whole.incidence[[item]].indices.tolist() for members in kept for item in members}
+    return neotag.DescriptionProblem.from_tags(held, dict(enumerate(kept)))
 
 
 def problems(quick):
-    for name, formulation in REAL if DATA.is_dir() and not quick else ():
-        yield f"{name}/{formulation}", real(name), FORMULATIONS[formulation]
+    """Each data set under each formulation. They take turns, so a run that is cut short loses evenly."""
     shapes = SHAPES[:2] if quick else SHAPES
-    for seed, (formulation, shape) in enumerate(itertools.product(FORMULATIONS, shapes)):
-        yield f"{'x'.join(map(str, shape))}/{formulation}", generated(*shape, seed), FORMULATIONS[formulation]
+    data = {"x".join(map(str, shape)): generated(*shape, seed) for seed, shape in enumerate(shapes)}
+    data |= {name: real(name) for name in REAL if DATA.is_dir() and not quick}
+    names = list(FORMULATIONS)
+    for turn in range(len(names)):
+        for place, (name, problem) in enumerate(data.items()):
+            yield name, problem, names[(turn + place) % len(names)]
 
 
 def timed(problem, formulation, solver):
@@ -98,57 +116,69 @@ def timed(problem, formulation, solver):
             return 2 * LIMIT, result
         # Explaining an infeasible problem is the same work after any solver.
         best = min(best, result.seconds["total"] - result.seconds.get("diagnose", 0))
-        if result.seconds["total"] > 0.15:
+        if result.seconds["total"] > 0.1:
             break
     return best, result
 
 
 def measure(quick):
-    rows, deadline = [], time.perf_counter() + MILP_SECONDS
+    rows, deadline, left_out = [], time.perf_counter() + MILP_SECONDS, collections.Counter()
     for solver in (*SOLVERS, "search"):
         neotag.describe(generated(*SHAPES[1], 0), solver=solver)
-    for name, problem, formulation in problems(quick):
+    for data, problem, name in problems(quick):
         if time.perf_counter() > deadline:
-            print(f"Left out for lack of time: {name}\n")
+            left_out["for lack of time"] += 1
             continue
+        formulation = FORMULATIONS[name]
         runs = {solver: timed(problem, formulation, solver) for solver in SOLVERS}
         proven = {result.objective for seconds, result in runs.values() if seconds < 2 * LIMIT}
         if not proven:
-            print(f"Left out, as no solver finished: {name}\n")
+            left_out["as no solver finished"] += 1
             continue
         runs["auto"] = timed(problem, formulation, "auto")
-        assert len(proven) == 1, f"the solvers disagree on {name}: {proven}"
+        assert len(proven) == 1, f"the solvers disagree on {data}, {name}: {proven}"
         _, scope = reduced_model(formulation.specify(problem))
         seconds = {solver: each for solver, (each, _) in runs.items()}
-        rows.append(Row(name, scope.matrix(problem).nnz, seconds, runs["auto"][1].solver.name))
+        rows.append(Row(data, name, scope.matrix(problem).nnz, seconds, runs["auto"][1].solver.name))
+    for why, count in left_out.items():
+        print(f"Left out {why}: {count} problems.\n")
     return sorted(rows, key=lambda row: row.nonzeros)
 
 
-def derive(rows):
-    """The table, of up to three rows, with the least total time."""
+def seconds_under(table, row):
+    return row.seconds[next(order[0] for most, order in table if row.nonzeros <= most)]
 
-    def table(cuts):
-        bands = [rows[start:end] for start, end in itertools.pairwise((0, *cuts, len(rows)))]
-        ceilings = [
-            float(f"{math.sqrt(max(1, rows[at - 1].nonzeros) * rows[at].nonzeros):.2g}") for at in cuts
-        ]
-        rankings = [
-            tuple(sorted(SOLVERS, key=lambda solver: sum(row.seconds[solver] for row in band)))
-            for band in bands
-        ]
-        return tuple(zip([*ceilings, math.inf], rankings, strict=True))
 
-    best = table(())
-    for count in (1, 2):
-        tables = map(table, itertools.combinations(range(2, len(rows) - 1), count))
-        longer = min(tables, key=lambda each: total(rows, each), default=best)
-        if total(rows, longer) * WORTH_A_ROW < total(rows, best):
-            best = longer
+def fitted(length, rows):
+    """The table of this many rows with the least total time.
+
+    Its last row stays with HiGHS: that row also serves the hard problems, which are too slow to time here.
+    """
+
+    def ranking(above, most):
+        band = [row for row in rows if above < row.nonzeros <= most]
+        return tuple(sorted(ALWAYS_HIGHS[0][1], key=lambda solver: sum(row.seconds[solver] for row in band)))
+
+    tables = (
+        (*((most, ranking(above, most)) for above, most in itertools.pairwise((-1, *cuts))), *ALWAYS_HIGHS)
+        for cuts in itertools.combinations(CEILINGS, length - 1)
+    )
+    return min(tables, key=lambda table: sum(seconds_under(table, row) for row in rows))
+
+
+def held_out(fit, rows):
+    """Each problem's seconds under the table that `fit` makes from the other data sets."""
+    tables = {data: fit([row for row in rows if row.data != data]) for data in {row.data for row in rows}}
+    return [seconds_under(tables[row.data], row) for row in rows]
+
+
+def chosen_table(rows):
+    """Always HiGHS, unless a fitted table wins held out; and of those the shortest, unless a longer wins."""
+    best, least = ALWAYS_HIGHS, sum(row.seconds["highs"] for row in rows)
+    for length in range(2, MOST_ROWS + 1):
+        if (seconds := sum(held_out(partial(fitted, length), rows))) * WORTH_A_ROW < least:
+            best, least = fitted(length, rows), seconds
     return best
-
-
-def total(rows, table):
-    return sum(row.seconds[next(order[0] for most, order in table if row.nonzeros <= most)] for row in rows)
 
 
 def report(rows):
@@ -159,23 +189,27 @@ def report(rows):
             f"{'>' * (row.seconds[s] >= 2 * LIMIT)}{min(row.seconds[s], LIMIT) / row.fastest:.1f}x"
             for s in columns
         ]
-        print(f"| {row.name} | {row.nonzeros:,} | {row.fastest:.3f} | {' | '.join(ratios)} | {row.chosen} |")
-    derived, ideal = derive(rows), sum(row.fastest for row in rows)
-    held_out = sum(total([row], derive([other for other in rows if other is not row])) for row in rows)
-    totals = {
-        "always the fastest": ideal,
-        "auto, as run (target 1.25x)": sum(row.seconds["auto"] for row in rows),
-        "the table in use": total(rows, Policy().milp_ranking),
-        "the table below": total(rows, derived),
-        "the same, each problem held out of the fit": held_out,
-        **{f"always {solver}": sum(row.seconds[solver] for row in rows) for solver in SOLVERS},
+        cells = [f"{row.data}/{row.formulation}", f"{row.nonzeros:,}", f"{row.fastest:.3f}", *ratios]
+        print(f"| {' | '.join(cells)} | {row.chosen} |")
+    policies = {
+        **{f"always {solver}": [row.seconds[solver] for row in rows] for solver in SOLVERS},
+        **{
+            f"a fitted table of {length} rows, held out": held_out(partial(fitted, length), rows)
+            for length in range(2, MOST_ROWS + 1)
+        },
+        "the choice among those, itself held out": held_out(chosen_table, rows),
+        "the table in use": [seconds_under(Policy().milp_ranking, row) for row in rows],
+        "auto, as run": [row.seconds["auto"] for row in rows],
     }
-    print("\n| Policy | Total, s | Ratio |\n|---|--:|--:|")
-    for policy, seconds in totals.items():
-        print(f"| {policy} | {seconds:.2f} | {seconds / ideal:.2f}x |")
-    print(f"\nIn use: {registry.milp_policy()}. Measured:\n\n    MILP = (")
-    for most, order in derived:
-        print(f"        ({'math.inf' if math.isinf(most) else f'{int(most):_}'}, {order}),")
+    fastest = np.array([row.fastest for row in rows])
+    print(f"\n{len(rows)} problems from {len({row.data for row in rows})} data sets, against the fastest:\n")
+    print("| Policy | Total, s | Ratio of totals | Geometric mean of ratios |\n|---|--:|--:|--:|")
+    for policy, seconds in policies.items():
+        mean = np.exp(np.log(seconds / fastest).mean())
+        print(f"| {policy} | {sum(seconds):.2f} | {sum(seconds) / fastest.sum():.2f}x | {mean:.2f}x |")
+    print(f"\nIn use: {registry.milp_policy()}. Chosen:\n\n    milp_ranking = (")
+    for most, order in chosen_table(rows):
+        print(f"        ({'math.inf' if math.isinf(most) else f'{most:_}'}, {order}),")
     print("    )\n")
 
 
@@ -194,8 +228,8 @@ def sdp_threshold(quick):
         if full > SDP_SECONDS:
             break
         affordable = n
-    print(f"\nIn use: SDP_ITEMS = {Policy().sdp_items}. Measured, for {SDP_SECONDS:g} s:\n")
-    print(f"    SDP_ITEMS = {affordable}")
+    print(f"\nIn use: sdp_items = {Policy().sdp_items}. Measured, for {SDP_SECONDS:g} s:\n")
+    print(f"    sdp_items = {affordable}")
 
 
 def main():

@@ -104,7 +104,7 @@ def _bands(policy: Policy) -> Iterator[tuple[float, tuple[str, ...], str]]:
     floor = 0.0
     for ceiling, ranking in policy.milp_ranking:
         limits = [f"above {floor:,.0f}"] * (floor > 0) + [f"up to {ceiling:,.0f}"] * math.isfinite(ceiling)
-        yield ceiling, ranking, " and ".join(limits) or "at any size"
+        yield ceiling, ranking, " and ".join(limits) or "over all sizes"
         floor = ceiling
 
 
