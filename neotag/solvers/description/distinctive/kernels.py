@@ -86,7 +86,7 @@ def ceilings(
 def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor: float, work: int) -> int:
     """Walk the choices of rules that could be worth more than `floor`, depth first, and note the best.
 
-    It returns the work left, and can be called again to go on. `tree` is a `proof.Tree`.
+    It returns the work left, and can be called again to go on. `tree` is a `proof.Branching`.
     """
     most = len(tree.path)
     while tree.depth[0] >= 0 and work > 0:

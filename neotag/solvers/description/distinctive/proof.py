@@ -16,7 +16,7 @@ _GAPS_LEFT = (0.8, 0.6, 0.4, 0.2, 0.0)
 _WORK_BETWEEN_POLLS = 20_000_000
 
 
-class Tree(NamedTuple):
+class Branching(NamedTuple):
     """Where a walk stands. Most arrays have a row for each depth, the number of rules chosen so far."""
 
     depth: np.ndarray  # one number; -1 when the walk is over
@@ -35,11 +35,11 @@ class Tree(NamedTuple):
     scratch: np.ndarray
 
 
-def _tree(pool: Pool, most: int, order: np.ndarray, choice: list[int]) -> Tree:
+def _tree(pool: Pool, most: int, order: np.ndarray, choice: list[int]) -> Branching:
     def rows(first: np.ndarray) -> np.ndarray:
         return np.repeat(first[None], most, axis=0)
 
-    return Tree(
+    return Branching(
         depth=np.zeros(1, np.int64),
         path=np.zeros(most, np.int64),
         values=np.zeros(most),

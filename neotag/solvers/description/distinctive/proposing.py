@@ -45,7 +45,7 @@ class Proposer:
 
         With `prunes`, that leaves out those that no best description under neotag's own constraints has.
         """
-        for cluster in self._turns(share=False) if not self.limit.confirm else ():
+        for cluster in self._turns(share=True) if not self.limit.confirm else ():
             words, pool = self.words(cluster), self.pools[cluster]
             self.choices[cluster] = growth.first_choice(pool, words, self.most[cluster], self._must_stop)
         complete = not self.limit.confirm and self._list_all(max_entries, prunes)

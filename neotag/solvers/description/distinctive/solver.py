@@ -197,6 +197,8 @@ class _State:
 
     def _bound_for_all_rules(self) -> float:
         limit, sizes = self.spec[RuleLimit], np.array([pool.target.sizes[0] for pool in self.pools])
+        if self.run.should_stop and self.spec.problem.incidence.nnz > self.policy.untimed_bound_nonzeros:
+            return 0.0
         errors = proof.inseparable(self.spec.problem, self.spec[Errors].weights)
         for cluster, pool in enumerate(self.pools) if limit.max_conditions == 1 else ():
             if not self.run.should_stop:
