@@ -20,7 +20,10 @@ _SURE = 3.84  # the evidence that luck gives a rule once in forty times
 def confirmed(
     target: Target, fit: Callable[[Target], tuple[Pool, list[int]]], seed: int
 ) -> tuple[list[Literals], int]:
-    """Fit rules without each fold in turn: those that hold on it, and how many do in the typical fold."""
+    """Fit rules without each fold in turn: those that hold on it, and the most that hold on one fold.
+
+    That number is 0 unless most of the folds confirm a rule, because one fold can be luck.
+    """
     generator, kept = np.random.default_rng(seed), []
     # Each fold gets an equal share of the members, and of the outsiders.
     order = np.concatenate(
@@ -32,7 +35,8 @@ def confirmed(
         held_out = Pool(fitted.matches, target.within(fold), fitted.costs)
         held_out.extend(fitted.named(choice))
         kept.append(_holding(held_out))
-    return list(dict.fromkeys(rule for rules in kept for rule in rules)), median_low(map(len, kept))
+    most = max(map(len, kept)) if median_low(map(len, kept)) else 0
+    return list(dict.fromkeys(rule for rules in kept for rule in rules)), most
 
 
 def _holding(pool: Pool) -> list[Literals]:

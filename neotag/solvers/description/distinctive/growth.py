@@ -39,7 +39,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort(200, ((1.0,), (4.0, 1.0)), replacements=3, shakes=10)
-QUICK = Effort(60, ((1.0,),), replacements=0, shakes=2)
+QUICK = Effort(60, ((1.0,),), replacements=2, shakes=2)
 
 
 def proposals(matches: Matches, target: Target, words: Vocabulary) -> list[Literals]:

@@ -19,7 +19,7 @@ from neotag.solvers.description.distinctive.pool import Pool
 Choices: TypeAlias = list[list[int]]
 
 _TRIES = 4  # of the rules that bring no new tag, of those that bring one, and so on
-_PATIENCE = 25  # shakes in a row that find nothing better
+_PATIENCE = 4  # for each cluster, the shakes in a row that may find nothing better
 
 
 class JointSearch:
@@ -30,21 +30,23 @@ class JointSearch:
     ) -> None:
         self.spec, self.pools, self.excluded, self.run = spec, pools, excluded, settings.run
         self.most, self.forced, self.costs = spec[Candidates].most, spec.forced, spec[Conditions].costs
-        self.generator, self.checks = np.random.default_rng(settings.seed), 0
+        self.generator = np.random.default_rng(settings.seed)
         self.implied: dict[int, list[int]] = {}
         for tag, other in spec[Implies].links.tolist():
             self.implied.setdefault(tag, []).append(other)
         self._tags: dict[int, np.ndarray] = {}
         self._own_best: Choices = []
+        self._checked: dict[tuple[frozenset[int], ...], bool] = {}
 
     def selection(self, choices: Choices) -> RuleSelection:
         return RuleSelection.of_rules(self.spec.problem, map(Pool.named, self.pools, choices))
 
     def valid(self, choices: Choices) -> bool:
-        self.checks += 1
-        selection = self.selection(choices)
-        repeats = any(earlier.among(selection).all() for earlier in self.excluded)
-        return not repeats and not any(self.spec.faults(selection))
+        if (key := tuple(map(frozenset, choices))) not in self._checked:
+            selection = self.selection(choices)
+            repeats = any(earlier.among(selection).all() for earlier in self.excluded)
+            self._checked[key] = not repeats and not any(self.spec.faults(selection))
+        return self._checked[key]
 
     def value(self, choices: Choices) -> float:
         return sum(map(self._value, range(len(choices)), choices))
@@ -64,8 +66,8 @@ class JointSearch:
         best = max(
             (self._descend(each, thrift) for each in starts for thrift in (False, True)), key=self.value
         )
-        failures = 0
-        while failures < _PATIENCE and self.checks < checks and not self.run.should_stop:
+        failures, patience = 0, _PATIENCE * len(best)
+        while failures < patience and len(self._checked) < checks and not self.run.should_stop:
             # Two clusters start again, one without one of its rules, so that tags can change hands.
             shaken, clusters = list(best), self.generator.permutation(len(best))[:2].tolist()
             for cluster in clusters:
@@ -94,18 +96,16 @@ class JointSearch:
                     heapq.heappush(moves, (-gain / spent, next(order), cluster, now, move))
 
         moved = True
-        while moved:
+        while moved and not self.run.should_stop:
             moved = False
             for cluster in range(len(choices)):
                 propose(cluster)
-            while moves:
+            while moves and not self.run.should_stop:
                 _, _, cluster, before, move = heapq.heappop(moves)
-                if before is choices[cluster] and self.valid(
-                    [*choices[:cluster], move, *choices[cluster + 1 :]]
-                ):
+                trial = [*choices[:cluster], move, *choices[cluster + 1 :]]
+                if before is choices[cluster] and self.valid(trial):
                     choices[cluster], moved = move, True
                     propose(cluster)
-            moved &= not self.run.should_stop
         return choices
 
     def _moves(self, cluster: int, choice: list[int], barred: int) -> Iterator[list[int]]:
