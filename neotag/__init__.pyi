@@ -68,7 +68,7 @@ from .solvers.milp.base import Outcome as Outcome
 from .studies.comparison import compare as compare
 from .studies.sweeps.runner import sweep as sweep
 from .studies.sweeps.stability import stability as stability
-from .studies.tables import format_table as format_table
+from .io.table_text import format_table as format_table
 
 __version__: str
 from .solvers.clustering.base import ClusteringMethod as ClusteringMethod

@@ -58,6 +58,12 @@ def positive_whole(name: str, value: Any) -> int:
     return int(value)
 
 
+def _at_least_two(name: str, value: Any) -> int:
+    if not isinstance(value, numbers.Integral) or int(value) < 2:
+        raise InputError(f"{name} must be a whole number of at least 2, not {value!r}.")
+    return int(value)
+
+
 def _fraction(name: str, value: Any) -> float:
     if not (isinstance(value, float) and 0 < value < 1):
         raise InputError(f"{name} must be above 0 and below 1, not {value!r}.")
@@ -279,7 +285,7 @@ class ClusterOptions(RelaxOptions):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class DescribeOptions(RunOptions):
+class SolverOptions(RunOptions):
     """How to solve a description problem."""
 
     solver: Annotated[
@@ -297,7 +303,23 @@ class DescribeOptions(RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class TradeoffOptions(DescribeOptions):
+class DescribeOptions(SolverOptions):
+    """How to solve a description problem, and how to test the answer."""
+
+    folds: Annotated[
+        int | None,
+        Option(int, "Cross-validate: also score on held-out items, in this many folds.", _at_least_two, "N"),
+    ] = None
+    shuffles: Annotated[
+        int | None,
+        Option(
+            int, "Test against this many shuffles of the clusters; 19 can give p = 0.05.", positive_whole, "N"
+        ),
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class TradeoffOptions(SolverOptions):
     """How to draw tags against coverage."""
 
     budgets: Annotated[
@@ -306,7 +328,7 @@ class TradeoffOptions(DescribeOptions):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class AlternativesOptions(DescribeOptions):
+class AlternativesOptions(SolverOptions):
     """How to look for several descriptions."""
 
     count: Annotated[int, Option(int, "How many descriptions, the best included.", metavar="N")] = 3

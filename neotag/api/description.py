@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from neotag.api import validation
 from neotag.api.keywords import takes
 from neotag.control import Run
 from neotag.errors import InputError
@@ -15,7 +16,7 @@ from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.specification import Specification
 from neotag.models.description.values import as_json
-from neotag.options import DescribeOptions
+from neotag.options import DescribeOptions, SolverOptions
 from neotag.problems import DescriptionProblem
 from neotag.results import Description, SolverChoice, Status, StopReason
 from neotag.solvers.base import Settings
@@ -49,11 +50,43 @@ def describe(
     formulation = as_formulation(formulation)
     with options.start() as run:
         settings, spec = settings_of(options, run), formulation.specify(checked_problem(problem))
-        _, result = solved(formulation, spec, options.solver, settings, Guidance(options.presolve))
+        validation.check_folds(problem, options.folds or 0)
+        with run.share(run.policy.validated_share if options.folds or options.shuffles else 1):
+            _, result = solved(formulation, spec, options.solver, settings, Guidance(options.presolve))
+        if result.descriptors and (options.folds or options.shuffles):
+            return _validated(result, formulation, problem, options, settings)
         return with_reasons(result, spec, settings)
 
 
-def settings_of(options: DescribeOptions, run: Run) -> Settings:
+def _validated(
+    result: Description,
+    formulation: Formulation,
+    problem: DescriptionProblem,
+    options: DescribeOptions,
+    settings: Settings,
+) -> Description:
+    """The result with the checks that were asked for. They never change its answer."""
+    run, folds, shuffles, held_out, test = settings.run, options.folds, options.shuffles, None, None
+    if folds:
+        with run.share(run.policy.folds_share if shuffles else 1):
+            guidance = Guidance(options.presolve)
+            held_out = validation.cross_validation(
+                formulation, problem, folds, options.solver, settings, guidance
+            )
+    if shuffles:
+        test = validation.shuffle_test(formulation, problem, shuffles, options.solver, settings)
+    return replace(
+        result,
+        cross_validation=held_out,
+        shuffle_test=test,
+        stop_reason=run.stop_reason(result.stop_reason),
+        seconds=run.seconds(),
+        parameters={**result.parameters, "folds": folds, "shuffles": shuffles},
+        notes=tuple(dict.fromkeys((*result.notes, *run.notes))),
+    )
+
+
+def settings_of(options: SolverOptions, run: Run) -> Settings:
     return Settings(run, options.seed, dict(options.solver_options or {}))
 
 

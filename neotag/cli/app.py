@@ -8,6 +8,7 @@ from importlib import metadata
 
 import click
 
+from neotag.cli.apply import apply
 from neotag.cli.cluster import cluster, relax
 from neotag.cli.command import HELP, printing_flag
 from neotag.cli.compare import compare
@@ -31,6 +32,7 @@ COMMANDS = [
     explain,
     cluster,
     describe,
+    apply,
     report,
     tradeoff,
     alternatives,

@@ -101,7 +101,7 @@ def _readable(table: "pd.DataFrame") -> str:
     """The table, then the rows' notes, then the agreement of each pair."""
     import pandas as pd
 
-    from neotag.studies.tables import format_table
+    from neotag.io.table_text import format_table
 
     shown = table.drop(
         columns=["note", "f1_truth", "f1_control", "overlapping_nmi", "omega"], errors="ignore"

@@ -1,6 +1,7 @@
 """``neotag describe``."""
 
 import shlex
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from neotag.cli.command import command
@@ -8,21 +9,21 @@ from neotag.cli.flags import Given
 from neotag.cli.formulation_flags import FORMULATION
 from neotag.cli.inputs import CLUSTERS, FILES, TAGS
 from neotag.cli.output import print_line, print_outcome, print_table
-from neotag.cli.solving import OUTPUT, PERIODS, RUN, SOLVER, TAG_CHOICE, solve
+from neotag.cli.solving import OUTPUT, PERIODS, RUN, SERIES_SOLVER, SOLVER, TAG_CHOICE, solve
 from neotag.labels import counted, preview
 
 if TYPE_CHECKING:
     from neotag.results import Description
 
 TAGGED_CLUSTERS = (TAGS, CLUSTERS, TAG_CHOICE, PERIODS)
-DESCRIBE_FLAGS = (*TAGGED_CLUSTERS, *FORMULATION, SOLVER, FILES, RUN, OUTPUT)
+SERIES_FLAGS = (*TAGGED_CLUSTERS, *FORMULATION, SERIES_SOLVER, FILES, RUN, OUTPUT)
 _SHOWN = 10
 
 
 @command(
-    *DESCRIBE_FLAGS,
+    *(*TAGGED_CLUSTERS, *FORMULATION, SOLVER, FILES, RUN, OUTPUT),
     example="neotag describe --tags tags.csv --clusters clusters.json --max-tags 3",
-    common="--tags --clusters --formulation --max-tags --time-limit -o",
+    common="--tags --clusters --formulation --max-tags --folds --time-limit -o",
 )
 def describe(given: Given) -> int:
     """Choose a few tags for each of the given clusters."""
@@ -40,13 +41,42 @@ def show_description(result: "Description") -> None:
         print_line("No description meets the constraints." if infeasible else "No description was found.")
         show_reasons(result)
         return
-    rows = []
+    covers = "errors" not in result.objectives  # then each rule is one tag, with scores of its own
+    if covers:
+        _show_tags(result)
+    _show_descriptors(result, with_rules=not covers)
+
+
+def _show_descriptors(result: "Description", with_rules: bool) -> None:
+    """The scores of each whole descriptor, with a line for each of its rules."""
+    rows, held_out = [], result.cross_validation
+    for name, score in result.descriptor_scores.items():
+        figures = [score.precision, score.recall, score.f1, score.baseline_f1]
+        figures += [held_out.scores[name].f1] if held_out else []
+        rows.append([name, f"{score.size:,}", *(f"{figure:.2f}" for figure in figures)])
+        if with_rules:
+            first, *others = result.rules[name] or [result.in_words(name)]
+            blank = [""] * len(rows[-1])
+            rows[-1].append(first)
+            rows += [[*blank, f"or {rule}"] for rule in others]
+    columns = ["cluster", "size", "precision", "recall", "F1", "F1 (all)", *["held out"] * bool(held_out)]
+    print_line()
+    print_table([*columns, *["rules"] * with_rules], rows, left=["cluster", "rules"])
+    print_line()
+    for sentence in (result.verdict, *result.checks):
+        print_line(str(sentence))
+
+
+def _show_tags(result: "Description") -> None:
+    rows, by_cluster = (
+        [],
+        {name: list(of) for name, of in groupby(result.scores, lambda score: score.cluster)},
+    )
     for name, size in result.sizes.items():
         head = [name, f"{size:,}", f"{len(result.forgotten[name]):,}"]
         scores: list[list[Any]] = [
             [score.tag, f"{score.coverage:.1%}", f"{score.precision:.1%}", f"{score.lift:.2f}"]
-            for score in result.scores
-            if score.cluster == name
+            for score in by_cluster.get(name, ())
         ]
         for at, cells in enumerate(scores or [["(none)", "", "", ""]]):
             rows.append([*([""] * 3 if at else head), *cells])

@@ -38,7 +38,7 @@ def discover(given: Given) -> int:
     from neotag.io.result_files import check_destination
 
     if given.output is not None:
-        check_destination(given.output)
+        check_destination(given.output, describes=bool(given.tags or given.table))
     for name in filter(given.get, ("kernel_matrix", "weights", "warm_start")):
         raise InputError(f"discover does not take {named(name)}; cluster and explain do.")
     described = bool(given.tags or given.table)

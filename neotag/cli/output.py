@@ -96,7 +96,7 @@ def print_json(document: Any) -> None:
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], left: Sequence[str] = ()) -> None:
     """Columns named in `left` hold words, and wrap at half the screen's width. The others hold numbers."""
-    from neotag.studies.tables import lay_out
+    from neotag.io.table_text import lay_out
 
     width = max(30, shutil.get_terminal_size((120, 0)).columns // 2)
     texts = ([_encodable(str(cell).translate(_CONTROL_CHARACTERS)) for cell in row] for row in rows)

@@ -31,7 +31,7 @@ def report(given: Given) -> None:
         saved, output, drawn_on = load(given.result), given.output or given.result.with_suffix(".html"), None
         check_page_path(output)
         if roles := point_files(given):
-            parameters = clusters_of(saved).parameters
+            parameters = {} if saved.kind == "description" else clusters_of(saved).parameters
             kind = "vectors" if parameters.get("kernel") == "rbf" else parameters.get("data")
             needed = "kernel_matrix" if kind == "kernel" else kind
             if needed in POINT_FILES and needed not in roles:

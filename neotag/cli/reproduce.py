@@ -33,8 +33,8 @@ def reproduce(given: Given) -> int:
 
     Without NAMES, all experiments run. The time limit is for each solve.
     """
+    from neotag.io.table_text import FORMATS, format_table, frame_of, write_text
     from neotag.studies.experiments import catalog
-    from neotag.studies.tables import FORMATS, format_table, frame_of, write_text
 
     shown, data, unprinted = printed_format(given), given.data, None
     if given.list:
@@ -82,8 +82,8 @@ def _missing(report: "Findings", data: Path | None) -> str:
 
 
 def _render(reports: list["Findings"], format: str, settings: dict[str, Any]) -> str:
+    from neotag.io.table_text import format_table, frame_of, records
     from neotag.results.base import FORMAT_VERSION
-    from neotag.studies.tables import format_table, frame_of, records
 
     if format == "json":
         experiments = [
@@ -106,7 +106,7 @@ def _render(reports: list["Findings"], format: str, settings: dict[str, Any]) ->
 
 def _as_prose(report: "Findings", format: str) -> str:
     """In LaTeX, all but the tables is a comment."""
-    from neotag.studies.tables import format_table
+    from neotag.io.table_text import format_table
 
     heading, comment = {"markdown": ("## ", ""), "latex": ("", "% ")}.get(format, ("", ""))
 

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from neotag.cli.command import command
-from neotag.cli.describe import DESCRIBE_FLAGS, show_description
+from neotag.cli.describe import SERIES_FLAGS, show_description
 from neotag.cli.flags import FlagGroup, Given, flag
 from neotag.cli.output import print_line, print_outcome, print_table
 from neotag.cli.solving import solve
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @command(
     FlagGroup("Curve", flag("--budgets N,N,...", "Numbers of tags; by default up to twelve of them.")),
-    *DESCRIBE_FLAGS,
+    *SERIES_FLAGS,
     example="neotag tradeoff --tags tags.csv --clusters clusters.json --budgets 4,8,16",
     common="--tags --clusters --budgets --time-limit -o",
 )
@@ -48,7 +48,7 @@ def show_tradeoff(result: "Tradeoff") -> None:
     FlagGroup(
         "Alternatives", flag("--count N", "How many descriptions, the best included.", type=int, default=3)
     ),
-    *DESCRIBE_FLAGS,
+    *SERIES_FLAGS,
     example="neotag alternatives --tags tags.csv --clusters clusters.json --count 3",
     common="--tags --clusters --count --formulation --time-limit -o",
 )

@@ -18,6 +18,7 @@ METHOD = option_flags("Method", options.ClusterOptions)
 TAG_CHOICE = option_flags("Tags", options.TagOptions)
 PERIODS = option_flags("Tags", options.PeriodOptions)
 SOLVER = option_flags("Solver", options.DescribeOptions)
+SERIES_SOLVER = option_flags("Solver", options.SolverOptions)
 RUN = option_flags("Run", options.RunOptions)
 SEED = option_flags("Run", options.RunOptions, only=["seed"])
 # Where there is no description solver, the plain flags name the SDP's.
@@ -29,7 +30,7 @@ SDP_ALIASES = FlagGroup(
 CONSTRAINTS_ALIAS = FlagGroup("Data", flag("--constraints FILE", "The same as --cluster-constraints."))
 OUTPUT = FlagGroup(
     "Run",
-    flag("-o --output FILE", "Save the result, as .json, .csv or .xlsx."),
+    flag("-o --output FILE", "Save the result, as .json, .csv or .xlsx; a description also as .md or .tex."),
     flag("--json", "Print one JSON object instead of tables."),
 )
 
@@ -40,7 +41,7 @@ def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any
     from neotag.studies.tasks import prepare
 
     if given.output is not None:
-        check_destination(given.output)
+        check_destination(given.output, describes=task in ("describe", "explain"))
     describes, clusters = task not in ("cluster", "relax"), task in ("cluster", "relax", "explain")
     settings = given.of(PROBLEM, RELAX if task == "relax" else METHOD, TAG_CHOICE, PERIODS, RUN)
     if describes:

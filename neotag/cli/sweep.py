@@ -52,7 +52,7 @@ def sweep(given: Given) -> int:
     """
     import pandas as pd
 
-    from neotag.studies.tables import records, write_table
+    from neotag.io.table_text import records, write_table
 
     format = printed_format(given)
     # A lost scheduler is reported in one sentence, without the traceback that Dask logs for it.
@@ -75,7 +75,7 @@ def sweep(given: Given) -> int:
 
 def _readable(table: "pd.DataFrame") -> str:
     """A table for each task, with the settings that never vary on a line above it."""
-    from neotag.studies.tables import format_table
+    from neotag.io.table_text import format_table
 
     if table.empty:
         return "No clustering run has finished."

@@ -22,7 +22,7 @@ TABLE_OUTPUT = FlagGroup(
 
 def printed_format(given: Given) -> str:
     """The format for stdout. Call it before any long work: it checks the flags and the output path."""
-    from neotag.studies.tables import check_table_path
+    from neotag.io.table_text import check_table_path
 
     format = "text" if given.format == "table" else given.format
     if given.json and format not in ("text", "json"):
@@ -34,7 +34,7 @@ def printed_format(given: Given) -> str:
 
 def deliver(table: "pd.DataFrame", readable: str, format: str, given: Given) -> None:
     """Save the table, and print it. `readable` is what the text format shows."""
-    from neotag.studies.tables import as_document, format_table, write_table
+    from neotag.io.table_text import as_document, format_table, write_table
 
     with saving(write_table, table, given.output):
         if format == "json":

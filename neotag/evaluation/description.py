@@ -50,6 +50,10 @@ def report(
     if selection is None:
         return fields
     scores, tag_coverage = _tag_figures(problem, selection)
+    fields["members"] = {
+        name: tuple(map(problem.items.__getitem__, rows.tolist()))
+        for name, rows in zip(names, problem.members, strict=True)
+    }
     if rules is None:
         rules = [[Rule((score.tag,)) for score in of] for of in scores]
     forgotten, descriptor_scores = {}, {}

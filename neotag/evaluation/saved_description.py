@@ -89,9 +89,10 @@ def _wrong_figures(saved: Description, expected: Description) -> Iterator[str]:
     if not _same(found["objective"], right["objective"]):
         yield f"its objective is {right['objective']:.10g}, not {found['objective']}"
         return
-    later_keys = (
+    later_keys: tuple[str, ...] = (
         ("descriptors", "rules", "conditions", "descriptor_scores") if saved.descriptor_scores else ()
     )
+    later_keys += ("members",) * bool(saved.members)
     for key in ("objectives", "forgotten", "sizes", "scores", "tag_coverage", *later_keys):
         if not _same(found[key], right[key]):
             yield f"its {key!r} do not match the data"

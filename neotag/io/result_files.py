@@ -12,19 +12,20 @@ from neotag.io.source import FilePath, reading
 from neotag.io.spreadsheet_text import protect
 from neotag.labels import spell
 from neotag.problems.values import is_missing
-from neotag.results import Cover, Explanation, Result, result_from_dict
+from neotag.results import Cover, Description, Explanation, Result, result_from_dict
 
 SUFFIXES = (".json", ".csv", ".xlsx")
+PAPER_FORMATS = {".md": "markdown", ".tex": "latex"}
 GRAPH_SUFFIXES = (".graphml", ".gexf")
 _LABEL_COLUMNS = ("item", "cluster", "tag")
 # Unquoted, the first could be read as a comment, and the others could split the cell in some locales.
 _NEEDS_QUOTES = re.compile(r"^[#%`]|[;\t|]")
 
 
-def check_destination(path: FilePath, has_cover: bool = False) -> None:
+def check_destination(path: FilePath, has_cover: bool = False, describes: bool = False) -> None:
     """Raise `InputError` now if `save` could not write `path` later."""
     check_writable(path)
-    *others, last = SUFFIXES + GRAPH_SUFFIXES * has_cover
+    *others, last = SUFFIXES + tuple(PAPER_FORMATS) * describes + GRAPH_SUFFIXES * has_cover
     if Path(path).suffix.lower() not in (*others, last):
         raise InputError(f"Cannot write {path}: the name must end in {', '.join(others)} or {last}.")
 
@@ -36,18 +37,25 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
     ----------
     path : ending in .json for the whole result, which `load` reads back; in .csv for the table of
         ``result.to_frame()``; in .xlsx for that table, a summary and the record of the run; or, for a cover
-        or an explanation, in .graphml or .gexf for Gephi and Cytoscape.
+        or an explanation, in .graphml or .gexf for Gephi and Cytoscape; or, for a description or an
+        explanation, in .md or .tex for a table of the rules and their scores.
     graph : the graph that was clustered, whose edges and attributes go into a .graphml or .gexf file.
     """
     if not isinstance(result, Result):
         raise InputError(f"Expected a result to save, not a value of type {type(result).__name__}.")
-    check_destination(path, has_cover=isinstance(result, Cover | Explanation))
+    description = result.description if isinstance(result, Explanation) else result
+    check_destination(path, isinstance(result, Cover | Explanation), isinstance(description, Description))
     with replacing(path) as scratch:
         suffix = scratch.suffix.lower()
         if suffix in GRAPH_SUFFIXES and isinstance(result, Cover | Explanation):
             from neotag.io.cover_graphs import write_cover_graph
 
             write_cover_graph(result, graph, scratch)
+        elif suffix in PAPER_FORMATS and isinstance(description, Description):
+            from neotag.io.paper_tables import paper_table
+
+            text = paper_table(description, PAPER_FORMATS[suffix])
+            scratch.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
         else:
             {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[suffix](result, scratch)
 
@@ -55,7 +63,7 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
 def load(path: FilePath) -> Result:
     """Read a result that `save` or ``-o`` wrote as JSON, or that ``--json`` printed."""
     with reading(path) as source:
-        if source.suffix in SUFFIXES[1:] + GRAPH_SUFFIXES:
+        if source.suffix in SUFFIXES[1:] + GRAPH_SUFFIXES + tuple(PAPER_FORMATS):
             raise InputError("Only a result saved as .json can be loaded; a table holds just part of one.")
         return result_from_dict(source.json())
 

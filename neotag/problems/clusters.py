@@ -38,9 +38,12 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
 
     A cover; ``{cluster: ids}``; ``{id: cluster}`` or such a Series; a list of collections of ids; a
     DataFrame of (item, cluster) pairs or of 0/1 memberships; an array with a label, or a boolean
-    row, for each of `items`; igraph's clustering or cover; a graph whose nodes name their clusters.
+    row, for each of `items`; igraph's clustering or cover; a fitted scikit-learn estimator;
+    a graph whose nodes name their clusters.
     """
     refuse_path(clusters, "read_clusters")
+    if hasattr(clusters, "fit_predict"):
+        clusters = getattr(clusters, "memberships_", getattr(clusters, "labels_", clusters))
     if isinstance(clusters, Explanation):
         clusters = clusters.clustering
     if isinstance(clusters, Cover):

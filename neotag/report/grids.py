@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from neotag.errors import InputError
+from neotag.labels import Label
 from neotag.report import style
 from neotag.report.inputs import cover_of, description_of, membership_of
 from neotag.results import Cover, Description, Explanation
@@ -110,7 +111,7 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
         raise InputError(f"max_tags must be a whole number of at least 1, not {max_tags!r}.")
     names, totals = list(description.sizes), np.array(list(description.sizes.values()))
     kept = _largest(totals)
-    chosen = [description.descriptors[names[c]] for c in kept]
+    chosen = [_mentioned(description, names[c]) for c in kept]
     if not any(chosen):
         raise InputError("There are no tags to draw: every descriptor is empty.")
     lengths = np.array([len(each) for each in chosen])
@@ -167,8 +168,18 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
                 style.fitting_font(ax, 1, 2 * len(columns)),
             )
     style.colour_bar(ax, image, "members with the tag", format=PercentFormatter(1, 0))
-    style.legend(ax, [Patch(**frame)], ["chosen for this cluster"], **_ABOVE)
+    negates = any(rule.none for rules in description.rules.values() for rule in rules)
+    style.legend(
+        ax,
+        [Patch(**frame)],
+        ["in this cluster's rules, present or absent" if negates else "chosen for this cluster"],
+        **_ABOVE,
+    )
     return ax
+
+
+def _mentioned(description: Description, cluster: Label) -> list[Label]:
+    return list(dict.fromkeys(tag for rule in description.rules[cluster] for tag in rule.tags))
 
 
 def _largest(totals: np.ndarray) -> np.ndarray:

@@ -1,14 +1,15 @@
 """Finding, in what the caller passed, the part that a plot draws."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
-from neotag.results import Cover, Description, Explanation
+from neotag.problems.clusters import as_clusters, check_shared
+from neotag.results import Cover, Description, Explanation, Result, SolverChoice, Status
 
 
 def cover_of(result: Any) -> Cover:
@@ -18,6 +19,44 @@ def cover_of(result: Any) -> Cover:
     if not found.clusters:
         raise InputError(f"There are no clusters to draw: the cover's status is {found.status}.")
     return found
+
+
+class Drawing(NamedTuple):
+    """Clusters to draw, with a name for each, their descriptors, and how many members cannot be drawn."""
+
+    cover: Cover
+    names: list[str]
+    descriptors: Mapping[Label, tuple[Label, ...]]
+    absent: int = 0
+
+
+def drawing_of(result: Any, ids: Sequence[Label], shown: Sequence[Label]) -> Drawing:
+    """From a result, or from clusters that were found elsewhere. Of the data's `ids`, only `shown` appear."""
+    if isinstance(result, Result) and not isinstance(result, Description):
+        cover = cover_of(result)
+        return Drawing(cover, list(cover.named_clusters()), getattr(result, "descriptors", {}))
+    descriptors = {}
+    if isinstance(result, Description):
+        if not description_of(result).members:
+            raise InputError("This description was saved without its clusters' members; describe them again.")
+        result, descriptors = result.members, {str(name): of for name, of in result.descriptors.items()}
+    given, item = as_clusters(result, ids), dict(zip(spell(shown), shown, strict=True))
+    listed = dict.fromkeys(text for members in given.values() for text in spell(members))
+    check_shared(listed, item, "the clusters", "the data")
+    drawn = {
+        str(name): tuple(item[t] for t in dict.fromkeys(spell(of)) if t in item) for name, of in given.items()
+    }
+    cover = Cover(
+        status=Status.UNKNOWN,
+        objective=None,
+        solver=SolverChoice("none", "the clusters were given"),
+        clusters=tuple(filter(None, drawn.values())),
+        items=tuple(shown),
+        unassigned=tuple(item[text] for text in item if text not in listed),
+    )
+    return Drawing(
+        cover, [name for name in drawn if drawn[name]], descriptors, len(listed.keys() - item.keys())
+    )
 
 
 def description_of(result: Any) -> Description:

@@ -61,7 +61,7 @@ class Writer:
             pad = {"boxstyle": "round,pad=0.05", "facecolor": "white", "edgecolor": "none", "alpha": 0.6}
             self._write(text, point, offset, fontsize=size, color=style.INK, bbox=pad, zorder=5)
 
-    def number(self, cluster: int, point: np.ndarray, colour: str, on_top: bool) -> None:
+    def number(self, cluster: str, point: np.ndarray, colour: str, on_top: bool) -> None:
         half = np.array([3.5 + 2.4 * len(str(cluster)), 6])
         rings = [_DIRECTIONS * (distance + self.radius) for distance in (15, 28, 42, 58)]
         offset = self._claim(point, half, np.vstack([np.zeros((int(on_top), 2)), *rings]), spare=False)

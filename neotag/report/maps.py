@@ -16,15 +16,15 @@ from neotag.problems.graph import as_graph
 from neotag.problems.kernels import standardized
 from neotag.problems.vectors import as_vectors
 from neotag.report import layout, style
-from neotag.report.inputs import cover_of, rows_for
+from neotag.report.inputs import drawing_of, rows_for
 from neotag.report.marks import CoverMarks
-from neotag.results import Cover, Explanation
+from neotag.results import Cover
 
 _MOST_EDGES = 60_000
 
 
 def graph(
-    result: Cover | Explanation,
+    result: Any,
     graph: Any,
     *,
     highlight: Iterable[Label] | None = None,
@@ -41,9 +41,10 @@ def graph(
 
     Parameters
     ----------
-    result : a cover; or an explanation, whose tags then appear in the legend.
+    result : a cover; an explanation or a description, whose tags then appear in the legend; or clusters
+        from elsewhere, such as Leiden's or scikit-learn's labels.
     graph : the `ClusteringProblem`, or anything that `ClusteringProblem.from_graph` takes.
-    highlight : the numbers of the clusters to colour; the others are grey. By default all.
+    highlight : the numbers or names of the clusters to colour; the others are grey. By default all.
     positions : your own layout, as ``{id: (x, y)}`` or an array with a row for each node of `graph`.
     labels : write the ids beside the nodes, where there is room. By default up to 100 nodes get them.
 
@@ -55,7 +56,6 @@ def graph(
     >>> [text.get_text() for text in neotag.plot.graph(cover, ties).get_legend().get_texts()]
     ['0 (5)', '1 (5)', 'in several clusters (1)']
     """
-    cover, marks = cover_of(result), CoverMarks(result, highlight)
     if isinstance(graph, ClusteringProblem):
         if graph.graph is None:
             raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")
@@ -63,6 +63,9 @@ def graph(
     else:
         read = as_graph(graph)
         ids, all_ids, adjacency = read.ids, read.ids, read.adjacency
+    linked = [item for item, degree in zip(ids, np.diff(adjacency.indptr), strict=True) if degree]
+    marks = CoverMarks(drawing_of(result, all_ids, linked), highlight)
+    cover = marks.cover
     rows = rows_for(cover.items, ids, "the graph")
     adjacency, seed = adjacency[rows][:, rows], check_seed(seed)
     points = layout.graph_layout(adjacency, seed) if positions is None else _given(positions, cover, all_ids)
@@ -75,7 +78,7 @@ def graph(
 
 
 def scatter(
-    result: Cover | Explanation,
+    result: Any,
     vectors: Any,
     *,
     highlight: Iterable[Label] | None = None,
@@ -92,18 +95,20 @@ def scatter(
 
     Parameters
     ----------
-    result : a cover; or an explanation, whose tags then appear in the legend.
+    result : a cover; an explanation or a description, whose tags then appear in the legend; or clusters
+        from elsewhere, such as Leiden's or scikit-learn's labels.
     vectors : the `ClusteringProblem`, or anything that `ClusteringProblem.from_vectors` takes.
-    highlight : the numbers of the clusters to colour; the others are grey. By default all.
+    highlight : the numbers or names of the clusters to colour; the others are grey. By default all.
     positions : your own embedding, as ``{id: (x, y)}`` or an array with a row for each of `vectors`.
     labels : write the ids beside the points, where there is room.
     """
-    cover, marks = cover_of(result), CoverMarks(result, highlight)
     is_problem = isinstance(vectors, ClusteringProblem)
     if hasattr(vectors, "adjacency") or (is_problem and vectors.source == "graph"):
         raise InputError("This is a graph, not vectors; draw it with plot.graph.")
     read: Any = vectors if is_problem else as_vectors(vectors)
     values, ids, names = read.data if is_problem else read.values, read.ids, ("", "")
+    marks = CoverMarks(drawing_of(result, ids, ids), highlight)
+    cover = marks.cover
     if ids == tuple(range(len(cover.items))) and set(map(str, ids)) != set(map(str, cover.items)):
         ids = cover.items  # bare rows, whose ids were given to from_vectors
     if positions is not None:

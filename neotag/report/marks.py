@@ -11,16 +11,15 @@ from matplotlib.path import Path
 from scipy.spatial import KDTree
 
 from neotag.errors import InputError
-from neotag.labels import Label, counted, spell
+from neotag.labels import Label, counted, preview, spell
 from neotag.report import colouring, style
-from neotag.report.inputs import cover_of, membership_of
+from neotag.report.inputs import Drawing, membership_of
 from neotag.report.lettering import Writer
-from neotag.results import Cover, Explanation
 
 _PIES_UP_TO = 600
 _MOST_NAMED_CLUSTERS = 40
 _MOST_NAMED_ITEMS = 1000
-_TAG_CHARACTERS = 26
+_TAG_CHARACTERS, _RULE_CHARACTERS = 26, 56
 _BACKGROUND = "#d4d4d4"
 # The area of a mark, in square points, at a few numbers of items.
 _ITEMS, _AREAS = (20, 100, 600, 3000, 20_000), (130, 70, 26, 9, 2.2)
@@ -29,12 +28,11 @@ _ITEMS, _AREAS = (20, 100, 600, 3000, 20_000), (130, 70, 26, 9, 2.2)
 class CoverMarks:
     """How a cover looks. Only the clusters in `highlight`, if given, get a colour."""
 
-    def __init__(self, result: Cover | Explanation, highlight: Iterable[Label] | Label | None) -> None:
-        self.cover = cover_of(result)
-        self.tags = result.descriptors if isinstance(result, Explanation) else {}
+    def __init__(self, drawing: Drawing, highlight: Iterable[Label] | Label | None) -> None:
+        self.cover, self.names, self.tags, self.absent = drawing
         self.membership, n = membership_of(self.cover), len(self.cover.items)
         self.counts, self.sizes = self.membership.sum(axis=1), self.membership.sum(axis=0)
-        shown = _cluster_numbers(highlight, len(self.sizes))
+        shown = _cluster_numbers(highlight, self.names)
         self.shown = shown
         self.pies = n <= _PIES_UP_TO
         self.area = float(np.exp(np.interp(np.log(n), np.log(_ITEMS), np.log(_AREAS))))
@@ -48,7 +46,8 @@ class CoverMarks:
         """Room for points whose height over width is `shape`, and for the legend beside them."""
         width = float(np.interp(len(self.home), (8, 18, 5000), (4.5, 6.4, 6.6)))
         height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.shown) + 3, 44))
-        return width + legend * (2.6 if self.tags else 1.8), height
+        longest = max((len(name + _few_tags(self.tags.get(name, ()))) for name in self.names), default=0)
+        return width + legend * max(2.6 if self.tags else 1.8, 0.065 * min(longest, 70)), height
 
     def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool, links: Any = None) -> None:
         """`links` is the adjacency matrix, if the points are the nodes of a graph."""
@@ -68,7 +67,12 @@ class CoverMarks:
         for cluster in self.largest_first[:_MOST_NAMED_CLUSTERS] if numbered else ():
             own = points[self.home == cluster]
             own = own if len(own) else points[self.members[cluster]]
-            writer.number(cluster, _heart(own), self.looks[cluster][0], on_top=len(own) > 150)
+            writer.number(
+                style.short(self.names[cluster], 12),
+                _heart(own),
+                self.looks[cluster][0],
+                on_top=len(own) > 150,
+            )
         for at in np.argsort(self.counts == 1, kind="stable")[:_MOST_NAMED_ITEMS] if labels else ():
             writer.name(style.short(self.cover.items[at], 22), points[at], 8 if len(points) <= 40 else 6.5)
 
@@ -146,8 +150,13 @@ class CoverMarks:
             entries.append((Line2D([], [], linestyle="", marker=marker, markersize=size, **settings), text))
 
         for cluster, (colour, marker) in list(self.looks.items())[:_MOST_NAMED_CLUSTERS]:
-            tags = _few_tags(self.tags.get(str(cluster), ()))
-            add(f"{cluster} ({self.sizes[cluster]:,}){tags}", marker, color=colour, markeredgewidth=0)
+            tags = _few_tags(self.tags.get(self.names[cluster], ()))
+            add(
+                f"{style.short(self.names[cluster])} ({self.sizes[cluster]:,}){tags}",
+                marker,
+                color=colour,
+                markeredgewidth=0,
+            )
         if count > _MOST_NAMED_CLUSTERS:
             add(f"and {counted(count - _MOST_NAMED_CLUSTERS, 'more cluster')}", "")
         if others := len(self.sizes) - count:
@@ -160,6 +169,8 @@ class CoverMarks:
             add(f"in several clusters ({shared:,})", ring, markeredgecolor=style.INK, **fill)
         if self.cover.unassigned:
             add(f"in no cluster ({len(self.cover.unassigned):,})", "x", color=style.SLATE)
+        if self.absent:
+            add(f"not drawn: {counted(self.absent, 'member')}", "")
         size, spacing = (9, 0.6) if count <= 12 else (7.5, 0.3)
         box = style.legend(
             ax,
@@ -182,14 +193,18 @@ class CoverMarks:
             ax.set_in_layout(True)
 
 
-def _cluster_numbers(highlight: Any, k: int) -> list[int]:
+def _cluster_numbers(highlight: Any, names: list[str]) -> list[int]:
     if highlight is None:
-        return list(range(k))
+        return list(range(len(names)))
     several = isinstance(highlight, Iterable) and not isinstance(highlight, str)
-    names = list(dict.fromkeys(spell(highlight if several else [highlight])))
-    if not names or not set(names) <= set(spell(range(k))):
-        raise InputError(f"highlight takes numbers of clusters, from 0 to {k - 1}; not {highlight!r}.")
-    return list(map(int, names))
+    wanted = list(dict.fromkeys(spell(highlight if several else [highlight])))
+    if not wanted or not set(wanted) <= set(names):
+        numbered = names == spell(range(len(names)))
+        choice = (
+            f"numbers of clusters, from 0 to {len(names) - 1}" if numbered else f"some of {preview(names)}"
+        )
+        raise InputError(f"highlight takes {choice}; not {highlight!r}.")
+    return list(map(names.index, wanted))
 
 
 def _heart(members: np.ndarray) -> np.ndarray:
@@ -201,7 +216,7 @@ def _heart(members: np.ndarray) -> np.ndarray:
 
 def _few_tags(tags: tuple[Any, ...]) -> str:
     shown: list[str] = []
-    for tag in map(style.short, tags):
+    for tag in (style.short(tag, _RULE_CHARACTERS if " and " in str(tag) else 28) for tag in tags):
         if shown and len(", ".join([*shown, tag])) > _TAG_CHARACTERS:
             break
         shown.append(tag)

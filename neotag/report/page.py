@@ -12,7 +12,7 @@ from neotag.io.result_files import load
 from neotag.report.inputs import kind_of
 from neotag.report.sections import record, sections
 from neotag.report.style import printable
-from neotag.results import Cover, Explanation, Result
+from neotag.results import Cover, Description, Explanation, Result
 
 _TITLES = {
     "cover": "Overlapping clusters",
@@ -37,7 +37,8 @@ def write_report(
     ----------
     result : any result, or the .json file it was saved to.
     path : ending in .html.
-    data : the `ClusteringProblem`, graph or vectors that were clustered, to draw the clusters on.
+    data : the `ClusteringProblem`, graph or vectors that were clustered, to draw the clusters on. Those
+        of a description may have been found elsewhere.
     title : the page's heading; by default the kind of result.
     """
     check_page_path(path)
@@ -45,7 +46,7 @@ def write_report(
         result = load(result)
     if not isinstance(result, Result):
         raise InputError(f"Expected a result or its saved file, not {kind_of(result)}.")
-    if data is not None:
+    if data is not None and not isinstance(result, Description):
         clusters_of(result)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("neotag.report", "."),
@@ -78,7 +79,7 @@ def clusters_of(result: Result) -> Cover:
     cover = result.clustering if isinstance(result, Explanation) else result
     if not isinstance(cover, Cover):
         raise InputError(
-            f"Only the result of cluster or explain is drawn on data; this is of the kind {result.kind}."
+            f"Only a result of describe, cluster or explain is drawn on data, not a {result.kind}."
         )
     return cover
 

@@ -3,10 +3,12 @@
 from typing import Any
 
 from neotag.errors import TooLargeError
+from neotag.io.paper_tables import rules_frame
 from neotag.labels import counted, preview
 from neotag.problems import ClusteringProblem
+from neotag.problems.attributes import is_graph
 from neotag.report import curves, grids, maps, matrices
-from neotag.report.content import Fold, Picture, Section, id_folds, number, picture, settings, table
+from neotag.report.content import Fold, Listing, Section, id_folds, number, picture, settings, table
 from neotag.report.evidence import k_evidence
 from neotag.report.inputs import cover_of, membership_of
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
@@ -33,11 +35,17 @@ _METRICS = {
 def sections(result: Result, data: Any) -> list[Section]:
     if isinstance(result, Explanation):
         tags = [] if result.description is None else [_tags(result.description)]
-        return [*_choices(result), _clusters(result, data), *tags, *_convergence(result.clustering)]
+        return [
+            *_rules(result.description),
+            *_choices(result),
+            _clusters(result, data),
+            *tags,
+            *_convergence(result.clustering),
+        ]
     if isinstance(result, Cover):
         return [_clusters(result, data), *_convergence(result)]
     if isinstance(result, Description):
-        return [_tags(result)]
+        return [*_rules(result, data), _tags(result)]
     if isinstance(result, Relaxation):
         return [_relaxation(result), *_convergence(result)]
     if isinstance(result, Tradeoff):
@@ -81,6 +89,27 @@ def _solver(result: Result) -> str:
     return f"Solver: {result.solver.name} ({result.solver.reason}).{early}"
 
 
+def _rules(description: Description | None, data: Any = None) -> list[Section]:
+    """What the page leads with: each cluster's rules in words, and how well they pick it out."""
+    if description is None or not description.descriptors:
+        return []
+    text = ["An item matches a cluster if it meets any of its rules."]
+    if description.descriptor_scores:
+        text[0] += (
+            " Precision is the share of the matched items that are members, recall the share of the members"
+            " that are matched, and F1 their harmonic mean. F1 (all) is that of matching every item."
+        )
+        text += [description.verdict, *map(str, description.checks)]
+    section = Section("What each cluster is", text=text, table=_rules_table(description))
+    _draw_on(section, description, data)
+    return [section]
+
+
+def _rules_table(description: Description) -> Listing:
+    frame = rules_frame(description)
+    return table(frame, dict.fromkeys(frame.columns[3:], ".2f"))
+
+
 def _choices(result: Explanation) -> list[Section]:
     lines = [*map(str, result.choices), *[f"The same result: {result.command}"] * bool(result.command)]
     return [Section("What was chosen", text=lines)] if lines else []
@@ -102,11 +131,7 @@ def _clusters(result: Cover | Explanation, data: Any) -> Section:
     if len(cover.stages) > 1:
         stages = "; ".join(f"{stage} {number(value)}" for stage, value in cover.stages.items())
         section.text.append(f"The objective at each stage: {stages}.")
-    if data is not None:
-        try:
-            section.pictures.append(_on_the_data(result, data))
-        except TooLargeError as error:
-            section.text.append(f"The graph is not drawn. {error}")
+    _draw_on(section, result, data)
     if shared:
         section.pictures += [
             picture("How much of each cluster is its own.", grids.members, cover),
@@ -126,13 +151,24 @@ def _clusters(result: Cover | Explanation, data: Any) -> Section:
     return section
 
 
-def _on_the_data(result: Cover | Explanation, data: Any) -> Picture:
-    kind = data.source if isinstance(data, ClusteringProblem) else cover_of(result).parameters.get("data")
-    if kind == "graph":
-        return picture(
-            "The clusters on the graph. The layout uses the edges alone.", maps.graph, result, data
-        )
-    return picture("The clusters on the data.", maps.scatter, result, data)
+def _draw_on(section: Section, result: Cover | Explanation | Description, data: Any) -> None:
+    if data is None:
+        return
+    if isinstance(data, ClusteringProblem):
+        on_graph = data.source == "graph"
+    elif isinstance(result, Description):
+        on_graph = is_graph(data)
+    else:
+        on_graph = cover_of(result).parameters.get("data") == "graph"
+    caption = (
+        "The clusters on the graph. The layout uses the edges alone."
+        if on_graph
+        else "The clusters on the data."
+    )
+    try:
+        section.pictures.append(picture(caption, maps.graph if on_graph else maps.scatter, result, data))
+    except TooLargeError as error:
+        section.text.append(f"The graph is not drawn. {error}")
 
 
 def _tags(description: Description, title: str = "Tags") -> Section:
@@ -146,7 +182,8 @@ def _tags(description: Description, title: str = "Tags") -> Section:
     members, forgotten = sum(description.sizes.values()), sum(map(len, description.forgotten.values()))
     figures["tags"] = number(sum(map(len, description.descriptors.values())))
     figures["members covered"] = f"{members - forgotten:,} of {members:,}"
-    section.table = table(description.summary())
+    if title != "Tags":  # one of several, with no section for its rules
+        section.table = _rules_table(description)
     if description.tag_coverage:
         caption = "How common each chosen tag is in every cluster. A telling tag is dark only in its frame."
         section.pictures.append(picture(caption, grids.tags, description))
@@ -217,5 +254,5 @@ def _tradeoff(result: Tradeoff) -> Section:
         )
     for point in answered:
         budget = number(point.parameters["formulation_options"]["budget"])
-        section.folds.append(Fold(f"The tags at a budget of {budget}", table(point.summary())))
+        section.folds.append(Fold(f"The tags at a budget of {budget}", _rules_table(point)))
     return section

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag import plugins
@@ -10,7 +11,14 @@ from neotag.results.base import Result
 from neotag.results.conflict import Conflict
 from neotag.results.rules import Condition, Rule
 from neotag.results.saved import ClusterName, Item, Tag
-from neotag.results.scores import CrossValidation, DescriptorScore, ShuffleTest, TagScore, score_frame
+from neotag.results.scores import (
+    CrossValidation,
+    DescriptorScore,
+    ShuffleTest,
+    TagScore,
+    mean_f1,
+    score_frame,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,6 +36,7 @@ class Description(Result):
     descriptors : the chosen tags of each cluster; a rule that is more than one tag is given as text.
     rules : the same as `Rule` objects. A descriptor matches the items that meet any of its rules.
     conditions : if made from a table, the ``column``, ``operator`` and ``value`` of each tag of the rules.
+    members : the clusters that were described, so that the result can be drawn on its data.
     forgotten : the members of each cluster that its descriptor does not match.
     descriptor_scores : precision, recall and F1 of each whole descriptor, beside matching every item.
     cross_validation, shuffle_test : if `describe` was given `folds`, or `shuffles`.
@@ -51,6 +60,7 @@ class Description(Result):
     conflict: Conflict | None = None
     forget_budgets: Mapping[ClusterName, int] | None = None
     rules: Mapping[ClusterName, tuple[Rule, ...]] = field(default_factory=dict)
+    members: Mapping[ClusterName, tuple[Item, ...]] = field(default_factory=dict)
     conditions: Mapping[str, Mapping[str, Any]] | None = None
     descriptor_scores: Mapping[ClusterName, DescriptorScore] = field(default_factory=dict)
     cross_validation: CrossValidation | None = None
@@ -91,6 +101,19 @@ class Description(Result):
         clusters : their true clusters, in any form that `DescriptionProblem.from_tags` or `from_table` takes.
         """
         return score_frame(plugins.load(f"{_PREDICTION}:score")(self, new, clusters))
+
+    @property
+    def verdict(self) -> str:
+        """The mean F1 beside that of matching everything, as a sentence; empty without scores."""
+        if not (scores := self.descriptor_scores):
+            return ""
+        baseline = fmean(score.baseline_f1 for score in scores.values())
+        return f"Mean F1: {mean_f1(scores):.2f}, where matching all items gives {baseline:.2f}."
+
+    @property
+    def checks(self) -> tuple[CrossValidation | ShuffleTest, ...]:
+        """The tests that were asked for. `str` gives each as a sentence."""
+        return tuple(check for check in (self.cross_validation, self.shuffle_test) if check is not None)
 
     def in_words(self, cluster: ClusterName) -> str:
         """A cluster's rules as one phrase, such as ``(jazz and not chess) or piano``."""

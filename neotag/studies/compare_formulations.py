@@ -10,6 +10,7 @@ import pandas as pd
 from neotag.api.description import describe
 from neotag.control import Progress
 from neotag.errors import SolverUnavailableError
+from neotag.io.table_text import frame_of
 from neotag.models.description.built_in import Basic, CoverOrForget, MinForget, MinOverlap
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.formulation import Formulation
@@ -19,7 +20,6 @@ from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.studies.figures import description_figures
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
-from neotag.studies.tables import frame_of
 from neotag.studies.timing import preload, timed
 
 DEFAULT_FORGET = "5%"
@@ -27,7 +27,7 @@ DEFAULT_FORMULATIONS = (Basic(), MinOverlap(), CoverOrForget(DEFAULT_FORGET), Mi
 _MILP_SOLVERS = ("highs", "cbc", "glpk")
 _COLUMNS = (
     *("formulation", "solver", "status", "objective", "bound"),
-    *("tags", "forgotten", "coverage", "agreement", "seconds", "note"),
+    *("tags", "forgotten", "coverage", "descriptor_f1", "agreement", "seconds", "note"),
 )
 
 

@@ -11,6 +11,7 @@ from neotag.api.clustering import cluster, cover_from, estimate_parameters, rela
 from neotag.api.clustering_setup import known_truth
 from neotag.control import Progress, Run
 from neotag.evaluation import metrics
+from neotag.io.table_text import frame_of
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
@@ -19,7 +20,6 @@ from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import RelaxingMethod
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, shape_figures
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
-from neotag.studies.tables import frame_of
 from neotag.studies.timing import preload, timed
 
 DEFAULT_METHODS = ("sdp", "alm", "lowrank", "iterative")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
+from neotag.results.scores import mean_f1
 
 TRUTH_SCORES = ("f1", "f1_truth", "f1_control", "overlapping_nmi", "omega")
 SHAPE = ("largest", "median", "smallest", "modularity")
@@ -16,6 +17,9 @@ def description_figures(result: Description) -> dict[str, Any]:
         "tags": sum(map(len, result.descriptors.values())),
         "forgotten": forgotten,
         "coverage": 1 - forgotten / sum(result.sizes.values()),
+        **({"descriptor_f1": mean_f1(result.descriptor_scores)} if result.descriptor_scores else {}),
+        **({"held_out_f1": result.cross_validation.f1} if result.cross_validation else {}),
+        **({"p_value": result.shuffle_test.p_value} if result.shuffle_test else {}),
     }
 
 

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from neotag.control import Progress
+from neotag.io.table_text import frame_of
 from neotag.results import Result, StopReason
-from neotag.studies.tables import frame_of
 
 AnyResult = TypeVar("AnyResult", bound=Result)
 

@@ -14,6 +14,7 @@ from neotag.errors import InputError
 from neotag.io.atomic import check_writable
 from neotag.io.result_files import load, save
 from neotag.io.source import FilePath
+from neotag.io.table_text import frame_of, write_table
 from neotag.options import positive_whole
 from neotag.results import Result, StopReason
 from neotag.studies.datasets import Dataset, read_dataset
@@ -24,14 +25,13 @@ from neotag.studies.sweeps.on_dask import run_on_dask
 from neotag.studies.sweeps.sources import digests
 from neotag.studies.sweeps.study import Study, load_study
 from neotag.studies.sweeps.worker import Failure
-from neotag.studies.tables import frame_of, write_table
 from neotag.studies.tasks import SETTINGS
 
 TABLE_NAME = "runs.csv"
 _FIGURES = (
     *("objective", "bound", "violation", "cover_objective", "normalized_cut", "unassigned"),
     *(*SHAPE, "estimated_k", "estimated_overlap", "estimated_outliers"),
-    *(*TRUTH_SCORES, "tags", "forgotten", "coverage"),
+    *(*TRUTH_SCORES, "tags", "forgotten", "coverage", "descriptor_f1", "held_out_f1", "p_value"),
 )
 _RECORD = ("solved_by", "stop_reason", "seconds", "error", "file")
 _MAX_NOTES = 10

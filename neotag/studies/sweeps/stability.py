@@ -9,9 +9,9 @@ import pandas as pd
 from neotag.errors import InputError
 from neotag.evaluation.metrics import omega
 from neotag.io.result_files import load
+from neotag.io.table_text import frame_of, records
 from neotag.results import Cover, Explanation
 from neotag.studies.figures import SHAPE, cover_figures
-from neotag.studies.tables import frame_of, records
 
 # The pairs grow with the square of this.
 MAX_SEEDS_COMPARED = 20

@@ -24,7 +24,10 @@ _SIX_DECIMALS = re.compile(
     r"relaxed|rounded|refined|(cover_)?objective.*|bound|normalized_cut.*|(published_)?(sdp|lowrank)"
 )
 _EXPONENT = re.compile(r".*violation|gap_to_sdp")
-_SCORE = re.compile(r".*seconds|agreement.*|stability.*|coverage|f1.*|omega|overlapping_nmi|modularity.*")
+_SCORE = re.compile(
+    r".*seconds|agreement.*|stability.*|coverage|(baseline_)?precision|recall|(\w+_)?f1.*|omega|overlapping_nmi|modularity.*"
+)
+_FOR_A_PAPER = re.compile(r"Precision|Recall|F1.*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # An underscore inside a word is not emphasis, so column names stay readable.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")
@@ -52,6 +55,8 @@ def _number_format(column: str, values: list[float]) -> Callable[[float], str]:
     """How a column's numbers are rounded for reading."""
     if _EXPONENT.fullmatch(column):
         return lambda value: f"{value:.1e}" if value else "0"
+    if _FOR_A_PAPER.fullmatch(column):
+        return "{:.2f}".format
     if _SCORE.fullmatch(column):
         return "{:.3f}".format
     counts = column in ("objective", "bound") and all(value.is_integer() for value in values)

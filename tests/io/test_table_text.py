@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 import neotag
 from neotag.io.spreadsheet_text import restore
-from neotag.studies.tables import frame_of, write_table
+from neotag.io.table_text import frame_of, write_table
 
 AWKWARD = [
     "=1+1",

@@ -1,0 +1,83 @@
+"""A description as a table for a paper, in Markdown or LaTeX."""
+
+import re
+
+import pandas as pd
+
+from neotag.io.table_text import format_table
+from neotag.labels import Label
+from neotag.results import Description
+
+_HEADINGS = {
+    "cluster": "Cluster",
+    "size": "Size",
+    "tags": "Rules",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "baseline_f1": "F1 (all)",
+    "held_out_f1": "F1 (held out)",
+}
+# LaTeX does not wrap a cell, so a descriptor goes on in further rows, which fit an article's page.
+_LINE_CHARACTERS = 26
+_SIGNS = {r"\\ensuremath\{<\}=": r"$\\leq$", " != ": r" $\\neq$ "}
+
+
+def rules_frame(description: Description) -> pd.DataFrame:
+    """A row for each cluster, with its rules in words and their scores, under headings for readers."""
+    table = description.summary().drop(columns="forgotten").astype({"cluster": str})
+    return table.assign(tags=list(map(description.in_words, description.descriptors))).rename(
+        columns=_HEADINGS
+    )
+
+
+def paper_table(description: Description, format: str) -> str:
+    """`rules_frame` as "markdown" or "latex", with a caption that explains it."""
+    if not description.descriptors:
+        return f"There is no description: the status is {description.status}."
+    table = rules_frame(description)
+    if format == "latex":
+        table["Rules"] = [_lines(description, name) for name in description.descriptors]
+        table = table.explode("Rules").astype({"Size": "Int64"})
+        table.loc[table.index.duplicated(), table.columns != "Rules"] = None
+    text = format_table(table, format)
+    if format != "latex":
+        return f"{text}\n\n{_caption(description)}"
+    for spelt, sign in _SIGNS.items() if description.conditions else ():
+        text = re.sub(spelt, sign, text)
+    caption = rf"\caption{{{_caption(description)}}}"
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs}",
+            r"\begin{table}",
+            r"\centering\small",
+            caption,
+            text,
+            r"\end{table}",
+        ]
+    )
+
+
+def _lines(description: Description, cluster: Label) -> list[str]:
+    """The descriptor, broken only before an "or" or an "and". A rule of several conditions starts a line."""
+    rules, lines = description.rules[cluster], []
+    for at, rule in enumerate(rules):
+        parts = [*map(str, rule.all), *(f"not {tag}" for tag in rule.none)]
+        parts = [parts[0], *(f"and {part}" for part in parts[1:])]
+        if len(parts) > 1 < len(rules):
+            parts = [f"({parts[0]}", *parts[1:-1], f"{parts[-1]})"]
+        for place, part in enumerate([f"or {parts[0]}" if at else parts[0], *parts[1:]]):
+            if lines and (place or len(parts) == 1) and len(lines[-1]) + len(part) < _LINE_CHARACTERS:
+                lines[-1] += f" {part}"
+            else:
+                lines.append(part)
+    return lines or [description.in_words(cluster)]
+
+
+def _caption(description: Description) -> str:
+    sentences = ["An item matches a cluster if it meets any of its rules."]
+    if description.descriptor_scores:
+        sentences.append(
+            "Scores are on the items that were described; F1 (all) is that of matching every item."
+        )
+    return " ".join([*sentences, *map(str, description.checks)])
