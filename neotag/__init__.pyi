@@ -29,6 +29,7 @@ from .io.frames import read_table as read_table
 from .io.graphs import read_graph as read_graph
 from .io.result_files import load as load
 from .io.result_files import save as save
+from .io.table_text import format_table as format_table
 from .io.tags import read_tags as read_tags
 from .io.vectors import read_vectors as read_vectors
 from .models.clustering.constraints.base import ClusterConstraint as ClusterConstraint
@@ -68,7 +69,6 @@ from .solvers.milp.base import Outcome as Outcome
 from .studies.comparison import compare as compare
 from .studies.sweeps.runner import sweep as sweep
 from .studies.sweeps.stability import stability as stability
-from .io.table_text import format_table as format_table
 
 __version__: str
 from .solvers.clustering.base import ClusteringMethod as ClusteringMethod

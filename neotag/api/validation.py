@@ -18,7 +18,7 @@ from neotag.results.scores import CrossValidation, ShuffleTest, mean_f1
 from neotag.solvers.base import Settings
 from neotag.solvers.description import pipeline
 from neotag.solvers.description.base import Guidance
-from neotag.solvers.description.search.solver import LocalSearch
+from neotag.solvers.description.local_search import LocalSearch
 
 _SIGNIFICANCE = 0.05
 

@@ -21,7 +21,7 @@ BUILT_IN = {
     "glpk": "neotag.solvers.milp.glpk:Glpk",
     "enumerate": "neotag.solvers.description.enumeration:Enumerate",
     "twosat": "neotag.solvers.description.twosat:TwoSat",
-    "search": "neotag.solvers.description.search.solver:LocalSearch",
+    "search": "neotag.solvers.description.local_search:LocalSearch",
     "scs": "neotag.solvers.sdp:Scs",
     "admm": "neotag.solvers.sdp:AdmmSolver",
     "clarabel": "neotag.solvers.sdp:Clarabel",

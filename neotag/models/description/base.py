@@ -53,13 +53,13 @@ class Goal(Part):
 class Clause(NamedTuple):
     """The least part of a constraint that a conflict can name, such as one Apart pair."""
 
-    constraint: "Constraint"
+    constraint: "DescriptionConstraint"
     tags: tuple[int, ...] = ()
     cluster: int | None = None
     limit: float | None = None
 
 
-class Constraint(Part):
+class DescriptionConstraint(Part):
     """A requirement on a selection: its data, its Pyomo rows, its check and its sentence in a conflict.
 
     Attributes

@@ -10,16 +10,16 @@ from typing import TypeAlias
 import pyomo.environ as pyo
 
 from neotag.models.description import constraints
-from neotag.models.description.base import Constraint, Goal
+from neotag.models.description.base import DescriptionConstraint, Goal
 from neotag.models.description.components import Model, choice, covering, descriptor, minimize, total, uses
 from neotag.models.description.goals import Forgotten, Overlap, Tags
 from neotag.models.description.values import real, whole
 
-__all__ = ["Constraint", "Goal", "covering", "descriptor", "real", "total", "uses", "whole"]
+__all__ = ["DescriptionConstraint", "Goal", "covering", "descriptor", "real", "total", "uses", "whole"]
 
 Block: TypeAlias = Callable[[Model], None]
 
-cover: Block = constraints.Cover.rows
+cover: Block = constraints.FullCover.rows
 cover_or_forget: Block = Forgotten.rows
 forget_limit: Block = constraints.ForgetLimit.rows
 use_limit: Block = constraints.UseLimit.rows
@@ -33,7 +33,7 @@ LIBRARY = frozenset(
         Tags,
         Forgotten,
         Overlap,
-        constraints.Cover,
+        constraints.FullCover,
         constraints.ForgetLimit,
         constraints.TagLimit,
         constraints.SharedLimit,

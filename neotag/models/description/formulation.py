@@ -11,10 +11,10 @@ from neotag.errors import InputError
 from neotag.labels import Label, spell
 from neotag.models.description import blocks as library
 from neotag.models.description import ties, values
-from neotag.models.description.base import Constraint, Part
+from neotag.models.description.base import DescriptionConstraint, Part
 from neotag.models.description.blocks import Block
 from neotag.models.description.components import Model, chosen_pairs
-from neotag.models.description.constraints import ALWAYS, ON_REQUEST, Cover, SharedLimit, UseLimit
+from neotag.models.description.constraints import ALWAYS, ON_REQUEST, FullCover, SharedLimit, UseLimit
 from neotag.models.description.goals import Forgotten, Tags
 from neotag.models.description.specification import Specification
 from neotag.problems import DescriptionProblem
@@ -147,7 +147,7 @@ class Formulation(metaclass=_TakesLimits):
         """Whether a constraint or goal is among its `blocks`, or among the limits that it was given."""
         return kind in self._listed()
 
-    def asked_for(self, spec: Specification) -> list[Constraint]:
+    def asked_for(self, spec: Specification) -> list[DescriptionConstraint]:
         """The constraints that the caller gave. They hold even if `model` switches inherited rows off."""
         kinds = [*ALWAYS, *(ON_REQUEST[name] for name, _ in self._limits)]
         given = spec.having(self._part(UseLimit, spec.problem, unlimited=True))
@@ -197,8 +197,9 @@ class Formulation(metaclass=_TakesLimits):
     def _listed(self) -> list[Any]:
         """`blocks`, with each constraint or goal as its class, and then the limits that were given."""
         listed = list(map(_kind_of, self.blocks))
-        if Cover in listed and Forgotten in listed:  # both declare the cover rows, and the later one counts
-            listed.remove(min(Cover, Forgotten, key=listed.index))
+        # Both declare the cover rows, and the later one counts.
+        if FullCover in listed and Forgotten in listed:
+            listed.remove(min(FullCover, Forgotten, key=listed.index))
         # With a model of its own, a class may mean something else by an attribute such as `budget`.
         given = (
             dict(self._limits) if self._has_own_model() else {n: getattr(self, n, None) for n in ON_REQUEST}

@@ -6,8 +6,8 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from neotag.models.description.base import Constraint, Goal, Part
-from neotag.models.description.constraints import Cover, ForgetLimit, Implies, Required
+from neotag.models.description.base import DescriptionConstraint, Goal, Part
+from neotag.models.description.constraints import ForgetLimit, FullCover, Implies, Required
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.statistics import cluster_sizes
 from neotag.problems import DescriptionProblem
@@ -51,8 +51,8 @@ class Specification:
         return self.own_model is None and all(type(part) in understood for part in self.parts)
 
     @property
-    def constraints(self) -> list[Constraint]:
-        return [part for part in self.parts if isinstance(part, Constraint)]
+    def constraints(self) -> list[DescriptionConstraint]:
+        return [part for part in self.parts if isinstance(part, DescriptionConstraint)]
 
     @property
     def totals(self) -> dict[str, Goal]:
@@ -68,7 +68,7 @@ class Specification:
     def max_forgotten(self) -> np.ndarray:
         """For each cluster, how many members may stay uncovered."""
         sizes, limit = cluster_sizes(self.problem), self.get(ForgetLimit)
-        return 0 * sizes if self.get(Cover) else limit.max_forgotten if limit else sizes
+        return 0 * sizes if self.get(FullCover) else limit.max_forgotten if limit else sizes
 
     def faults(self, selection: Pairs) -> Iterator[str]:
         for constraint in self.constraints:

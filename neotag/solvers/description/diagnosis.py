@@ -14,7 +14,7 @@ import numpy as np
 from neotag.evaluation.description import reject
 from neotag.labels import Label, spell
 from neotag.models.description.base import Clause
-from neotag.models.description.constraints import Banned, Cover, ForgetLimit, Implies
+from neotag.models.description.constraints import Banned, ForgetLimit, FullCover, Implies
 from neotag.models.description.goals import Forgotten, Overlap
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope, uncovered
@@ -39,7 +39,7 @@ _WORK_OF_ANY_TEST, _WORK_OF_A_MILP, _NONZEROS_PER_WORK_WITHOUT_MILP = 150, 400, 
 def forget_budgets(spec: Specification, settings: Settings) -> dict[Label, int] | None:
     """How many members of each cluster a checked answer forgets, when it forgets as few as were found."""
     policy, problem = settings.run.policy, spec.problem
-    spec = spec.having(Forgotten(), without=(Cover, ForgetLimit), goals=("forgotten",))
+    spec = spec.having(Forgotten(), without=(FullCover, ForgetLimit), goals=("forgotten",))
     large = spec.is_made_of(UNDERSTOOD) and problem.incidence.nnz > 2 * policy.easy_nonzeros
     limited = replace(settings, options={}, node_limit=policy.diagnosis_nodes)
     with settings.run.share(policy.forget_budgets_share):
@@ -147,7 +147,7 @@ def conflict(spec: Specification, settings: Settings) -> Conflict:
 
 def _liftable(spec: Specification) -> list:
     """What each cluster must cover is told by the conflict's members, not by a clause."""
-    return [each for each in spec.constraints if type(each) not in (Cover, ForgetLimit)]
+    return [each for each in spec.constraints if type(each) not in (FullCover, ForgetLimit)]
 
 
 def _clauses(spec: Specification) -> list[Clause]:

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neotag.control import Run
-from neotag.models.description.constraints import ALWAYS, Cover, SharedLimit, TagLimit
+from neotag.models.description.constraints import ALWAYS, FullCover, SharedLimit, TagLimit
 from neotag.models.description.goals import Tags
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
@@ -31,10 +31,10 @@ _STEPS_FOR_A_FIRST_ANSWER = 20_000
 class Enumerate(DescriptionSolver):
     name = "enumerate"
     takes = "bounded, with any constraints; best for a few clusters and short descriptors"
-    understands = (Tags, Cover, TagLimit, SharedLimit, *ALWAYS)
+    understands = (Tags, FullCover, TagLimit, SharedLimit, *ALWAYS)
 
     def refusal(self, spec: Specification) -> str | None:
-        if not (spec.get(TagLimit) and spec.get(Cover) and spec.goals == ("tags",)):
+        if not (spec.get(TagLimit) and spec.get(FullCover) and spec.goals == ("tags",)):
             return "tries every short descriptor, so it needs the formulation bounded, or basic with max_tags"
         return super().refusal(spec)
 

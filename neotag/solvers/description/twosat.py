@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from neotag.models.description.constraints import ALWAYS, Cover
+from neotag.models.description.constraints import ALWAYS, FullCover
 from neotag.models.description.goals import Tags
 from neotag.models.description.specification import Specification
 from neotag.results import Status
@@ -19,10 +19,10 @@ from neotag.solvers.description.greedy import without_spare_tags
 class TwoSat(DescriptionSolver):
     name = "twosat"
     takes = "feasibility, with two clusters and at most two tags an item"
-    understands = (Tags, Cover, *ALWAYS)
+    understands = (Tags, FullCover, *ALWAYS)
 
     def refusal(self, spec: Specification) -> str | None:
-        if spec.goals or not spec.get(Cover):
+        if spec.goals or not spec.get(FullCover):
             return "only decides whether a description exists, so it needs the formulation feasibility"
         if len(spec.problem.cluster_names) != 2:
             return f"needs exactly two clusters, and there are {len(spec.problem.cluster_names):,}"

@@ -3,8 +3,8 @@
 from neotag.models.description.constraints.apart import Apart
 from neotag.models.description.constraints.banned import Banned
 from neotag.models.description.constraints.budget import Budget
-from neotag.models.description.constraints.cover import Cover
 from neotag.models.description.constraints.forget_limit import ForgetLimit
+from neotag.models.description.constraints.full_cover import FullCover
 from neotag.models.description.constraints.implies import Implies
 from neotag.models.description.constraints.required import Required
 from neotag.models.description.constraints.shared_limit import SharedLimit
@@ -17,8 +17,8 @@ __all__ = [
     "Apart",
     "Banned",
     "Budget",
-    "Cover",
     "ForgetLimit",
+    "FullCover",
     "Implies",
     "Required",
     "SharedLimit",

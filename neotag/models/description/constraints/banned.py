@@ -8,7 +8,7 @@ import numpy as np
 import pyomo.environ as pyo
 
 from neotag.models.description import statistics, values
-from neotag.models.description.base import Clause, Constraint, cluster_name, named_pairs, tag_name
+from neotag.models.description.base import Clause, DescriptionConstraint, cluster_name, named_pairs, tag_name
 from neotag.models.description.components import Model
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope
@@ -16,7 +16,7 @@ from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True, eq=False)
-class Banned(Constraint):
+class Banned(DescriptionConstraint):
     keywords: ClassVar = {"banned": values.marked_tags, "min_lift": values.optional(values.real)}
     sentence = "cluster {cluster} may not have {0} (banned, or below the least lift)"
     is_ceiling = True

@@ -9,7 +9,7 @@ import pyomo.environ as pyo
 
 from neotag.labels import preview
 from neotag.models.description import values
-from neotag.models.description.base import Constraint
+from neotag.models.description.base import DescriptionConstraint
 from neotag.models.description.components import Model
 from neotag.models.description.goals import Tags
 from neotag.models.description.pairs import Pairs
@@ -20,7 +20,7 @@ BUDGET_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Budget(Constraint):
+class Budget(DescriptionConstraint):
     keywords: ClassVar = {"budget": values.real, **Tags.keywords}
     sentence = "the tags may cost at most {limit}"
     is_ceiling = True

@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 from neotag.errors import InputError
 from neotag.labels import counted, preview
 from neotag.models.description import statistics, values
-from neotag.models.description.base import Constraint, cluster_name
+from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.components import Model, forgotten_among
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope, uncovered
@@ -19,7 +19,7 @@ from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True, eq=False)
-class ForgetLimit(Constraint):
+class ForgetLimit(DescriptionConstraint):
     keywords: ClassVar = dict.fromkeys(("forget", "min_coverage"), values.optional(values.amounts))
     sentence = "cluster {cluster} may forget at most {limit} of its members"
 

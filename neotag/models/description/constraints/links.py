@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from neotag.models.description import values
-from neotag.models.description.base import Clause, Constraint
+from neotag.models.description.base import Clause, DescriptionConstraint
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope
 from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True, eq=False)
-class LinkConstraint(Constraint):
+class LinkConstraint(DescriptionConstraint):
     links: np.ndarray  # a row (a, b) for each pair of tags
 
     @staticmethod

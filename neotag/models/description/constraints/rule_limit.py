@@ -11,7 +11,7 @@ import pyomo.environ as pyo
 
 from neotag.labels import counted
 from neotag.models.description import values
-from neotag.models.description.base import Constraint, cluster_name
+from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.candidates import as_rule, rules_of
 from neotag.models.description.components import Model, total
 from neotag.models.description.constraints.implies import Implies
@@ -23,7 +23,7 @@ from neotag.results.rules import Condition
 
 
 @dataclass(frozen=True, eq=False)
-class RuleLimit(Constraint):
+class RuleLimit(DescriptionConstraint):
     """The other constraints bind the tags that a descriptor's rules mention, as present or as absent."""
 
     keywords: ClassVar = {

@@ -9,7 +9,7 @@ import pyomo.environ as pyo
 
 from neotag.labels import counted
 from neotag.models.description import values
-from neotag.models.description.base import Constraint, cluster_name
+from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.components import Model, total, uses
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope
@@ -17,7 +17,7 @@ from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True)
-class SharedLimit(Constraint):
+class SharedLimit(DescriptionConstraint):
     keywords: ClassVar = {"max_shared": values.whole}
     sentence = "two descriptors may share at most {limit} of the tags"
     is_ceiling = True

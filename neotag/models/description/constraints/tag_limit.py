@@ -9,14 +9,14 @@ import pyomo.environ as pyo
 
 from neotag.labels import preview
 from neotag.models.description import values
-from neotag.models.description.base import Constraint, cluster_name
+from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.components import Model, descriptor, total
 from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True)
-class TagLimit(Constraint):
+class TagLimit(DescriptionConstraint):
     keywords: ClassVar = {"max_tags": values.whole}
     sentence = "a descriptor may have at most {limit} of the tags"
     is_ceiling = True

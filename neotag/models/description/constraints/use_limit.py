@@ -9,7 +9,7 @@ import pyomo.environ as pyo
 
 from neotag.labels import preview
 from neotag.models.description import values
-from neotag.models.description.base import Clause, Constraint, tag_name
+from neotag.models.description.base import Clause, DescriptionConstraint, tag_name
 from neotag.models.description.components import Model, total, uses
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope
@@ -17,7 +17,7 @@ from neotag.problems import DescriptionProblem
 
 
 @dataclass(frozen=True, eq=False)
-class UseLimit(Constraint):
+class UseLimit(DescriptionConstraint):
     keywords: ClassVar = {"max_uses": values.optional(values.whole_for_each)}
     sentence = "{0} may describe at most {limit} of the clusters"
     is_ceiling = True

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pyomo.environ as pyo
 
-from neotag.models.description.base import Constraint
+from neotag.models.description.base import DescriptionConstraint
 from neotag.models.description.components import Model, covering, total
 from neotag.models.description.constraints.forget_limit import ForgetLimit
 from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
 
 
-class Cover(Constraint):
+class FullCover(DescriptionConstraint):
     @classmethod
     def rows(cls, model: Model) -> None:
         """sum of x_cj over the tags j of i >= 1, for each member i of each cluster c."""
