@@ -1,5 +1,7 @@
 """The clock, progress and Ctrl-C of one call, shared by all its stages."""
 
+import contextvars
+import copy
 import math
 import numbers
 import signal
@@ -7,15 +9,19 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypeVar
 
 from neotag.errors import InputError, NeotagWarning
 from neotag.policy import Policy
 
 Progress: TypeAlias = Callable[[str, str], None]
 """Called with the stage and a short detail, such as ``("relax", "step 200, violation 3e-03")``."""
+
+Found = TypeVar("Found")
+WATCHED_THREAD = "neotag-watched"
 
 
 class StopReason(StrEnum):
@@ -63,6 +69,7 @@ class Run:
         self._stages: dict[str, float] = {}
         self._open: list[str] = []
         self._previous_handler: Any = None
+        self._abandoned = False
 
     def __enter__(self) -> Self:
         # A program that handles or ignores SIGINT itself is left to do so.
@@ -87,6 +94,8 @@ class Run:
 
     @property
     def should_stop(self) -> bool:
+        if self._abandoned:
+            raise TimeoutError  # nobody waits for this work any more
         out_of_time = self.remaining == 0
         self.timed_out |= out_of_time
         return self.interrupted or out_of_time
@@ -113,6 +122,29 @@ class Run:
             yield
         finally:
             self._deadline = deadline
+
+    def watch(self, work: Callable[["Run"], Found]) -> Found | None:
+        """Do work whose single steps are too long to stop it on time. None if it had to be left behind.
+
+        It runs in a thread with a copy of this run, and when left behind ends at its next `should_stop`.
+        """
+        inner, pool = copy.copy(self), ThreadPoolExecutor(1, WATCHED_THREAD)
+        inner.notes, inner._stages, inner._open = [*self.notes], {**self._stages}, [*self._open]
+        future, stopped = pool.submit(contextvars.copy_context().run, work, inner), math.inf
+        try:
+            while not wait([future], timeout=0.05).done:
+                inner.interrupted = self.interrupted
+                if self.should_stop:
+                    stopped = min(stopped, time.perf_counter())
+                # The longer it has worked, the more there is to lose.
+                grace = self.policy.grace_seconds + 0.03 * (stopped - self._started)
+                if time.perf_counter() > stopped + grace:
+                    return None
+        finally:
+            inner._abandoned, inner._progress = True, None
+            pool.shutdown(wait=False)
+        self.notes, self._stages, self.timed_out = inner.notes, inner._stages, inner.timed_out
+        return future.result()
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:

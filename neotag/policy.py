@@ -26,6 +26,16 @@ class Policy:
     # Where admm only serves rounding or a bound: its steps times the entries of X, within a range of steps.
     admm_work: float = 5e8
     admm_step_range: tuple[int, int] = (150, 2_000)
+    # `multilevel` takes graphs and vectors from so many items, and either from so many items x clusters.
+    # Below that, and where items are in more clusters than this on average, low-rank finds better covers.
+    multilevel_nodes: int = 2_000
+    multilevel_vectors: int = 10_000
+    multilevel_cells: int = 250_000
+    multilevel_memberships: float = 2.0
+    # From so many items x clusters, one step of a dense method may outlast the time limit. The method is
+    # then left behind so many seconds after the limit, and `multilevel` gets as many for a cover.
+    watched_cells: int = 1_000_000
+    grace_seconds: float = 0.4
     # The method's share; the rest is for refining its cover and for the bound.
     method_share: float = 0.7
     # In `explain`, the share of clustering; the rest is for describing.

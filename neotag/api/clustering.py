@@ -18,12 +18,13 @@ from neotag.errors import InputError
 from neotag.evaluation import metrics
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
-from neotag.results import Cover, Relaxation, StopReason
+from neotag.results import Cover, Relaxation, SolverChoice, StopReason
 from neotag.solvers.clustering import pipeline
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
 from neotag.solvers.clustering.constrained.feasibility import NoCover
+from neotag.solvers.clustering.methods.multilevel import method as multilevel
 from neotag.solvers.clustering.methods.sdp import low_rank_cover
-from neotag.solvers.clustering.task import Relaxed
+from neotag.solvers.clustering.task import Draft, Relaxed, Task
 from neotag.solvers.threads import Workers
 
 
@@ -52,7 +53,13 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
             return no_cover(failure, choice, method.name)
         refined = method.refined if options.refine is None else options.refine
         bounded = problem.n <= run.policy.sdp_items if options.bound is None else options.bound
-        draft = pipeline.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
+
+        def solve(task: Task) -> Draft:
+            return pipeline.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
+
+        draft = solve(task) if method.cells(task.problem) < problem.n * problem.k else task.in_time(solve)
+        if draft is None:
+            draft, choice = _last_resort(task, method.name)
         used = parameters(task.problem, replace(options, refine=refined, bound=bounded), method.name)
         cover = checked_cover(task, draft, solver=choice, parameters=used)
         if truth is not None:
@@ -60,6 +67,17 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
                 scores = metrics.compare_with_truth(cover, truth, problem.input_ids)
             cover = replace(cover, metrics={**cover.metrics, **scores}, seconds=run.seconds())
         return cover
+
+
+def _last_resort(task: Task, method: str) -> tuple[Draft, SolverChoice]:
+    """Some valid cover, at once."""
+    why = f"{method} had no cover yet when the run was stopped"
+    task.run.note(f"The method {why}, so this is a rough one, found another way.")
+    if task.fallback is not None:
+        draft = Draft(task.fallback, objective=task.cost(task.fallback))
+        return draft, SolverChoice("constraints", f"met without regard to the objective, since {why}")
+    brief = Run(task.run.policy.grace_seconds, policy=task.run.policy)
+    return multilevel.emergency_draft(replace(task, run=brief)), SolverChoice(multilevel.name, f"since {why}")
 
 
 @takes(RelaxOptions)

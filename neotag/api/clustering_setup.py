@@ -13,12 +13,13 @@ from neotag.evaluation.metrics import groups
 from neotag.labels import counted, preview, spell
 from neotag.models.clustering.model import CoverModel
 from neotag.options import RelaxOptions
+from neotag.policy import Policy
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
 from neotag.results import Relaxation, SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
-from neotag.solvers.clustering.base import ClusteringMethod, given_settings
+from neotag.solvers.clustering.base import ClusteringMethod, check_cells, given_settings
 from neotag.solvers.clustering.constrained.feasibility import overlap_range, with_valid_cover
 from neotag.solvers.clustering.estimation import estimate_amounts
 from neotag.solvers.clustering.task import Task
@@ -55,7 +56,20 @@ def _automatic(problem: ClusteringProblem, options: RelaxOptions, run: Run) -> t
         return "lowrank", f"since {only_low_rank[0]} was set"
     if problem.n <= limit:
         return "sdp", f"which is affordable for {items} (up to {limit}) and gives a bound"
+    plain = not given and options.model == "tight" and getattr(options, "refine", False) is not False
+    if plain and _suits_multilevel(problem, run.policy):
+        return "multilevel", f"which is the quickest for {items} in {counted(problem.k, 'cluster')}"
     return "lowrank", f"{items}, and the full SDP is slow above {limit}"
+
+
+def _suits_multilevel(problem: ClusteringProblem, policy: Policy) -> bool:
+    cells = problem.n * problem.k
+    if problem.kind == "kernel":
+        return False
+    if problem.overlap + 1 > policy.multilevel_memberships:
+        return cells > MAX_ASSIGNMENT_CELLS
+    fewest = policy.multilevel_nodes if problem.kind == "graph" else policy.multilevel_vectors
+    return problem.n >= fewest or cells >= policy.multilevel_cells
 
 
 def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Task:
@@ -89,7 +103,11 @@ def with_amounts(problem: ClusteringProblem, seed: int, run: Run, workers: Worke
         if problem.network and isinstance(problem.objective, Communities):
             extra, outliers = amounts.estimate_amounts(problem.network, problem.k)
         else:
-            extra, outliers = estimate_amounts(Task.of(disjoint, RelaxOptions(seed=seed), run, workers))
+            check_cells(problem, problem.n * problem.k, "estimating overlap and outliers")
+            task = Task.of(disjoint, RelaxOptions(seed=seed), run, workers)
+            if (estimated := task.in_time(estimate_amounts)) is None:
+                run.note("The run was stopped before overlap and outliers could be estimated.")
+            extra, outliers = estimated or (0.0, 0.0)
     if not math.isnan(problem.outliers):
         outliers = problem.outliers
     # The outliers give up their own assignment, so that "no extra pairs" means no overlap.

@@ -24,7 +24,8 @@ Amount: TypeAlias = float | Literal["auto"]
 Count: TypeAlias = int | Literal["auto"]
 
 UNCHOSEN = 0  # the k of a problem with k="auto"
-MAX_ASSIGNMENT_CELLS = 500_000_000
+MAX_ASSIGNMENT_CELLS = 500_000_000  # of any array, such as the dense methods' items x clusters
+MAX_CLUSTERS = math.isqrt(MAX_ASSIGNMENT_CELLS)  # every method counts what each pair of clusters shares
 # Squares and sums of squares of anything in this range are ordinary float64 numbers.
 MAGNITUDE_RANGE = (1e-60, 1e60)
 
@@ -67,10 +68,8 @@ class ClusteringProblem:
         self._check_constraints()
         if self.k != UNCHOSEN:
             object.__setattr__(self, "k", check_count(self.k, self.n))
-        if self.n * self.k > MAX_ASSIGNMENT_CELLS:
-            raise TooLargeError(
-                f"{self.n:,} items x {self.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,}."
-            )
+        if self.k > MAX_CLUSTERS:
+            raise TooLargeError(f"{self.k:,} clusters is past the limit of {MAX_CLUSTERS:,}.")
         # Written so that NaN, an amount still to be estimated, passes.
         if self.outliers < 0 or self.outliers >= 1:
             raise InputError(f"outliers must be at least 0 and below 1, not {self.outliers:g}.")

@@ -15,17 +15,20 @@ def _smallest(values: np.ndarray, count: int) -> np.ndarray:
     return chosen
 
 
-def assign(model: CoverModel, costs: np.ndarray) -> np.ndarray:
-    """Give the items that must be covered their nearest cluster, then take the cheapest other pairs.
-
-    `costs` is used as scratch space.
-    """
+def cheapest_pairs(model: CoverModel, costs: np.ndarray) -> np.ndarray:
+    """Give the items that must be covered their nearest column, then take the cheapest other pairs."""
     nearest = costs.argmin(axis=1)
     covered = np.flatnonzero(_smallest(costs[np.arange(model.n), nearest], model.min_covered))
     first = covered, nearest[covered]
     first_costs, costs[first] = costs[first], np.inf
     membership = _smallest(costs.ravel(), model.assignments - model.min_covered).reshape(costs.shape)
     membership[first], costs[first] = True, first_costs
+    return membership
+
+
+def assign(model: CoverModel, costs: np.ndarray) -> np.ndarray:
+    """The cheapest valid cover."""
+    membership = cheapest_pairs(model, costs)
     if not membership.any(axis=0).all():
         _fill_empty_clusters(membership, costs)
     return membership

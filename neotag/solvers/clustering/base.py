@@ -5,9 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from neotag.errors import InputError, named
+from neotag.errors import InputError, TooLargeError, named
 from neotag.options import RelaxOptions, RunOptions
 from neotag.problems import ClusteringProblem
+from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
 from neotag.results import SolverChoice, StopReason
 from neotag.solvers.base import ModelKind, Solver
 from neotag.solvers.clustering.rounding import completed, k_columns, round_factor
@@ -23,6 +24,14 @@ def given_settings(options: RelaxOptions) -> set[str]:
     values["solver"] = None if options.solver == "auto" else options.solver
     values["solver_options"] = options.solver_options or None
     return {name for name, value in values.items() if value is not None} - _FOR_EVERY_METHOD
+
+
+def check_cells(problem: ClusteringProblem, cells: int, purpose: str) -> None:
+    if cells > MAX_ASSIGNMENT_CELLS:
+        raise TooLargeError(
+            f"{problem.n:,} items x {problem.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,} for "
+            f"{purpose}{' with constraints' * bool(problem.constraints)}."
+        )
 
 
 class ClusteringMethod(Solver):
@@ -48,10 +57,15 @@ class ClusteringMethod(Solver):
         """
         raise NotImplementedError
 
+    def cells(self, problem: ClusteringProblem) -> int:
+        """The entries of its largest array."""
+        return problem.n * problem.k
+
     def accept(self, problem: ClusteringProblem, options: RelaxOptions, reason: str) -> SolverChoice:
         """Refuse what this method cannot do, before any work. Returns what to tell the user."""
         if unused := sorted(given_settings(options) - self.settings):
             raise InputError(f"The method {self.name} does not take {' or '.join(unused)}.")
+        check_cells(problem, self.cells(problem), f"the method {self.name}")
         if self.graphs_only and problem.kind != "graph":
             raise InputError(f"The method {self.name} only takes graphs.")
         # It is refinement that fits any method's clusters to the constraints, and a baseline has none.

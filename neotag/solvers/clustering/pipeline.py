@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from neotag.models.clustering.memory import ADMM_BYTES_AN_ENTRY, fits
+from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
 from neotag.solvers.clustering.bounds import eigenvalue_bound
 from neotag.solvers.clustering.refinement import polish, refine
 from neotag.solvers.clustering.rounding import round_factor
@@ -52,24 +54,32 @@ def _cover_bound(task: Task, objective: float, known: float | None) -> float:
     return bound
 
 
-def finish(task: Task, draft: Draft, distinct: bool, refined: bool, bounded: bool) -> Draft:
-    run, relaxed, membership = task.run, draft.relaxed, draft.membership
+def _refined(task: Task, draft: Draft, distinct: bool, refined: bool) -> Draft:
+    relaxed, membership = draft.relaxed, draft.membership
+    membership = membership.astype(bool).toarray() if sparse.issparse(membership) else membership
     stages = {} if relaxed is None or relaxed.objective is None else {"relaxed": relaxed.objective}
     stages["rounded"] = task.cost(membership)
-    with run.stage("refine"):
+    with task.run.stage("refine"):
         best = refine(task, membership, distinct) if refined else polish(task, membership, distinct, passes=0)
         if task.start is not None and task.start.shape[1] == task.model.k:
             start = polish(task, round_factor(task, task.start), distinct, passes=None if refined else 0)
             best = start if start.beats(best, 0) else best
-        if draft.rival is not None and (rival := polish(task, draft.rival, distinct, passes=0)).beats(
-            best, 0
-        ):
-            best = rival
+        if draft.rival is not None:
+            rival = polish(task, draft.rival, distinct, passes=0)
+            best = rival if rival.beats(best, 0) else best
     if refined:
         stages["refined"] = best.objective
-    bound = draft.bound
+    return replace(
+        draft, membership=best.membership, objective=best.objective, stages=stages, duplicates=best.excess > 0
+    )
+
+
+def finish(task: Task, draft: Draft, distinct: bool, refined: bool, bounded: bool) -> Draft:
+    model, run = task.model, task.run
+    separable = draft.duplicates and model.n * model.k <= MAX_ASSIGNMENT_CELLS and not run.should_stop
+    if not sparse.issparse(draft.membership) or model.constraints is not None or separable:
+        draft = _refined(task, draft, distinct, refined)
     if bounded and draft.stop_reason is None:
         with run.stage("bound"):
-            bound = _cover_bound(task, best.objective, bound)
-    duplicates = best.excess > 0
-    return Draft(best.membership, relaxed, bound, best.objective, stages, duplicates, None, draft.stop_reason)
+            draft = replace(draft, bound=_cover_bound(task, draft.objective, draft.bound))
+    return draft

@@ -97,8 +97,8 @@ def draw(rng: np.random.Generator, odds: np.ndarray, count: int) -> np.ndarray:
     return rng.choice(len(odds), count, p=odds / total if total > 0 else None)
 
 
-def kmeans_partition(task: Task) -> np.ndarray:
-    """Greedy k-means++ and Lloyd's steps. Written on the kernel, so that any kernel can use it."""
+def seeded_labels(task: Task) -> np.ndarray:
+    """Each item's nearest of k greedy k-means++ seeds. Written on the kernel, so any kernel can use it."""
     model, rng = task.model, task.rng
     nearest = distances_to_items(task, draw(rng, model.kernel.weights, 1))[:, 0]
     labels = np.zeros(model.n, dtype=np.int64)
@@ -109,6 +109,12 @@ def kmeans_partition(task: Task) -> np.ndarray:
         chosen = table[:, np.minimum(table, nearest[:, None]).sum(axis=0).argmin()]
         labels[chosen < nearest] = cluster
         nearest = np.minimum(nearest, chosen)
+    return labels
+
+
+def kmeans_partition(task: Task) -> np.ndarray:
+    """k-means++ and Lloyd's steps."""
+    model, labels = task.model, seeded_labels(task)
     disjoint = replace(model, assignments=model.n, min_covered=model.n)
     return iterate(disjoint, task.product, partition(labels, model.k), task.run, _KMEANS_ITERATIONS)[0]
 

@@ -1,8 +1,9 @@
 """What a clustering method is given, and what it hands back."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from neotag.results import StopReason
 from neotag.results.clustering import Checkpoint
 from neotag.solvers.products import Product
 from neotag.solvers.threads import Workers
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,12 @@ class Task:
     def with_options(self, **changes: Any) -> Self:
         return replace(self, options=replace(self.options, **changes))
 
+    def in_time(self, work: Callable[[Self], Found]) -> Found | None:
+        """``work(self)``, or None if it is so large that it had to be left behind at the limit or Ctrl-C."""
+        if self.model.n * self.model.k < self.run.policy.watched_cells:
+            return work(self)
+        return self.run.watch(lambda run: work(replace(self, run=run)))
+
     def value(self, factor: np.ndarray) -> float:
         """The relaxed objective of a factor."""
         return self.model.relaxed_objective(factor, self.product(factor))
@@ -92,6 +101,7 @@ class Draft:
 
     Attributes
     ----------
+    membership : items x clusters. A sparse one is finished, and comes with its objective and stages.
     bound : a certified lower bound on every cover.
     objective : the solver's own figure for the finished cover, which the verifier checks.
     stages : the objective after each stage.
@@ -100,7 +110,7 @@ class Draft:
     stop_reason : why the method's own search for a bound ended, if it has one; no other bound is then sought.
     """
 
-    membership: np.ndarray
+    membership: Any
     relaxed: Relaxed | None = None
     bound: float | None = None
     objective: float = math.nan
