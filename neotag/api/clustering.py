@@ -98,8 +98,6 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
         method, choice = choose_method(problem, options, run)
         if not isinstance(method, RelaxingMethod):
             raise InputError(f"The method must be one of auto, sdp, lowrank, alm; not {method.name!r}.")
-        if problem.constraints:
-            method.accept_constraints(problem, options)
         try:
             task = make_task(problem, options, run, workers)
         except NoCover as failure:

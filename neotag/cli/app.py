@@ -1,7 +1,9 @@
 """The list of commands, and the turning of errors into one sentence and an exit code."""
 
+import os
 import signal
 import sys
+import threading
 import time
 import warnings
 from importlib import metadata
@@ -24,6 +26,7 @@ from neotag.cli.series import alternatives, tradeoff
 from neotag.cli.solvers import solvers
 from neotag.cli.sweep import sweep
 from neotag.cli.verify import verify
+from neotag.control import WATCHED_THREAD
 from neotag.errors import InputError, NeotagError, NeotagWarning, naming_flags
 
 COMMANDS = [
@@ -71,7 +74,10 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings(), naming_flags():
             warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
-            sys.exit(_run(arguments))
+            code = _run(arguments)
+        if arguments is None and any(each.name.startswith(WATCHED_THREAD) for each in threading.enumerate()):
+            os._exit(code)  # all is written, and Python would wait for a step that was left behind
+        sys.exit(code)
     finally:
         signal.signal(signal.SIGTERM, previous)
 
