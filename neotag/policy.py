@@ -48,10 +48,10 @@ class Policy:
     # Up to this size a MILP solver usually has its proof before the search has started, so it tries first.
     easy_nonzeros: int = 30_000
     # That try gets this many nodes times non-zeros. What it has not proven by then is hard after all.
-    first_try_work: int = 5_000_000
+    first_try_work: int = 3_000_000
     first_try_share: float = 0.5
     # Above this size the linear relaxation is rounded first, after so many steps, which may settle it all.
-    rounding_nonzeros: int = 2_000
+    rounding_nonzeros: int = 500
     rounding_steps: tuple[int, ...] = (100, 200, 400)
     # If it leaves more tags than this undecided, far from its bound, each node is slow and very many are
     # needed. The first try then ends at the root, where cuts may still close the gap.
