@@ -6,9 +6,11 @@ from pathlib import Path
 import networkx as nx
 from matplotlib.figure import Figure
 from PIL import Image
+from sklearn.datasets import load_wine
 
 import neotag
 from neotag import plot
+from neotag.report import style
 
 
 def save(figure, name):
@@ -19,22 +21,23 @@ def save(figure, name):
     image.save(Path(__file__).with_name(name), optimize=True)
 
 
-def southern_women():
-    """The graph and tags of ``neotag demo`` (Davis, Gardner and Gardner, 1941)."""
-    attendance = nx.davis_southern_women_graph()
-    women = attendance.graph["top"]
-    ties = nx.bipartite.weighted_projected_graph(attendance, women)
-    problem = neotag.ClusteringProblem.from_graph(ties, k=2, overlap=0.15)
-    explanation = neotag.explain(problem, {woman: list(attendance[woman]) for woman in women})
-    figure = Figure(figsize=(10.5, 3.9), layout="constrained")
-    panels = figure.subplot_mosaic(
-        [["graph", "."], ["graph", "tags"]], width_ratios=(2.5, 1), height_ratios=(1, 1.1)
-    )
-    plot.graph(explanation, problem, ax=panels["graph"])
-    panels["graph"].get_legend().set_bbox_to_anchor((0.68, 0.8), figure.transFigure)
-    panels["graph"].get_legend().set_in_layout(False)
-    plot.tags(explanation, ax=panels["tags"])
-    panels["tags"].set_xlabel("event")
+def discoveries():
+    """The data of ``neotag demo``: Knuth's co-appearances (1993), and the wines of Forina and others."""
+    novel, wines = nx.les_miserables_graph(), load_wine(as_frame=True).data
+    figure = Figure(figsize=(13, 6.2), layout="constrained")
+    left, right = figure.subfigures(1, 2, width_ratios=(1.45, 1))
+    ax = plot.graph(neotag.discover(novel), novel, legend=False, ax=left.subplots())
+    ax.set_title("discover(graph): Les Miserables. A pie is in several communities", loc="left")
+    found, (above, below) = neotag.discover(wines), right.subplots(2, height_ratios=(2.6, 1))
+    shown = ["proline", "flavanoids"]
+    plot.scatter(found, wines, positions=wines[shown].to_numpy(), legend=False, ax=above)
+    above.set(xlabel=shown[0], ylabel=shown[1])
+    above.set_title("discover(table): 178 wines, two of their 13 columns", loc="left")
+    below.set_axis_off()
+    for at, rules in enumerate(found.description.descriptors.values()):
+        height, colour = 0.9 - 0.36 * at, style.FEW_COLOURS[at]
+        below.scatter(0.01, height, s=90, color=colour, transform=below.transAxes, clip_on=False)
+        below.text(0.05, height, ",\nor ".join(rules), va="center", fontsize=9, transform=below.transAxes)
     save(figure, "cover.png")
 
 
@@ -57,5 +60,5 @@ def les_miserables():
 
 
 if __name__ == "__main__":
-    southern_women()
+    discoveries()
     les_miserables()

@@ -24,12 +24,12 @@ _KEPT = 0.9
 _SMALL_NODES, _DENSE_SHARE = 2000, 0.03
 
 _OF_POINTS = (
-    "counted from the items that lie well towards a second cluster",
-    "counted from the items unusually far from their cluster",
+    "from the items that are nearly as close to a second cluster",
+    "from the items that are unusually far from their cluster",
 )
 _OF_NODES = (
-    "counted from the nodes with a member's edges to a second cluster",
-    "counted from the nodes that are tied to no cluster",
+    "from the nodes with many edges into a second cluster",
+    "from the nodes that are tied to no cluster",
 )
 
 Plan = tuple[ClusteringProblem, tuple[Choice, ...]]

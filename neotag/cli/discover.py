@@ -71,7 +71,8 @@ def discover(given: Given) -> int:
 def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
     """The words that set these groups' flags as they are."""
     values = given.of(*groups)
-    for flag in (each for group in groups for each in group.flags if each.name in values):
+    flags = {each.name: each for group in groups for each in group.flags}  # one may be in two groups
+    for flag in map(flags.__getitem__, values):
         value: Any = values[flag.name]
         if flag.is_flag:
             yield (flag.opts if value else flag.secondary_opts)[0]

@@ -22,7 +22,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     graph = nx.ring_of_cliques(8, 6)
     nx.to_pandas_edgelist(graph).to_csv("my edges.csv", index=False)
-    tags = [(node, tag) for node in graph for tag in ("west" if 6 <= node < 30 else "east", f"n{node % 5}")]
+    tags = [(node, tag) for node in graph for tag in ("west" if 6 <= node < 30 else "east", f"n{node % 2}")]
     pd.DataFrame(tags, columns=["item", "tag"]).to_csv("tags.csv", index=False)
     rng, kind = np.random.default_rng(0), np.arange(60) % 3
     birds = {"mass": 1000 * kind + rng.normal(0, 60, 60), "wing": (kind == 1) + rng.normal(0, 0.1, 60)}
@@ -33,7 +33,7 @@ def files(tmp_path, monkeypatch):
     "flags",
     [
         "--graph 'my edges.csv' --tags tags.csv -k 2 --max-rules 1 --seed 3",
-        "--graph 'my edges.csv' --tags tags.csv --no-use-tags --overlap 0.1 --cannot-link 0 1",
+        "--graph 'my edges.csv' --tags tags.csv --no-use-tags --overlap 0.1 --unweighted",
         "--graph 'my edges.csv'",
         "--table birds.csv",
     ],

@@ -17,8 +17,8 @@ from neotag.solvers.multilevel.levels import Level, lifted, louvain, renumbered
 # Runs of Louvain that are combined: as many as fit in this many stored edges.
 _MOST_RUNS, _EDGES_FOR_RUNS = 8, 1_400_000
 _NOISE_COLUMNS, _NOISE_STEPS = 16, 14
-# A community is minor below this share of the size of the median node's community.
-_MINOR_SHARE = 0.1
+# A community is minor below this share of the size of the median node's community, or if it is a pair.
+_MINOR_SHARE, _FEWEST_MEMBERS = 0.1, 3
 # The shares of the best modularity that a finer partition must keep, and the growth that is a plateau.
 _FINER_KEEPS, _PLATEAU_KEEPS, _PLATEAU_GROWTH = 0.99, 0.96, 1.15
 _HIGHEST_RESOLUTION = 256
@@ -147,7 +147,8 @@ def modularity(communities: Level, resolution: float = 1.0) -> float:
 def _without_minors(level: Level, labels: np.ndarray) -> Partition:
     """Join each minor community to the major one that it has most edges to, if it has any."""
     coarse = level.contracted(labels)
-    major = coarse.sizes >= _MINOR_SHARE * np.median(coarse.sizes[labels])
+    usual = np.median(coarse.sizes[labels])
+    major = coarse.sizes >= max(_MINOR_SHARE * usual, min(usual, _FEWEST_MEMBERS))
     links = sparse.csr_array((coarse.values, coarse.columns, coarse.pointers), shape=(coarse.n, coarse.n))
     links = sparse.csr_array(links * major)
     joined = np.where(major | (links.sum(axis=1) == 0), np.arange(coarse.n), links.argmax(axis=1))
