@@ -68,6 +68,8 @@ def _suits_multilevel(problem: ClusteringProblem, policy: Policy) -> bool:
         return False
     if problem.overlap + 1 > policy.multilevel_memberships:
         return cells > MAX_ASSIGNMENT_CELLS
+    if isinstance(problem.objective, Communities):
+        return True  # its cores leave a relaxation nothing to find
     fewest = policy.multilevel_nodes if problem.kind == "graph" else policy.multilevel_vectors
     return problem.n >= fewest or cells >= policy.multilevel_cells
 

@@ -66,7 +66,7 @@ class ClusteringMethod(Solver):
         if unused := sorted(given_settings(options) - self.settings):
             raise InputError(f"The method {self.name} does not take {' or '.join(unused)}.")
         check_cells(problem, self.cells(problem), f"the method {self.name}")
-        if self.graphs_only and problem.kind != "graph":
+        if self.graphs_only and problem.graph is None:
             raise InputError(f"The method {self.name} only takes graphs.")
         # It is refinement that fits any method's clusters to the constraints, and a baseline has none.
         if problem.constraints and not (self.refined or getattr(options, "refine", None)):
