@@ -86,7 +86,8 @@ def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:
     """The number of tags against the share of cluster members that they cover.
 
     Filled points are proven best for their budget. Above the others, a band reaches up to the most
-    that any description within the budget could cover.
+    that any description within the budget could cover. For rules the share is that of the errors which
+    having no rule would make.
 
     Parameters
     ----------
@@ -114,7 +115,8 @@ def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:
     options = {name for each in points for name in each.parameters.get("formulation_options", {})}
     by_cost = "costs" in options
     spending = ("cost of the tags" if by_cost else "tags") + (" allowed" if "budget" in options else "")
-    ax.set(xlabel=spending, ylabel="members covered", ylim=(0, 1.02), xlim=(0, None))
+    gained = "errors avoided" if any("errors" in each.objectives for each in points) else "members covered"
+    ax.set(xlabel=spending, ylabel=gained, ylim=(0, 1.02), xlim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=not by_cost))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
     style.open_frame(ax)
@@ -127,6 +129,10 @@ def _tags_and_coverage(description: Description) -> tuple[float, float, float, b
     members = sum(description.sizes.values())
     options = description.parameters.get("formulation_options", {})
     used = description.objectives.get("tags", sum(map(len, description.descriptors.values())))
+    if "errors" in description.objectives:  # with no rule at all, each cluster counts for 1
+        lost = description.objectives["errors"], description.bound or 0
+        avoided, most = (1 - each / len(description.sizes) for each in lost)
+        return options.get("budget", len(description.scores)), avoided, most, description.status == "optimal"
     bounded = description.bound is not None and next(iter(description.objectives), None) == "forgotten"
     return (
         options.get("budget", used),

@@ -249,9 +249,7 @@ def _tradeoff(result: Tradeoff) -> Section:
     figures = _outcome(result) | {"budgets": number(len(result))}
     section = Section("Budgets", figures, [_solver(result)], table=table(result.summary(), _SCORES))
     if answered := [point for point in result if point.descriptors]:
-        section.pictures.append(
-            picture("The members covered with each budget of tags.", curves.tradeoff, result)
-        )
+        section.pictures.append(picture("What each budget of tags achieves.", curves.tradeoff, result))
     for point in answered:
         budget = number(point.parameters["formulation_options"]["budget"])
         section.folds.append(Fold(f"The tags at a budget of {budget}", _rules_table(point)))
