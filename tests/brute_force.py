@@ -89,17 +89,19 @@ class Case:
         ):
             return None
         shared = (len(a & b) for (a, _), (b, _) in itertools.combinations(choices, 2))
-        if self.name == "bounded" and max(shared, default=0) > given.get("max_shared", 0):
+        if max(shared, default=0) > given.get("max_shared", 0 if self.name == "bounded" else math.inf):
             return None
         costs = given.get("costs", {})
         cost = sum(count * _exact(costs[tag]) if tag in costs else count for tag, count in uses.items())
         missed, overlap = sum(count for _, count in choices), sum(count - 1 for count in uses.values())
-        if self.name == "budgeted":
-            return (missed,) if cost <= _exact(given["budget"]) else None
+        if "budget" in given and cost > _exact(given["budget"]):
+            return None
         if self.name == "min-overlap":
             weight = _exact(given.get("size_weight", 0))
             return (overlap + weight * cost,) if weight else (overlap, cost)
-        return {"feasibility": (), "min-forget": (missed, cost)}.get(self.name, (cost,))
+        return {"feasibility": (), "budgeted": (missed,), "min-forget": (missed, cost)}.get(
+            self.name, (cost,)
+        )
 
     def optimum(self):
         """The best objectives over every description, as floats, or None if none is valid."""

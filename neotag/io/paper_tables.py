@@ -50,7 +50,7 @@ def paper_table(description: Description, format: str) -> str:
         [
             r"% Needs \usepackage{booktabs}",
             r"\begin{table}",
-            r"\centering\small",
+            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
             caption,
             text,
             r"\end{table}",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from statistics import fmean
 from typing import TYPE_CHECKING, Self
 
-from neotag.labels import Label
+from neotag.labels import Label, counted
 from neotag.results.saved import ClusterName, Tag
 
 if TYPE_CHECKING:
@@ -116,7 +116,9 @@ class ShuffleTest:
 
     def __str__(self) -> str:
         shuffled = self.shuffled_f1
+        least = f", the least that {len(shuffled):,} can give" if self.f1 > max(shuffled) else ""
         return (
-            f"Against {len(shuffled):,} shuffles of the clusters: mean F1 {self.f1:.2f}, where they reach "
-            f"{fmean(shuffled):.2f} on average and {max(shuffled):.2f} at most; p = {self.p_value:.2g}."
+            f"Against {counted(len(shuffled), 'shuffle')} of the clusters, p = {self.p_value:.2g}{least}: "
+            f"a short search reaches a mean F1 of {self.f1:.2f} on the real ones, and {fmean(shuffled):.2f} "
+            f"on shuffled ones ({max(shuffled):.2f} at most)."
         )
