@@ -217,7 +217,7 @@ def sdp_threshold(quick):
     """Low-rank is faster at every size; the SDP, which brings a bound, runs as long as it is affordable."""
     print("| Items | lowrank, s | sdp, s | Ratio |\n|--:|--:|--:|--:|")
     affordable = 0
-    for n in (20, 30) if quick else (20, 40, 60, 80, 100, 130, 160, 200):
+    for n in (20, 30) if quick else (20, 60, 100, 150, 200, 300, 500):
         problem = neotag.ClusteringProblem.from_graph(planted_graph(n, 5 * n, 3, seed=n)[0], 3, 0.2, 0.05)
         if not affordable:
             for method in ("lowrank", "sdp"):

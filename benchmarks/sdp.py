@@ -148,11 +148,12 @@ def proofs(quick):
         ("dolphins", dolphins(2, 0.2, 0)),
         ("dolphins", dolphins(3, 0, 0)),
     ]
-    header("Data", "k, overlap, outliers", "Best", "Gap (1e-4)", "Seconds (120)", "Default method finds it")
+    header("Data", "k, overlap, outliers", "Best", "Gap (1e-4)", "Seconds (120)", "Default finds it", "Work")
     for name, problem in problems[: 1 if quick else None]:
         cluster = partial(neotag.cluster, problem, allow_duplicates=True)
         seconds, cover = timed(partial(cluster, method="exact", time_limit=120))
         found = cluster().objective <= cover.objective + 1e-9 * abs(cover.objective)
+        work = next(note for note in cover.notes if "nodes:" in note).split("(")[1].rstrip(").")
         best = cover.normalized_cut or cover.objective
         amounts = f"{problem.k}, {problem.overlap:g}, {problem.outliers:g}"
         row(
@@ -162,6 +163,7 @@ def proofs(quick):
             f"{cover.gap / best:.1e}",
             f"{seconds:.1f}",
             "yes" if found else "no",
+            work,
         )
 
 

@@ -21,7 +21,7 @@ class Policy:
     sdp_items: int = 200
     # SCS, the reference, solves an SDP of up to this many items, and admm any larger one.
     scs_items: int = 100
-    # Up to this many items, a bound that is asked for comes from the SDP, and `compare` has a row for it.
+    # Up to this many items, a bound that is asked for comes from the SDP.
     sdp_on_request_items: int = 4_000
     # Where admm only serves rounding or a bound: its steps times the entries of X, within a range of steps.
     admm_work: float = 5e8

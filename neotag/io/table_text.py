@@ -23,7 +23,7 @@ FORMATS = {".txt": "text", ".csv": "csv", ".md": "markdown", ".tex": "latex"}
 _SIX_DECIMALS = re.compile(
     r"relaxed|rounded|refined|(cover_)?objective.*|bound|normalized_cut.*|(published_)?(sdp|lowrank)"
 )
-_EXPONENT = re.compile(r".*violation|gap_to_sdp")
+_EXPONENT = re.compile(r".*violation|gap_to_sdp|(certified|sdp|lowrank)_gap")
 _SCORE = re.compile(
     r".*seconds|agreement.*|stability.*|coverage|(baseline_)?precision|recall|(\w+_)?f1.*|omega|overlapping_nmi|modularity.*"
 )

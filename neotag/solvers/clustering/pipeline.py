@@ -66,6 +66,10 @@ def _refined(task: Task, draft: Draft, distinct: bool, refined: bool) -> Draft:
             best = start if start.beats(best, 0) else best
         if draft.rival is not None:
             rival = polish(task, draft.rival, distinct, passes=0)
+            if rival.beats(best, PROOF_TOLERANCE * abs(best.objective)):
+                task.run.note(
+                    "The method lowrank gave a better cover than the SDP did, and that one is kept."
+                )
             best = rival if rival.beats(best, 0) else best
     if refined:
         stages["refined"] = best.objective

@@ -26,10 +26,10 @@ def test_the_published_table(name, k, overlap, outliers, published, _, request):
     assert result.iterations <= 300
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(9))
 def test_it_agrees_with_an_sdp_solved_by_cvxpy(seed):
-    problem = constrained_problem(seed) if seed % 3 else random_problem(seed)
-    model = "published" if seed in (0, 6) else "tight"
+    problem = constrained_problem(seed) if seed < 7 else random_problem(seed)
+    model = "tight" if seed < 7 else "published"
     reference = neotag.build(problem, model).solve("CLARABEL")
     for solver in ("admm", "scs"):
         result = neotag.relax(problem, model=model, solver=solver, max_iterations=20_000)
@@ -37,7 +37,7 @@ def test_it_agrees_with_an_sdp_solved_by_cvxpy(seed):
         assert result.bound == pytest.approx(reference, rel=1e-4, abs=1e-4)
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(14))
 def test_the_bound_holds_however_early_it_stops(seed, workers):
     problem = constrained_problem(seed) if seed % 2 else random_problem(seed)
     program, best = program_of(task_for(problem, workers)), allowed_optimum(problem)

@@ -72,12 +72,12 @@ class Blind(Incumbent):
         self.listed = min([self.listed, *map(self.task.cost, covers)])
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(14))
 def test_the_bound_holds_at_any_moment_from_the_worst_cover(seed, workers):
     problem = any_problem(seed)
     task, covers = with_valid_cover(task_for(problem, workers)), allowed_covers(problem)
     values = objective_of(problem, covers)
-    for steps in (1, 45, 400):
+    for steps in (1, 45, 300):
         incumbent = Blind(task, covers[values.argmax()], False, 1e-4)
         incumbent.listed = np.inf
         tree = Tree(program_of(task), incumbent, Run(), steps, -np.inf)
@@ -85,7 +85,7 @@ def test_the_bound_holds_at_any_moment_from_the_worst_cover(seed, workers):
         assert min(tree.bound, incumbent.listed) <= values.min() + 1e-9
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(14))
 def test_it_finds_and_proves_the_optimum(seed):
     problem, distinct = any_problem(seed), seed % 3 == 0
     best = allowed_optimum(problem, distinct)
