@@ -1,4 +1,4 @@
-"""Redraw the pictures of the README and docs/plots.md: ``python docs/images/draw.py``."""
+"""Redraw the pictures of the README and the manual: ``python docs/images/draw.py``."""
 
 import io
 from pathlib import Path
@@ -41,6 +41,13 @@ def discoveries():
     save(figure, "cover.png")
 
 
+def tutorial():
+    wines = load_wine(as_frame=True).data
+    ax = plot.scatter(neotag.discover(wines).clustering, wines[["flavanoids", "color_intensity"]])
+    ax.set(xlabel="flavanoids", ylabel="colour intensity")
+    save(ax.figure, "tutorial.png")
+
+
 def les_miserables():
     """The co-appearances of Knuth (1993)."""
     problem = neotag.ClusteringProblem.from_graph(nx.les_miserables_graph(), 3, 0.2, 0.05, weight=None)
@@ -61,4 +68,5 @@ def les_miserables():
 
 if __name__ == "__main__":
     discoveries()
+    tutorial()
     les_miserables()
