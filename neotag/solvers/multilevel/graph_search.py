@@ -52,6 +52,12 @@ class GraphSearch:
         duplicates = len(similar_pairs(self.membership, self.level.sizes)) if self.distinct else 0
         return Rank(sum(self.shortfall), duplicates, self.cut - self.task.model.k)
 
+    def beats(self, other: "GraphSearch | None") -> bool:
+        if other is None:
+            return True
+        at_best = Rank(sum(self.shortfall), 0, self.cut - self.task.model.k)  # duplicates are dear to count
+        return at_best < other.rank and self.rank < other.rank
+
     def _screen(self) -> None:
         # A stranger does least harm to the largest clusters.
         roomy = np.argsort(-self.sums.volumes, kind="stable")[: self.slots.shape[1]]

@@ -1,8 +1,7 @@
 """The normalised cut of a large graph: choose clusters on a coarse copy, and refine them on the way back."""
 
 from collections.abc import Iterator
-from itertools import islice
-from operator import attrgetter
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
@@ -19,13 +18,13 @@ _GROUPS_A_CLUSTER = 4
 _COARSE_NODES = 1000
 # The first level gathers only tight groups, which a few passes find. More would begin to blur them.
 _FIRST_PASSES = 3
+# A start with this many times the best cut so far is not worth improving.
+_HOPELESS = 1.5
 # Whole searches are repeated while their edges stay within this.
-_EDGE_BUDGET, _MAX_ROUNDS = 800_000, 4
+_EDGE_BUDGET, _MAX_ROUNDS = 400_000, 3
 
 Ladder: TypeAlias = list[tuple[np.ndarray, Level]]
 """Ever coarser levels, each with the labels that lead to it from the one before."""
-
-_rank = attrgetter("rank")
 
 
 def _extra_groups(tree: MergeTree, classes: np.ndarray, count: int, size_price: float) -> list[int]:
@@ -62,11 +61,15 @@ def _starts(task: Task, level: Level) -> Iterator[np.ndarray]:
                 yield slots
 
 
-def _best_start(task: Task, level: Level, distinct: bool) -> GraphSearch:
-    starts = _starts(task, level)
-    best = GraphSearch(task, level, next(starts), distinct).improve()
-    while not task.run.should_stop and (slots := next(starts, None)) is not None:
-        best = min(best, GraphSearch(task, level, slots, distinct).improve(), key=_rank)
+def _best_start(task: Task, level: Level, distinct: bool, known: float) -> GraphSearch | None:
+    """The best cover of a coarse level; None if all its starts are far above the `known` cut."""
+    best = None
+    for slots in _starts(task, level):
+        search = GraphSearch(task, level, slots, distinct)
+        if search.cut <= _HOPELESS * known + 1e-9 and (search.improve().beats(best)):
+            best, known = search, known if any(search.shortfall) else min(known, search.cut)
+        if task.run.should_stop:
+            break
     return best
 
 
@@ -97,43 +100,56 @@ def _regrouped(search: GraphSearch) -> GraphSearch:
     for labels, _ in ladder:
         slots = lifted(slots, labels)
     top = GraphSearch(task, ladder[-1][1], slots, search.distinct).improve()
-    return min(search, _descend(top, search.level, ladder), key=_rank)
+    moved = _descend(top, search.level, ladder)
+    return moved if moved.beats(search) else search
 
 
-def _ladders(task: Task, graph: Level) -> Iterator[Ladder]:
-    """Two ways to coarsen: one keeps small, tight groups whole, and the other finds large, loose ones."""
-    k, rng, run = task.model.k, task.rng, task.run
-    share = 1 / (_GROUPS_A_CLUSTER * k)
-    levels = coarsen(graph, rng, run, largest_share=share, passes=_FIRST_PASSES)
-    ladder = [step for step in islice(levels, 1) if step[1].n >= k]
-    level, wanted = ladder[0][1] if ladder else graph, max(_COARSE_NODES, 2 * _GROUPS_A_CLUSTER * k)
+def _tight_ladder(task: Task, graph: Level, first: Ladder) -> Ladder:
+    """Goes on coarsening in a way that keeps small, tight groups whole."""
+    level, wanted = first[0][1] if first else graph, max(_COARSE_NODES, 2 * _GROUPS_A_CLUSTER * task.model.k)
     if level.n <= 2 * wanted:
-        yield ladder
-    else:
-        tree = MergeTree.of(level)
-        labels = tree.labels(tree.partition(wanted))
-        yield [*ladder, (labels, level.contracted(labels))]
-    if ladder:
-        groups = ladder[0][0]
-        for labels, _ in levels:
-            groups = labels[groups]
-        # Where edges are few and noisy, the first levels have put many nodes in the wrong group.
-        tidied = next(coarsen(graph, rng, run, largest_share=1.5 * share, passes=8, groups=groups), None)
-        if tidied and k <= tidied[1].n <= 2 * wanted:
-            yield [tidied]
+        return first
+    tree = MergeTree.of(level)
+    labels = tree.labels(tree.partition(wanted))
+    return [*first, (labels, level.contracted(labels))]
+
+
+def _from_loose_groups(task: Task, graph: Level, ladder: Ladder, distinct: bool) -> list[GraphSearch]:
+    """A partition of Louvain's large groups, which gains its overlap and outliers node by node."""
+    model, groups = task.model, np.arange(graph.n)
+    for labels, _ in ladder:
+        groups = labels[groups]
+    # Where edges are few and noisy, the first levels have put many nodes in the wrong group.
+    share = 1.5 / (_GROUPS_A_CLUSTER * model.k)
+    tidied = next(coarsen(graph, task.rng, task.run, largest_share=share, passes=8, groups=groups), None)
+    if tidied is None or tidied[1].n < model.k:
+        return []
+    labels, level = tidied
+    disjoint = replace(task, model=replace(model, assignments=model.n, min_covered=model.n))
+    coarse = GraphSearch(disjoint, level, next(_starts(task, level)), distinct).improve()
+    return [coarse, GraphSearch(task, graph, coarse.slots[labels], distinct).improve()]
+
+
+def _one_round(task: Task, graph: Level, distinct: bool) -> list[GraphSearch]:
+    share = 1 / (_GROUPS_A_CLUSTER * task.model.k)
+    levels = coarsen(graph, task.rng, task.run, largest_share=share, passes=_FIRST_PASSES)
+    ladder = [step for step in levels if step[1].n >= task.model.k]
+    steps = _from_loose_groups(task, graph, ladder, distinct)
+    if not (steps and task.run.should_stop):
+        ladder = _tight_ladder(task, graph, ladder[:1])
+        known = steps[-1].cut if steps and not steps[-1].rank.duplicates else np.inf
+        if coarse := _best_start(task, ladder[-1][1] if ladder else graph, distinct, known):
+            fine = _descend(coarse, graph, ladder)
+            steps = [coarse, fine] if fine.beats(steps[-1] if steps else None) else steps
+    task.run.report(f"normalised cut {steps[-1].cut:.6g}")
+    return [*steps, _regrouped(steps[-1])]
 
 
 def solve(task: Task, distinct: bool) -> list[GraphSearch]:
     """A cover of a coarse graph, the cover of the graph that it led to, and that one improved."""
-    graph, found = Level.of(task.problem.data), []
-    for _ in range(task.options.restarts or np.clip(_EDGE_BUDGET // len(graph.columns), 1, _MAX_ROUNDS)):
-        tried = []
-        for ladder in _ladders(task, graph):
-            coarse = _best_start(task, ladder[-1][1] if ladder else graph, distinct)
-            tried.append([coarse, _descend(coarse, graph, ladder)])
-            task.run.report(f"normalised cut {tried[-1][-1].cut:.6g}")
-        steps = min(tried, key=lambda steps: steps[-1].rank)
-        found.append([*steps, _regrouped(steps[-1])])
-        if task.run.should_stop:
-            break
-    return min(found, key=lambda steps: steps[-1].rank)
+    graph = Level.of(task.problem.data)
+    best = _one_round(task, graph, distinct)
+    for _ in range(1, task.options.restarts or min(_EDGE_BUDGET // len(graph.columns), _MAX_ROUNDS)):
+        if not task.run.should_stop and (steps := _one_round(task, graph, distinct))[-1].beats(best[-1]):
+            best = steps
+    return best

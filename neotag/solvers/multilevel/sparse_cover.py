@@ -25,11 +25,14 @@ def membership_of(clusters: np.ndarray, held: np.ndarray, k: int) -> sparse.csr_
 
 def similar_pairs(membership: sparse.csr_array, sizes: np.ndarray | None = None) -> np.ndarray:
     """Rows of (smaller cluster, larger one, shared items too many). A row of items stands for `sizes`."""
-    rows = np.flatnonzero(np.diff(membership.indptr) > 1)
-    if len(rows) == 0:
+    counts = np.diff(membership.indptr)
+    sizes, rows = np.ones(len(counts)) if sizes is None else sizes, np.flatnonzero(counts > 1)
+    totals, in_others = (
+        np.bincount(membership.indices, np.repeat(each, counts)) for each in (sizes, sizes * (counts > 1))
+    )
+    if np.count_nonzero(SIMILAR_WHOLE * in_others > SIMILAR_PARTS * totals) < 2:
         return np.zeros((0, 3), np.int64)
-    sizes = np.ones(membership.shape[0]) if sizes is None else sizes
-    totals, several = sizes @ membership, membership[rows]
+    several = membership[rows]
     shared = (several.T @ (several * sizes[rows, None]).tocsr()).tocoo()
     first, second = shared.coords
     excess = shared.data - SIMILAR_PARTS * (totals[first] + totals[second] - shared.data) // SIMILAR_WHOLE
