@@ -22,7 +22,6 @@ highlight_language = "text"
 default_role = "py:obj"
 add_module_names = False
 autodoc_member_order = "bysource"
-autodoc_preserve_defaults = True
 autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"
 
