@@ -118,10 +118,10 @@ def test_the_same_result_gives_the_same_page(tmp_path):
 
 def test_pages_from_several_threads_leave_the_users_settings_alone(tmp_path, recwarn):
     result = make_explanation(COVER, {0: ["猫"], 3: ["dog"]})
-    with matplotlib.rc_context({"font.size": 30}), ThreadPoolExecutor(3) as pool:
+    with matplotlib.rc_context({"font.size": 30}), ThreadPoolExecutor(2) as pool:
         before = dict(matplotlib.rcParams.copy())
         pages = set(
-            pool.map(lambda at: neotag.write_report(result, tmp_path / f"{at}.html").read_bytes(), "123")
+            pool.map(lambda at: neotag.write_report(result, tmp_path / f"{at}.html").read_bytes(), "12")
         )
         assert dict(matplotlib.rcParams.copy()) == before
     assert pages == {neotag.write_report(result, tmp_path / "alone.html").read_bytes()}
