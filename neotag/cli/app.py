@@ -74,6 +74,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings(), naming_flags():
             warnings.simplefilter("ignore", NeotagWarning)  # each is printed among the result's notes
+            warnings.filterwarnings("ignore", module="openpyxl")  # about styles, which are not read
             code = _run(arguments)
         if arguments is None and any(each.name.startswith(WATCHED_THREAD) for each in threading.enumerate()):
             os._exit(code)  # all is written, and Python would wait for a step that was left behind

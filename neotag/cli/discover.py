@@ -38,7 +38,7 @@ def discover(given: Given) -> int:
     from neotag.io.result_files import check_destination
 
     if given.output is not None:
-        check_destination(given.output, describes=bool(given.tags or given.table))
+        check_destination(given.output, has_cover=True, describes=bool(given.tags or given.table))
     for name in filter(given.get, ("kernel_matrix", "weights", "warm_start")):
         raise InputError(f"discover does not take {named(name)}; cluster and explain do.")
     described = bool(given.tags or given.table)
@@ -65,7 +65,7 @@ def discover(given: Given) -> int:
         )
     others = [*defaults, *_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN)]
     found = replace(found, command=api.command_for(found, list(_as_typed(given, *_INPUT)), others))
-    return finish(found, show_discovery, given)
+    return finish(found, show_discovery, given, data.parts.get("graph"))
 
 
 def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:

@@ -152,12 +152,12 @@ def saving(save: Callable[[Any, Any], Any], result: Any, path: Any) -> Iterator[
     yield
 
 
-def finish(result: Any, show: Callable[[Any], None], given: Given) -> ExitCode:
-    """Save and print a result, and return its exit code."""
+def finish(result: Any, show: Callable[[Any], None], given: Given, graph: Any = None) -> ExitCode:
+    """Save and print a result, and return its exit code. A .graphml or .gexf file gets the `graph` too."""
     from neotag.io.result_files import save
 
     say_notes(result.notes)
-    with saving(save, result, given.output):
+    with saving(functools.partial(save, graph=graph), result, given.output):
         if given.json:
             print_json(result.to_dict())
         else:

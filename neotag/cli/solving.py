@@ -30,7 +30,10 @@ SDP_ALIASES = FlagGroup(
 CONSTRAINTS_ALIAS = FlagGroup("Data", flag("--constraints FILE", "The same as --cluster-constraints."))
 OUTPUT = FlagGroup(
     "Run",
-    flag("-o --output FILE", "Save the result, as .json, .csv or .xlsx; a description also as .md or .tex."),
+    flag(
+        "-o --output FILE",
+        "Save as .json, .csv or .xlsx; descriptors also as .md or .tex, clusters as .graphml or .gexf.",
+    ),
     flag("--json", "Print one JSON object instead of tables."),
 )
 
@@ -41,7 +44,9 @@ def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any
     from neotag.studies.tasks import prepare
 
     if given.output is not None:
-        check_destination(given.output, describes=task in ("describe", "explain"))
+        check_destination(
+            given.output, has_cover=task in ("cluster", "explain"), describes=task in ("describe", "explain")
+        )
     describes, clusters = task not in ("cluster", "relax"), task in ("cluster", "relax", "explain")
     settings = given.of(PROBLEM, RELAX if task == "relax" else METHOD, TAG_CHOICE, PERIODS, RUN)
     if describes:
@@ -65,7 +70,7 @@ def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any
             settings["warm_start"] = _read_start(given, given.warm_start)
         call = prepare(task, data, settings, formulation)
         result = call(time_limit=given.time_left(), progress=progress, **arguments)
-    return finish(result, show, given)
+    return finish(result, show, given, data.parts.get("graph"))
 
 
 def _read_start(given: Given, path: Path) -> Any:

@@ -142,7 +142,9 @@ class Arff:
         )
         rest = [at for at in self.rest if not (named_class and at == self.guessed_truth)]
         numbers = sparse.coo_array(contents.matrix)
-        measured = set(numbers.col[(numbers.data % 1 > 0) | (numbers.data < 0)].tolist())
+        # Beside measurements, whole numbers are measurements too, and no counts.
+        has_fractions = np.isin(numbers.col[(numbers.data % 1 > 0) | (numbers.data < 0)], rest).any()
+        measured = set(numbers.col[numbers.data * (numbers.data - 1) != 0].tolist() if has_fractions else ())
         flags = [
             at
             for at in rest

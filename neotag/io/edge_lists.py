@@ -12,6 +12,7 @@ from neotag.errors import InputError, named
 from neotag.io.headers import Expected
 from neotag.io.layout import WHITESPACE, option
 from neotag.io.matrix_tables import named_ends, read_matrix_table, two_mode_ids
+from neotag.io.network_lines import MULTILINE_REFUSAL
 from neotag.io.numerals import is_whole, stands_for_number
 from neotag.io.oddities import odd_id_notes
 from neotag.io.source import Source
@@ -24,16 +25,6 @@ from neotag.problems.plausibility import has_fractions, likelier_ends
 # Unix time has had nine digits or more since 1973.
 _TIMESTAMP_DIGITS = 9
 _COLUMNS_TO_COMPARE = 8
-# Names of things that are never the same kind of node as each other.
-_KINDS = (
-    "user customer person people author actor member student reviewer voter",
-    "item movie film product book song artist paper article page tag group event course business",
-    "drug compound",
-    "gene protein",
-    "disease",
-    "plant",
-    "pollinator",
-)
 
 
 def read_edge_table(
@@ -45,6 +36,8 @@ def read_edge_table(
         raise InputError(f"An edge list needs two columns, and this has one; see {named('delimiter')}.")
     if edge_columns is None and (graph := read_matrix_table(table, weight is not None, two_mode)):
         return graph
+    if not table.header and any(cell.startswith(("{}", "{'")) for cell in table.column(1)):
+        raise InputError(MULTILINE_REFUSAL)
     ends = _end_columns(table, edge_columns)
     # NetworkX writes each edge's attributes as a dict.
     has_dicts = not table.header and len(table.names) == 3 and table.sample[0][2].startswith("{")
@@ -66,6 +59,8 @@ def read_edge_table(
         table.notes += odd_id_notes(ids)
         if two_mode is None and table.header:
             _check_one_kind(table, ends, codes)
+        if not table.header and source.layout.get("header") is None:
+            _check_first_edge(ids, codes)
     if has_dicts:
         values = [_attribute(text, weight) for text in coded[-1].labels]
         return graph_from_values(ids, codes, [values[at] for at in coded[-1].codes[:, 0]], weight)
@@ -137,11 +132,20 @@ def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
     return first
 
 
+def _check_first_edge(ids: list[str], codes: np.ndarray) -> None:
+    """Some formats start with the numbers of nodes and edges."""
+    nodes, edges = (ids[code] for code in codes[0])
+    if edges == str(len(codes) - 1) and len(codes) > 4 and nodes == str(len(np.unique(codes[1:]))):
+        raise InputError(
+            f"The first row, {nodes} and {edges}, may count the nodes and edges. Pass "
+            f"{named('header', True)} to skip it, or {named('header', False)} if it is an edge; a METIS "
+            "file must be named .metis."
+        )
+
+
 def _check_one_kind(table: Table, ends: Sequence[int], codes: np.ndarray) -> None:
     """User 1 and film 1 must not become one node."""
-    names = [re.sub("(id|name|no)$", "", columns.plain(table.names[at])) for at in ends]
-    kinds = {words for name in names for words in _KINDS if name in words.split()}
-    if len(kinds) == 2 and np.isin(codes[:, 0], codes[:, 1]).any():
+    if columns.name_two_kinds(*(table.names[at] for at in ends)) and np.isin(codes[:, 0], codes[:, 1]).any():
         raise InputError(
             f"The {table.labels(ends)} name two kinds of node, but share ids. Pass "
             f"{named('two_mode', True)} to keep the kinds apart, or {named('two_mode', False)} if one id is "

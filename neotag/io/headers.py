@@ -224,9 +224,16 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
     has_usual_name = (
         any(map(expected.is_known, first)) or columns.find_ends(first) or columns.find_twins(first)
     )
+    # A symmetric matrix without labels also starts its first row and column alike.
+    mirrored = same_labels([row[0] for row in body], first[1:])
+    names_nodes = (
+        not stands_for_number(first[0]) if mirrored else first[0] == "0" and are_default_names(first)
+    )
+    is_matrix = not expected.ragged and len(first) > 4 and len(body) > 3 and names_nodes
     # The first rule that applies decides: (it applies, the row is a header, that is certain).
     rules: list[tuple[Any, bool | None, bool]] = [
         (numbered is not False, numbered, False),
+        (is_matrix, True, False),
         (not first[0] and _labels_rows(first, body), True, True),
         (names_ids and not _recurs(first[:1], others), True, bool(over_numbers) or len(first) > 2),
         (names_numbers and (not alike or all(map(expected.is_known, over_numbers))), True, True),

@@ -15,6 +15,7 @@ from neotag.io.table_values import numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
 from neotag.problems import columns
 from neotag.problems.graph import Graph, graph_from_edges, graph_from_matrix
+from neotag.problems.plausibility import counts_rows
 from neotag.problems.values import as_labels, float_matrix, to_float
 
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
@@ -29,7 +30,8 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     if not labelled_alike and named_ends(table):
         return None
     has_labels = not all(map(is_number, labels)) or (table.header and columns.names_ids(table.names[0]))
-    labelled = labelled_alike or has_labels
+    numbers_rows = not table.header and len(labels) != len(table.names) > 4 and counts_rows(labels)
+    labelled = labelled_alike or has_labels or numbers_rows
     could_be = not labelled or len(set(labels)) == len(labels)
     if not (labelled_alike or (could_be and _is_matrix(table, labelled, two_mode))):
         return None
@@ -59,8 +61,11 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
 
 def named_ends(table: Table) -> tuple[int, int] | None:
     """The columns that are named as the ends of edges. R calls any first two columns V1 and V2."""
-    says_something = table.header and not are_default_names(list(filter(None, table.names)))
-    return columns.find_ends(table.names) if says_something else None
+    if not table.header or are_default_names(list(filter(None, table.names))):
+        return None
+    ends = columns.find_ends(table.names)
+    # Far along a row, "i" and "j" are more likely part of an alphabet.
+    return None if ends and min(ends) > 3 and len(table.names[ends[0]]) == 1 else ends
 
 
 def _is_matrix(table: Table, labelled: bool, two_mode: bool | None) -> bool:
@@ -74,7 +79,7 @@ def _is_matrix(table: Table, labelled: bool, two_mode: bool | None) -> bool:
         corner = range(len(cells))
         symmetric = all(cells[a][b] == cells[b][a] for a in corner for b in corner)
         no_loops = all(cells[at][at] == 0 for at in corner)
-        if (symmetric and no_loops) if width == 3 else (symmetric or no_loops or width > 4):
+        if (no_loops and (symmetric or labelled)) if width == 3 else (symmetric or no_loops or width > 4):
             return True
     # As the ends of edges, two columns of flags would give a graph of the nodes 0 and 1.
     only_flags = len(rows) > 2 and {cell.lower() for row in rows for cell in row[:2]} <= _FLAGS

@@ -1,12 +1,11 @@
 """Graph formats whose lines are no table: Pajek, SIF, adjacency lists, LGL and METIS."""
 
 import html
-import re
 from collections.abc import Sequence
-from itertools import dropwhile
+from itertools import dropwhile, islice
 
 from neotag.errors import InputError
-from neotag.io.delimited import data_records, split_file
+from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE
 from neotag.io.matrices import check_claim
 from neotag.io.network import Network
@@ -14,6 +13,8 @@ from neotag.io.numerals import is_number, is_whole
 from neotag.io.rows import Record
 from neotag.io.source import Source
 from neotag.problems.values import to_float
+
+MULTILINE_REFUSAL = "This is a multiline adjacency list, which is not read; save an edge list."
 
 
 def read_pajek(source: Source) -> Network:
@@ -118,7 +119,7 @@ def _read_lists(source: Source, delimiter: str, relations: int) -> Network:
         if rest and not rest[relations:]:
             raise InputError(f"Row {number} of the SIF file has a node and a relation, but no other node.")
         if any(cell.startswith("{") for cell in rest):
-            raise InputError("This is a multiline adjacency list, which is not read; save an edge list.")
+            raise InputError(MULTILINE_REFUSAL)
         network.nodes.setdefault(node, {})
         for other in rest[relations:]:
             network.add_edge(node, other, {})
@@ -167,24 +168,29 @@ def read_metis(source: Source) -> Network:
 
 def disguised_format(source: Source) -> str | None:
     """The suffix of LGL or METIS, for such a file under a name that an edge list could have."""
-    with source.characters() as stream:
-        top = stream.read(1 << 14)
-    if re.match(r"(# \S+\s*\n(?:[^#\s]\S*(?:[ \t]+[-+.\deE]+)?\s*\n)+){2}# \S+\s*\n", top):
-        lines = [line.split() for line in top.splitlines()[:-1] or [""]]
-        named = {cells[1] for cells in lines if cells[:1] == ["#"] and cells[1:]}
-        # In an edge list with comments of one word, those words are no nodes.
-        if any(cells and cells[0] in named for cells in lines):
-            return ".lgl"
-    header = re.match(
-        r"\s*(?:%.*\s+)*(\d{1,9})[ \t]+(\d{1,12})(?:[ \t]+[01]{1,3}(?:[ \t]+\d+)?)?[ \t\r]*\n", top
-    )
-    if header is None or int(header[1]) > source.size:
+    lines = [cells for line in islice(source.lines(), 200) if (cells := line.split()) and line[0] != "%"]
+    if len(lines) < 2:
         return None
-    widths = {len(line.split()) for line in top[header.end() :].splitlines()[:-1]} - {0}
-    if len(widths) < 2 and source.suffix != ".graph":
-        return None
-    rows = sum(int((block.marks == 0).sum()) for block in split_file(source, WHITESPACE))
-    fits = rows - 1 <= int(header[1]) and (
-        len(widths) > 1 or int(header[1]) * max(widths, default=0) == 2 * int(header[2])
+    return ".lgl" if _is_lgl(lines) else ".metis" if _is_metis(source, lines) else None
+
+
+def _is_lgl(lines: list[list[str]]) -> bool:
+    """In an edge list with comments of one word, those words are no nodes, or start the lines below them."""
+    heads = [cells[1] for cells in lines if cells[0] == "#" and cells[1:]]
+    fits = (
+        lines[0][0] == "#"
+        and len(heads) > 1
+        and max(map(len, lines)) == 2
+        and lines[1][0] not in ("#", heads[0])
     )
-    return ".metis" if fits else None
+    return fits and any(cells[0] in heads for cells in lines)
+
+
+def _is_metis(source: Source, lines: list[list[str]]) -> bool:
+    """The first line counts the nodes, and each has a line, of any length."""
+    header, widths = lines[0], set(map(len, lines[1:]))
+    if not (2 <= len(header) <= 4 and all(map(is_whole, header))):
+        return False
+    is_regular = source.suffix == ".graph" and int(header[0]) * max(widths) == 2 * int(header[1])
+    rows = (line for line in source.lines() if line.strip() and line[0] != "%")
+    return (len(widths) > 1 or is_regular) and sum(1 for _ in rows) - 1 <= int(header[0])

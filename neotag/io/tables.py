@@ -247,22 +247,25 @@ class Table:
 
     def check_one_id_column(self, item: int, free: Iterable[int]) -> None:
         """Refuse to choose between the ids of two kinds of thing, such as ``userId`` and ``movieId``."""
-        ids = self.column(item)
-        if not self.header or columns.plain(self.names[item]) in ("item", "node", "vertex"):
+        own, one_row_each = columns.plain(self.names[item]), len(set(self.column(item))) == len(self.sample)
+        if not self.header or own in ("item", "node", "vertex"):
             return
         for at in free:
-            name, others = columns.plain(self.names[at]), self.column(at)
+            name, cells = columns.plain(self.names[at]), self.column(at)
             is_rival = name.endswith("id") and name not in columns.TAG + columns.CLUSTER
-            if at == item or not is_rival or not columns.names_ids(self.names[at]) or not all(others):
+            if not (is_rival and columns.names_ids(self.names[at]) and all(cells)):
                 continue
-            if not columns.plain(self.names[item]).endswith("id") and len(set(ids)) == len(ids):
-                continue  # one row for each named thing, and one of its attributes is an id
-            if columns.plain(self.names[item]) == "id" and len(set(ids)) < len(ids):
-                continue  # ids that repeat do not merely number the rows
-            raise InputError(
-                f"Both {self.label(item)} and {self.label(at)} hold ids; "
-                f"say which are the items with {named('id_column')}."
-            )
+            if not one_row_each:
+                in_doubt = own != "id"
+            elif len(set(cells)) == len(cells):
+                in_doubt = columns.name_two_kinds(own, name)
+            else:  # a plain "id" may just number the pairs of an item and a tag
+                in_doubt = own == "id" and self.known(("tag", "tagid")) is not None
+            if in_doubt:
+                raise InputError(
+                    f"Both {self.label(item)} and {self.label(at)} hold ids; "
+                    f"say which are the items with {named('id_column')}."
+                )
 
     def record_use(self, item: int | None, roles: dict[str, Sequence[int | None]], note: bool = True) -> None:
         """Record which columns were read, and as what. Those that were not get a `note`."""

@@ -17,7 +17,7 @@ from neotag.problems.graph import as_graph
 from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
 from neotag.problems.objectives import Network, Objective, find_objective
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.problems.vectors import as_vectors
+from neotag.problems.vectors import as_vectors, few_points_notes
 from neotag.results.choices import KEvidence
 
 Amount: TypeAlias = float | Literal["auto"]
@@ -193,7 +193,8 @@ class ClusteringProblem:
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
         k = check_count(k, len(names))
-        rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), vectors.notes)
+        notes = vectors.notes + few_points_notes(values, k)
+        rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), notes)
         preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
         if kernel == "linear":
             return cls("vectors", values, *rest, preparation).with_constraints(constraints)

@@ -36,6 +36,16 @@ ENDS = (
     ("u", "v"),
     ("i", "j"),
 )
+# Names of things that are never the same kind of node as each other.
+_KINDS = (
+    "user customer person people author actor member student reviewer voter",
+    "item movie film product book song artist paper article page tag group event course business",
+    "drug compound",
+    "gene protein",
+    "disease",
+    "plant",
+    "pollinator",
+)
 
 
 def plain(name: object) -> str:
@@ -64,6 +74,12 @@ def find_twins(columns: Sequence[object]) -> tuple[int, int] | None:
         if len(a) > 3 and a[:-1] == b[:-1] and a[-1] + b[-1:] in ("12", "ab"):
             return at, at + 1
     return None
+
+
+def name_two_kinds(*pair: object) -> bool:
+    """Whether two names are those of different kinds of thing, as ``userId`` and ``movieId`` are."""
+    names = {re.sub("(id|name|no)$", "", plain(column)) for column in pair}
+    return sum(not names.isdisjoint(words.split()) for words in _KINDS) == 2
 
 
 def names_ids(column: object) -> bool:

@@ -45,33 +45,33 @@ def likelier_ends(cells: Mapping[int, Sequence[str]], chosen: tuple[int, int]) -
     def is_words(at: int) -> bool:
         return all(re.search(r"[^\W\d]", cell) and to_float(cell) is None for cell in values[at])
 
+    def is_row_id(at: int) -> bool:
+        return len(values[at]) == rows > 2
+
     def is_likelier(pair: tuple[int, int]) -> bool:
         nodes = values[pair[0]] | values[pair[1]]
         dropped, added = set(chosen) - set(pair), set(pair) - set(chosen)
-        row_ids = {at for at in dropped if len(values[at]) == rows > 2}
-        relations = {
-            at
-            for at in dropped
-            if 2 * len(values[at]) <= len(nodes) and (is_words(at) or rows >= ROWS_TO_TRUST_A_PATTERN)
-        }
-        if dropped - row_ids - relations or any(
-            "" in values[at] or has_fractions(values[at]) for at in added
-        ):
+        # Columns with gaps or decimals hold no nodes, and nor do those with too few values for so many edges.
+        unfit = any("" in values[at] or has_fractions(values[at]) for at in added)
+        if unfit or len(nodes) ** 2 < min(rows, 400) or cells[pair[0]] == cells[pair[1]]:
             return False
-        # Too few nodes for so many edges are ratings or flags.
-        if len(nodes) ** 2 < min(rows, 400) or cells[pair[0]] == cells[pair[1]]:
-            return False
+        few = {at for at in dropped if 2 * len(values[at]) <= len(nodes)}
+        relations = few if rows >= ROWS_TO_TRUST_A_PATTERN else set(filter(is_words, few))
+        explained = all(at in relations or is_row_id(at) for at in dropped)
         numbered = rows > 4 and [at for at in chosen if counts_rows(cells[at])] == list(dropped) == [
             chosen[0]
         ]
         if overlap(pair) * len(nodes) > 1.5 and overlap(pair) >= 0.25:
-            # Numbered rows overlap with numbered nodes by chance, but weights have fewer values than nodes.
-            as_varied = 2 * min(len(values[at]) for at in added) >= len(values[chosen[1]])
-            return overlap(pair) > 2 * overlap(chosen) or (numbered and as_varied)
+            # Weights overlap with numbered nodes by chance, but have fewer values.
+            sizes = sorted(len(values[at]) for at in pair)
+            balanced = len(added) == 1 and 2 * sizes[0] >= sizes[1] and rows > 4
+            if balanced and (numbered or overlap(pair) > 5 * overlap(chosen)):
+                return True
+            return explained and overlap(pair) > 2 * overlap(chosen)
         # The two sides of a two-mode graph share no node either, so there only the variety of names tells.
         fewest = min(len(values[at]) for at in dropped)
         varied = all(is_words(at) and (numbered or len(values[at]) > 2 * fewest) for at in added)
-        return overlap(chosen) == 0 and varied and (numbered or all(map(is_words, dropped)))
+        return explained and overlap(chosen) == 0 and varied and (numbered or all(map(is_words, dropped)))
 
     pairs = (pair for pair in combinations(cells, 2) if pair != chosen)
     return max(filter(is_likelier, pairs), key=overlap, default=None)

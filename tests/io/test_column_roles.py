@@ -55,6 +55,30 @@ def test_plausible_edges_are_read(tmp_path, graph, row, header):
     assert len(edges_of(read_graph(edge_file(tmp_path, graph, row, header)))) == len(graph.edges)
 
 
+@pytest.mark.parametrize("row", ["17000000{w}{w} {a} {b}", "2020-01-{n},p{a},p{b}", "{a},N{a},{b},N{b}"])
+def test_a_time_or_a_second_name_is_no_node(tmp_path, row):
+    assert "--edge-columns" in refusal(read_graph, edge_file(tmp_path, GRAPHS[0], row))
+
+
+def test_a_line_of_counts_is_no_edge(tmp_path):
+    path = edge_file(tmp_path, GRAPHS[0], "{a} {b}", "34 78\n")
+    assert "--header" in refusal(read_graph, path)
+    assert len(read_graph(path, header=True).ids) == 34
+
+
+@pytest.mark.parametrize("options", [{"index": False}, {"header": False}, {"index_label": "who"}])
+def test_matrices_as_pandas_writes_them(tmp_path, options):
+    for graph in (GRAPHS[0], nx.relabel_nodes(GRAPHS[0], "p {}".format)):
+        nx.to_pandas_adjacency(graph).to_csv(path := tmp_path / "a.csv", **options)
+        read = read_graph(path)
+        assert (read.ids, read.adjacency.sum()) == (tuple(map(str, graph)), 2 * graph.size("weight"))
+
+
+def test_an_items_other_ids_are_no_rivals(tmp_path):
+    for header in ("id,owner_id,tags", "movieId,imdbId,genres"):
+        assert read_tags(write(tmp_path, "a.csv", header + "\n1,77,x|y\n2,88,x\n")).items == ("1", "2")
+
+
 def test_names_with_spaces_need_quotes(tmp_path):
     for text in ("New York Los Angeles {}\nLos Angeles San Jose {}\n", "Ann Lee Bob\nBob Cy\nCy Ann Lee\n"):
         assert "ids hold spaces" in refusal(read_graph, write(tmp_path, "a.txt", text))
