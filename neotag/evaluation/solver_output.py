@@ -136,7 +136,7 @@ def _name_value_pairs(text: str) -> list[tuple[str, ...]]:
             if not (pair := re.fullmatch(rf"(\S+)\s+({_NUMBER})(?:\s+\(obj:.*\))?", line)):
                 raise ValueError(f"the line {line[:60]!r} is not a name and a value")
             pairs.append(pair.groups())
-    if len(dict(pairs)) < len(pairs):
+    if len({name for name, _ in pairs}) < len(pairs):
         raise ValueError("it gives one variable several values")
     return pairs
 

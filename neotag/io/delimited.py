@@ -33,7 +33,7 @@ def split_file(source: Source, delimiter: str) -> Iterator[Rows]:
     with closing(_blocks(source, delimiter)) as blocks, ThreadPoolExecutor(1) as thread:
         rows = next(blocks, None)
         while rows is not None:
-            coming = thread.submit(copy_context().run, next, blocks, None)
+            coming = thread.submit(copy_context().run, lambda: next(blocks, None))
             yield rows
             rows = coming.result()
 

@@ -62,7 +62,8 @@ def _from_matrix(source: Source, weighted: bool, two_mode: bool | None) -> Graph
     if matrix.ndim != 2:
         return graph_from_matrix(matrix)  # which says what is wrong
     if two_mode or matrix.shape[0] != matrix.shape[1]:
-        return two_mode_graph(source, matrix, *map(source.row_ids, matrix.shape), weighted, two_mode)
+        down, across = map(source.row_ids, matrix.shape)
+        return two_mode_graph(source, matrix, down, across, weighted, two_mode)
     ids = source.row_ids(matrix.shape[0])
     if source.suffix.startswith(".m") and source.layout.get("first_id") is None:
         source.notes.append(

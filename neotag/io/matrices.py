@@ -54,7 +54,7 @@ def _read_array(stream: IO[bytes], size: int) -> np.ndarray:
         raise TooLargeError(f"The header claims the shape {shape}, more than the file holds.")
     stream.seek(0)
     # With only `read`, NumPy does not look past the unpacking for a file on disk.
-    return formats.read_array(SimpleNamespace(read=stream.read), allow_pickle=False)  # type: ignore[arg-type]
+    return formats.read_array(SimpleNamespace(read=stream.read), allow_pickle=False)
 
 
 def _read_npz(source: Source, archive: zipfile.ZipFile, purpose: tuple[str, ...]) -> Any:
@@ -83,10 +83,9 @@ def _read_npz(source: Source, archive: zipfile.ZipFile, purpose: tuple[str, ...]
     source.record(parts=f"part {chosen[0]!r}")
     if "indptr" not in found:
         return next(iter(found.values()))
-    check_claim(*found["shape"].tolist(), found["data"].size)
-    return _checked(
-        sparse.csr_array((found["data"], found["indices"], found["indptr"]), tuple(found["shape"]))
-    )
+    rows, columns = found["shape"].tolist()
+    check_claim(rows, columns, found["data"].size)
+    return _checked(sparse.csr_array((found["data"], found["indices"], found["indptr"]), (rows, columns)))
 
 
 def _checked(matrix: Any) -> Any:

@@ -13,6 +13,7 @@ from neotag.io.numerals import is_number, stands_for_number
 from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
+from neotag.labels import spell
 from neotag.problems import columns
 from neotag.problems.graph import Graph, graph_from_edges, graph_from_matrix
 from neotag.problems.plausibility import counts_rows
@@ -40,7 +41,9 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     coded, blocks = read_columns(table, [[0]] * labelled, lambda rows: sparse.csr_array(convert(rows)))
     matrix, source = sparse.vstack(blocks, format="csr"), table.source
     is_square = matrix.shape[0] == len(numeric) and not two_mode
-    across = list(as_labels(table.names[labelled:], "node")) if table.header else source.row_ids(len(numeric))
+    across = (
+        spell(as_labels(table.names[labelled:], "node")) if table.header else source.row_ids(len(numeric))
+    )
     down = (
         across
         if is_square and not labelled
@@ -101,8 +104,8 @@ def two_mode_graph(
     """The graph that joins each row to its columns, if the user asked for it."""
     if not two_mode:
         raise InputError(
-            f"An adjacency matrix is square, with the same nodes both ways, and this {len(down):,} x "
-            f"{len(across):,} one is not. If its rows and columns are two kinds of node, pass "
+            "An adjacency matrix is square and has the same nodes as its rows and its columns, unlike this "
+            f"{len(down):,} x {len(across):,} one. If they are two kinds of node, pass "
             f"{named('two_mode', True)}."
         )
     cells = sparse.coo_array(float_matrix(matrix, "matrix", down, across, negative=not weighted))

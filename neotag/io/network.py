@@ -9,7 +9,7 @@ import numpy as np
 
 from neotag.errors import InputError, named
 from neotag.io.source import Source
-from neotag.labels import preview
+from neotag.labels import preview, spell
 from neotag.problems import columns
 from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_values
 
@@ -49,7 +49,7 @@ class Network:
             names = attributes[key]
             if all(name and isinstance(name, str) for name in names) and len(set(names)) == len(names):
                 source.record(parts=f"nodes by their {key!r}")
-                return list(attributes.pop(key)), attributes
+                return spell(attributes.pop(key)), attributes
         if candidates and asked:
             raise InputError(f"Some nodes lack a {asked} or share one; see {named('node_ids')}.")
         if candidates:

@@ -57,8 +57,8 @@ class Source:
         self.given_ids: Sequence[str] | None = None
         self._piped = None
         if not self.path.is_file():  # a pipe can be read only once
-            with self.path.open("rb") as stream:
-                self._piped = b"".join(_blocks(stream, MAX_DOCUMENT_BYTES))
+            with self.path.open("rb") as pipe:
+                self._piped = b"".join(_blocks(pipe, MAX_DOCUMENT_BYTES))
         self.name, self._unpack = self.path.name, _UNPACKERS.get(self.path.suffix.lower())
         if self._unpack:
             self.name = self.path.stem
