@@ -138,6 +138,11 @@ def inner(function: Function) -> Function:
     return _compile(function, **_LEAN, no_cpython_wrapper=True)
 
 
+def inlined(function: Function) -> Function:
+    """As `inner`, but copied into its caller: passing a tuple of many arrays costs more than a small body."""
+    return _compile(function, **_LEAN, no_cpython_wrapper=True, forceinline=True)
+
+
 def vectorised(function: Function) -> Function:
     """As `entry`, but sums may be reordered for SIMD. Infinities and NaN keep their meaning."""
     return _compile(function, **_LEAN, fastmath={"reassoc", "contract", "nsz", "arcp"})

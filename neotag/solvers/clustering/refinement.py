@@ -15,7 +15,7 @@ _RELOCATION_BUDGET, _MAX_RELOCATIONS = 1e8, 100
 # tries cost little: up to two for each node.
 _SMALL_GRAPH_BUDGET = 1e6
 # A try under constraints takes about this many times the passes.
-_REPAIR_EFFORT = 2
+_REPAIR_EFFORT = 6
 _NEAR_COPY = 0.8
 
 

@@ -4,7 +4,7 @@ Items that no constraint names are interchangeable, so the MILP here only counts
 on the constraints and on k, and not on the number of items.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,12 +18,14 @@ from neotag.problems import ClusteringProblem
 from neotag.results import Status
 from neotag.solvers.base import Settings
 from neotag.solvers.clustering.constrained.search import ConstrainedSearch
-from neotag.solvers.clustering.starts import partition
+from neotag.solvers.clustering.starts import first_guess, partition
 from neotag.solvers.clustering.task import Task
 
-_MAX_CELLS, _MAX_NODES = 20_000, 2_000
+# A MILP's size is counted in (item, cluster) cells, and a larger one gets fewer branch-and-bound nodes.
+_FEW_CELLS, _MAX_CELLS, _NODES_TIMES_CELLS = 2_000, 20_000, 500_000
+_PATIENT_BUDGET, _PATIENT_PASSES = 2e10, 3_000
 # When all the links are too many for the MILP, it tries this many of those that the search found hardest.
-_SUSPECTS = (30, 300)
+_SUSPECTS = (30, 100, 300)
 _MAX_CHECKS_TO_SHRINK = 150
 _SHOWN = 12
 
@@ -59,8 +61,8 @@ def with_valid_cover(task: Task) -> Task:
         # Its random numbers are its own, so that the method starts as it does without constraints.
         aside = replace(task, rng=np.random.default_rng(0))
         search = ConstrainedSearch(aside, partition(np.arange(model.n) % model.k, model.k), distinct=False)
-        found = search.run(hurried=True) if _counts_fit(task, constraints) else None
-        return replace(task, fallback=_decide(task, search) if found is None else found)
+        found = search.run(hurried=True, any_cover=True) if _counts_fit(task, constraints) else None
+        return replace(task, fallback=_decide(aside, search) if found is None else found)
 
 
 def overlap_range(problem: ClusteringProblem) -> tuple[float, float]:
@@ -123,36 +125,46 @@ def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
     )
 
 
-def _decide(task: Task, search: ConstrainedSearch) -> np.ndarray:
-    """Where the search has failed, ask the MILP. An infeasible part of the constraints is a proof."""
-    problem, constraints = task.problem, search.constraints
-    limits = _of_kind(problem, "size") + _of_kind(problem, "max_memberships")
-    own_items = np.unique(constraints.own_rows.on_cells.indices // problem.k)
-    linked = np.unique(np.r_[constraints.must_link, constraints.cannot_link])
-    parts = [limits] if limits else []
-    if len(own_items) * problem.k <= _MAX_CELLS:
-        limits = [*limits, *constraints.own]
-        parts += [limits] if constraints.own else []
-    hardest, cannot_links = (
-        np.argsort(-search.groups.rival_weight, kind="stable"),
-        _of_kind(problem, "cannot_link"),
-    )
-    for count in _SUSPECTS:
-        if len(hardest) > count:
-            chains = _chains(constraints, constraints.cannot_link[hardest[:count]].ravel())
-            if (2 * count + len(chains)) * problem.k <= _MAX_CELLS:
-                parts.append([*limits, *(cannot_links[at] for at in hardest[:count]), *chains])
-    if len(np.union1d(own_items, linked)) * problem.k <= _MAX_CELLS:
-        parts.append(list(problem.constraints))
-    for part in parts:
-        status, membership = solve_counting_model(task, part)
+def _decide(task: Task, hurried: ConstrainedSearch) -> np.ndarray:
+    """Where a hurried search has failed: longer searches and larger MILPs, by turns."""
+    if (found := _ask_milp(hurried, _FEW_CELLS)) is not None:
+        return found
+    # Links mostly agree with the data, so the data's own clusters are the best start for many of them.
+    patient = ConstrainedSearch(task, first_guess(task, 0), distinct=False)
+    for passes, cells in ((0, _FEW_CELLS), (task.affordable(_PATIENT_BUDGET, _PATIENT_PASSES), _MAX_CELLS)):
+        if (found := patient.run(passes, any_cover=True)) is not None:
+            return found
+        if (found := _ask_milp(patient, cells)) is not None:
+            return found
+    raise NoCover(task)
+
+
+def _ask_milp(search: ConstrainedSearch, cells: int) -> np.ndarray | None:
+    """A valid cover, if the MILP comes upon one. Any infeasible part of the constraints is a proof."""
+    for part in _parts(search, cells):
+        status, membership = solve_counting_model(search.task, part)
         if status is Status.INFEASIBLE:
-            raise NoCover(task, _shrunk(task, part))
-        if membership is not None and constraints.holds(membership):
+            raise NoCover(search.task, _shrunk(search.task, part))
+        if membership is not None and search.constraints.holds(membership):
             return membership
-    if (found := ConstrainedSearch(task, search.state.membership, distinct=False).run()) is None:
-        raise NoCover(task)
-    return found
+    return None
+
+
+def _parts(search: ConstrainedSearch, cells: int) -> Iterator[list[ClusterConstraint]]:
+    """Larger and larger parts of the constraints, whose MILPs have at most so many variables."""
+    problem, constraints, most_items = search.task.problem, search.constraints, cells // search.task.model.k
+    if limits := _of_kind(problem, "size") + _of_kind(problem, "max_memberships"):
+        yield limits
+    own_items = np.unique(constraints.own_rows.on_cells.indices // problem.k)
+    if constraints.own and len(own_items) <= most_items:
+        yield (limits := [*limits, *constraints.own])
+    hardest, links = np.argsort(-search.groups.rival_weight, kind="stable"), _of_kind(problem, "cannot_link")
+    for count in (each for each in _SUSPECTS if each < len(hardest)):
+        ends = constraints.cannot_link[hardest[:count]].ravel()
+        if len(set(ends)) + len(chains := _chains(constraints, ends)) <= most_items:
+            yield [*limits, *(links[at] for at in hardest[:count]), *chains]
+    if len(np.union1d(own_items, np.r_[constraints.must_link, constraints.cannot_link])) <= most_items:
+        yield list(problem.constraints)
 
 
 def _shrunk(task: Task, conflict: list[ClusterConstraint]) -> list[ClusterConstraint]:
@@ -203,7 +215,8 @@ def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status
     add(pyo.sum_product(model.size) == problem.assignments)
     instance.nothing = pyo.Objective(expr=0)
 
-    status = Highs().solve(instance, Settings(task.run, node_limit=_MAX_NODES)).status
+    nodes = _NODES_TIMES_CELLS // ((1 + len(named)) * problem.k) + 1
+    status = Highs().solve(instance, Settings(task.run, node_limit=nodes)).status
     if status not in (Status.OPTIMAL, Status.FEASIBLE):
         return status, None
     membership = np.zeros((problem.n, problem.k), dtype=bool)

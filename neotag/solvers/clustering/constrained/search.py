@@ -26,6 +26,7 @@ _PATIENCE, _WORTHWHILE = 2, 1e-5
 # Up to this many groups are visited in a random order. More would lose too much to the processor's cache.
 _SHUFFLED_GROUPS = 20_000
 _PASSES_A_LEVEL = 4
+_MAX_WEIGHT = 1e30  # so that no penalty overflows
 # A thorough repair searches again from its result while that gains this share of the objective. Soft
 # penalties let the clusters change shape, and stiff ones keep what is good, so they take turns.
 _SEARCH_BUDGET, _MAX_SEARCHES, _WORTH_A_SEARCH = 1e8, 8, 1e-4
@@ -61,6 +62,7 @@ class ConstrainedSearch:
         self.rows = Rows(level, lower, upper, *np.zeros((3, len(level))))
 
         self._unit = self._typical_price()
+        self._largest_step = 10 * model.kernel.scale  # more than any one assignment costs
         cluster = model.assignments / model.k
         own_items = np.diff(own.on_cells.indptr) / model.k + cluster * np.diff(own.on_sizes.indptr)
         items = np.r_[cluster, cluster, [cluster] * model.k, own_items]
@@ -105,12 +107,13 @@ class ConstrainedSearch:
         order = self.task.rng.permutation(count) if count <= _SHUFFLED_GROUPS else np.arange(count)
         return sweep(self.state.ledger, groups, self.rows, order, self._similarity(), prices)
 
-    def run(self, hurried: bool = False) -> np.ndarray | None:
-        """The best valid cover met. When `hurried`, or told to stop, it ends at the first one."""
+    def run(self, passes: int = 0, hurried: bool = False, any_cover: bool = False) -> np.ndarray | None:
+        """The best valid cover met, or the first if `any_cover` will do or the run must stop."""
         run, idle, hurried_passes = self.task.run, 0, 0
-        for _ in range(_MAX_PASSES):
-            hurried |= run.should_stop
-            if hurried and (hurried_passes == _HURRIED_PASSES or (self.best is not None and self._enough())):
+        for _ in range(max(passes, _MAX_PASSES)):
+            if run.should_stop:
+                hurried = any_cover = True
+            if hurried_passes == _HURRIED_PASSES or (any_cover and self.best is not None):
                 break
             hurried_passes += hurried
             made = self._sweep(self.groups)
@@ -122,16 +125,14 @@ class ConstrainedSearch:
             self._raise_prices(_HURRIED_GROWTH if hurried else _GROWTH if made else _GROWTH**2)
         return self.best
 
-    def _enough(self) -> bool:
-        return self.best_value[0] == 0 or self.task.run.should_stop
-
     def _similarity(self) -> np.ndarray:
         """The penalty for near-duplicates, for each cluster that is near the limit with another."""
         if not self.state.distinct:
             return np.zeros(self.task.model.k)
         shared = self.state.ledger.shared
-        near = pair_excess(shared).max(axis=1) > -np.maximum(EXCESS_STEP, shared.diagonal() / 2)
-        return near * self._similarity_weight
+        near = pair_excess(shared) > -np.maximum(EXCESS_STEP, shared.diagonal() / 2)[:, None]
+        np.fill_diagonal(near, False)
+        return near.any(axis=1) * self._similarity_weight
 
     def _broken_links(self) -> np.ndarray:
         first, second = self.constraints.cannot_link.T
@@ -154,14 +155,14 @@ class ConstrainedSearch:
         rows = self.rows
         violated = np.abs(_beyond(rows, rows.level)) > ROW_TOLERANCE
         multipliers = rows.weight * _beyond(rows, rows.level + rows.shift)
-        rows.weight[violated] *= growth
+        rows.weight[violated & (rows.weight < _MAX_WEIGHT * self._largest_step)] *= growth
         rows.shift[:] = multipliers / rows.weight
-        self.groups.rival_weight[self._broken_links()] *= growth**2
+        # Past a limit a link's penalty rises by even steps. Those broken longest then still weigh most.
+        links, broken = self.groups.rival_weight, self._broken_links()
+        links[broken] += np.minimum(links[broken] * (growth**2 - 1), self._largest_step)
         if self.state.excess:
             # It stops growing, so that the constraints win where they force near-duplicates.
-            self._similarity_weight = min(
-                self._similarity_weight * growth**2, 10 * self.task.model.kernel.scale
-            )
+            self._similarity_weight = min(self._similarity_weight * growth**2, self._largest_step)
 
 
 def repaired(task: Task, start: np.ndarray, distinct: bool, thorough: bool = False) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neotag.jit import entry, inner, vectorised
+from neotag.jit import entry, inlined, inner
 from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
 from neotag.solvers.clustering.moves import Ledger, toggle
 
@@ -46,14 +46,14 @@ class Groups(NamedTuple):
     own_by_size: Lists  # and those that a cluster's size is in
 
 
-@inner
+@inlined
 def _penalty_change(rows: Rows, row: int, step: float) -> float:
     at, lower, upper = rows.level[row] + rows.shift[row], rows.lower[row], rows.upper[row]
     before, after = max(at - upper, lower - at, 0.0), max(at + step - upper, lower - at - step, 0.0)
     return float(0.5 * rows.weight[row] * (after - before) * (after + before))
 
 
-@vectorised
+@inlined
 def _links_to_clusters(ledger: Ledger, members: np.ndarray, links: np.ndarray) -> None:
     """``(s g)' M (s u)`` for the group g and each cluster u."""
     sums, columns, values = ledger.sums, ledger.columns, ledger.values
@@ -70,7 +70,7 @@ def _links_to_clusters(ledger: Ledger, members: np.ndarray, links: np.ndarray) -
                 links[cluster] += value * sums[feature, cluster]
 
 
-@inner
+@inlined
 def _price_toggles(
     ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, prices: np.ndarray
 ) -> None:
@@ -79,11 +79,12 @@ def _price_toggles(
     for item in members:
         weight, own = weight + ledger.roots[item] ** 2, own + ledger.diagonal[item]
     _links_to_clusters(ledger, members, prices)
+    shared, links, volume, inner_links = ledger.shared, ledger.links, ledger.volume, groups.inner_links[group]
     for cluster in range(len(prices)):
-        sign, size = -1 if inside[cluster] else 1, ledger.shared[cluster, cluster]
-        cohesion = ledger.links[cluster] / ledger.volume[cluster] if size else 0.0
-        gain = 2 * sign * prices[cluster] + groups.inner_links[group] - sign * weight * cohesion
-        gain = gain / (ledger.volume[cluster] + sign * weight) if size + sign * len(members) else -cohesion
+        sign, size = -1 if inside[cluster] else 1, shared[cluster, cluster]
+        cohesion = links[cluster] / volume[cluster] if size else 0.0
+        gain = 2 * sign * prices[cluster] + inner_links - sign * weight * cohesion
+        gain = gain / (volume[cluster] + sign * weight) if size + sign * len(members) else -cohesion
         prices[cluster] = sign * own - gain + _penalty_change(rows, FIRST_SIZE + cluster, sign * len(members))
     rivals = groups.rivals
     for at in range(rivals.starts[group], rivals.starts[group + 1]):
@@ -93,7 +94,7 @@ def _price_toggles(
                 prices[cluster] += -penalty if inside[cluster] else penalty
 
 
-@inner
+@inlined
 def _similarity_change(ledger: Ledger, item: int, size: int, cluster: int) -> float:
     """The change, in items, in how far the cluster is past the similarity limit with the others."""
     shared, inside = ledger.shared, ledger.membership[item]
@@ -108,7 +109,7 @@ def _similarity_change(ledger: Ledger, item: int, size: int, cluster: int) -> fl
     return change / SIMILAR_WHOLE
 
 
-@inner
+@inlined
 def _add_own(groups: Groups, cell: int, cluster: int, sign: int, size: int, target: np.ndarray) -> None:
     """Add to `target` what a toggle does to the user's rows."""
     by_cell, by_size = groups.own_by_cell, groups.own_by_size
@@ -118,7 +119,7 @@ def _add_own(groups: Groups, cell: int, cluster: int, sign: int, size: int, targ
         target[by_size.entries[at]] += sign * size * by_size.values[at]
 
 
-@inner
+@inlined
 def _take_steps(rows: Rows, lists: Lists, which: int) -> float:
     price = 0.0
     for row in lists.entries[lists.starts[which] : lists.starts[which + 1]]:
@@ -127,7 +128,7 @@ def _take_steps(rows: Rows, lists: Lists, which: int) -> float:
     return price
 
 
-@inner
+@inlined
 def _own_price(groups: Groups, rows: Rows, first_cell: int, size: int, left: int, joined: int) -> float:
     """The change in the penalties of the user's rows. A cluster of -1 means none."""
     price = 0.0
@@ -142,6 +143,34 @@ def _own_price(groups: Groups, rows: Rows, first_cell: int, size: int, left: int
 
 
 @inner
+def _best_pair(
+    groups: Groups,
+    rows: Rows,
+    first_cell: int,
+    size: int,
+    inside: np.ndarray,
+    prices: np.ndarray,
+    extras: tuple[float, float, float],
+    lowest: float,
+) -> tuple[int, int]:
+    """`_best_move` under the user's rows, which may tie the cluster that is left to the one joined."""
+    best, (adding, dropping, swapping) = (-1, -1), extras
+    for left in range(-1, len(prices)):
+        for joined in range(-1, len(prices) if left < 0 or inside[left] else -1):
+            if joined < 0:
+                price = prices[left] + dropping if left >= 0 else np.inf
+            elif inside[joined]:
+                continue
+            else:
+                price = prices[joined] + (prices[left] + swapping if left >= 0 else adding)
+            if price < np.inf:
+                price += _own_price(groups, rows, first_cell, size, left, joined)
+                if price < lowest:
+                    lowest, best = price, (left, joined)
+    return best
+
+
+@inlined
 def _best_move(
     ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, prices: np.ndarray
 ) -> tuple[int, int]:
@@ -159,28 +188,27 @@ def _best_move(
     # What concerns this group alone is never violated: too many clusters, or none where all need one.
     least, most = min(int(ledger.min_covered == len(ledger.counts)), groups.most[group]), groups.most[group]
     lowest, best = -ledger.tolerance if least <= count <= most else np.inf, (-1, -1)
-    for left in range(-1, k):
-        if left >= 0 and not inside[left]:
-            continue
-        for joined in range(-1, k):
-            if joined >= 0 and inside[joined]:
-                continue
-            if left >= 0 and joined >= 0 and count <= most:
-                price = prices[left] + prices[joined]
-            elif left >= 0 and joined < 0 and count > least:
-                price = prices[left] + dropping
-            elif left < 0 and joined >= 0 and count < most:
-                price = prices[joined] + adding
-            else:
-                continue
-            if len(groups.own_by_cell.starts):
-                price += _own_price(groups, rows, group * k, size, left, joined)
-            if price < lowest:
-                lowest, best = price, (left, joined)
-    return best
+    if count >= most:
+        adding = np.inf
+    if count <= least:
+        dropping = np.inf
+    swapping = 0.0 if count <= most else np.inf
+    if len(groups.own_by_cell.starts):
+        return _best_pair(groups, rows, group * k, size, inside, prices, (adding, dropping, swapping), lowest)
+    leaving, joining, left, joined = np.inf, np.inf, -1, -1
+    for cluster in range(k):
+        if inside[cluster] and prices[cluster] < leaving:
+            leaving, left = prices[cluster], cluster
+        elif not inside[cluster] and prices[cluster] < joining:
+            joining, joined = prices[cluster], cluster
+    if joining + adding < lowest:
+        lowest, best = joining + adding, (-1, joined)
+    if leaving + dropping < lowest:
+        lowest, best = leaving + dropping, (left, -1)
+    return (left, joined) if leaving + joining + swapping < lowest else best
 
 
-@inner
+@inlined
 def _toggle_group(
     ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, cluster: int
 ) -> None:
