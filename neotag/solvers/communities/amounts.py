@@ -9,7 +9,7 @@ from neotag.problems.objectives import Network
 from neotag.solvers.communities.groups import groups, weighted_tags
 from neotag.solvers.communities.objective import Ties
 from neotag.solvers.communities.partition import modularity
-from neotag.solvers.multilevel.levels import Level, renumbered
+from neotag.solvers.levels import Level, renumbered
 
 _SIGNIFICANCE = 0.01
 _SAMPLED_EDGES = 50_000

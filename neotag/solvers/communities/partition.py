@@ -12,7 +12,7 @@ from scipy import sparse
 from neotag.control import Run
 from neotag.problems.objectives import Network
 from neotag.solvers.communities.smoothing import walk
-from neotag.solvers.multilevel.levels import Level, lifted, louvain, renumbered
+from neotag.solvers.levels import Level, lifted, louvain, renumbered
 
 # Runs of Louvain that are combined: as many as fit in this many stored edges.
 _MOST_RUNS, _EDGES_FOR_RUNS = 8, 1_400_000

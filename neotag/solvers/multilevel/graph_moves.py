@@ -10,7 +10,7 @@ import numpy as np
 
 from neotag.jit import compiled, entry, inner
 from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
-from neotag.solvers.multilevel.levels import Level
+from neotag.solvers.levels import Level
 from neotag.solvers.threads import BLOCK_ROWS
 
 EMPTY = -1

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from neotag.solvers.clustering.task import Task
+from neotag.solvers.levels import Level
 from neotag.solvers.multilevel import graph_moves as moves
 from neotag.solvers.multilevel.graph_moves import ADD, DROP, EMPTY
-from neotag.solvers.multilevel.levels import Level
 from neotag.solvers.multilevel.sparse_cover import Rank, membership_of, similar_pairs
 
 # A coarse level may miss the totals by this share of the assignments that are free to move.

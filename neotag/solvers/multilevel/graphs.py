@@ -7,9 +7,9 @@ from typing import TypeAlias
 import numpy as np
 
 from neotag.solvers.clustering.task import Task
+from neotag.solvers.levels import Level, coarsen, lifted
 from neotag.solvers.multilevel.graph_moves import EMPTY
 from neotag.solvers.multilevel.graph_search import GraphSearch
-from neotag.solvers.multilevel.levels import Level, coarsen, lifted
 from neotag.solvers.multilevel.merge_tree import MergeTree
 
 # Coarsening leaves about this many groups for each cluster, or more.

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from neotag.jit import compiled
-from neotag.solvers.multilevel.levels import Level
+from neotag.solvers.levels import Level
 
 # A group merges only with one of at least this share of its volume. Its edges are read for each merge,
 # so taking in crumbs one by one would take quadratic time; they come to it in their turn.

@@ -7,7 +7,7 @@ from neotag.models.clustering.constraints.arrays import ConstraintArrays, link_g
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.constrained.sweep import FIRST_SIZE, Groups, Lists
 from neotag.solvers.clustering.task import Task
-from neotag.solvers.multilevel.levels import Level, coarsen
+from neotag.solvers.levels import Level, coarsen
 
 # A region holds at most this share of an average cluster's volume.
 _LARGEST_REGION = 0.25

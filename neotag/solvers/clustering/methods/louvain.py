@@ -6,7 +6,7 @@ from neotag.labels import counted
 from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.starts import partition
 from neotag.solvers.clustering.task import Task
-from neotag.solvers.multilevel.levels import Level, louvain
+from neotag.solvers.levels import Level, louvain
 
 _MAX_RESOLUTION = 1000
 
