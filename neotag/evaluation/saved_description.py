@@ -13,7 +13,7 @@ from neotag.evaluation.formulations import INTEGER_TOLERANCE, verified_objective
 from neotag.evaluation.solver_output import SolverOutput
 from neotag.labels import spell
 from neotag.models.description import instances
-from neotag.models.description.candidates import RuleSelection
+from neotag.models.description.candidates import Candidates, RuleSelection, rules_of
 from neotag.models.description.components import Model
 from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
@@ -64,6 +64,9 @@ def check_saved(
 
 def _holding(spec: Specification, selection: Pairs, complete: Callable[[Model], bool]) -> Model:
     """The instance of a user's model, with the selection in its variables."""
+    if limit := spec.get(RuleLimit):  # the saved rules are all the candidates that a check needs
+        rules = rules_of(selection)
+        spec = spec.having(Candidates(spec.problem, rules, (limit.max_rules,) * len(rules), rules, 0, False))
     instance, formulation = instances.build(spec), spec.own_model
     if type(formulation).decode is not Formulation.decode or instance.component("chosen") is None:
         raise InputError(

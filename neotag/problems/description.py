@@ -85,7 +85,7 @@ class DescriptionProblem:
         incidence.sort_indices()
         if len(bare := kept[(np.diff(incidence.indptr) == 0) & (kept < len(table.items))]):
             ids = list(dict.fromkeys(items[at] for at in bare))
-            notes.append(f"No descriptor can cover {counted(len(ids), 'item')} without tags: {preview(ids)}.")
+            notes.append(f"No tag can cover {counted(len(ids), 'item')} without tags: {preview(ids)}.")
         members = tuple(np.searchsorted(kept, of_cluster) for of_cluster in rows.values())
         kept_items = tuple(items[at] for at in kept.tolist())
         return cls(kept_items, table.tags, incidence, tuple(rows), members, tuple(dict.fromkeys(notes)))
@@ -146,7 +146,7 @@ def _rows_of_clusters(
         notes.append(f"Ignored {counted(len(outside), 'tagged item')} in no cluster: {preview(outside)}.")
     if unknown := sorted((text for text in listed if text not in row), key=natural_key):
         notes.append(
-            f"No descriptor can cover {counted(len(unknown), 'cluster member')} "
+            f"No tag can cover {counted(len(unknown), 'cluster member')} "
             f"missing from the tags: {preview(unknown)}."
         )
         row |= {text: at for at, text in enumerate(unknown, len(row))}

@@ -194,6 +194,19 @@ def test_a_cluster_that_tags_hardly_set_apart_still_gets_its_tag():
     assert not neotag.describe(problem, Distinctive(2, 1, outsider_weight=0.5)).rules["rare"]
 
 
+def test_a_rule_of_a_tiny_cluster_is_found_among_many_tags():
+    tags = {item: [f"own {item} {at}" for at in range(8)] for item in range(12)}
+    tags = {item: [*of, *"a" * (item < 7), *"b" * (item < 3 or item > 7)] for item, of in tags.items()}
+    problem = DescriptionProblem.from_tags(tags, {"X": range(3), "Y": range(3, 12)})
+    assert neotag.describe(problem, Distinctive(1, 2)).descriptors["X"] == ("a and b",)
+
+
+def test_with_no_time_each_cluster_still_gets_its_best_tag():
+    result = neotag.describe(planted(), Distinctive(), time_limit=1e-9)
+    assert (result.status, result.stop_reason) == ("feasible", "time_limit")
+    assert [len(rules) for rules in result.rules.values()] == [1, 1]
+
+
 def test_a_table_gets_a_round_interval():
     size = np.random.default_rng(0).uniform(0, 100, 300)
     frame = pd.DataFrame({"size": size, "noise": size * 1e4 % 1})

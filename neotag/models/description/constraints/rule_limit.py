@@ -14,6 +14,7 @@ from neotag.models.description import values
 from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.candidates import as_rule, rules_of
 from neotag.models.description.components import Model, total
+from neotag.models.description.constraints.banned import Banned
 from neotag.models.description.constraints.implies import Implies
 from neotag.models.description.constraints.required import Required
 from neotag.models.description.pairs import Pairs
@@ -29,6 +30,7 @@ class RuleLimit(DescriptionConstraint):
     keywords: ClassVar = {
         **dict.fromkeys(("max_rules", "max_conditions"), partial(values.whole, least=1)),
         **dict.fromkeys(("negations", "confirm"), values.switch),
+        "min_lift": Banned.keywords["min_lift"],
         **Required.keywords,
         **Implies.keywords,
     }
@@ -42,8 +44,11 @@ class RuleLimit(DescriptionConstraint):
 
     @classmethod
     def of(cls, problem: DescriptionProblem, **keywords: Any) -> Self:
-        # In a table the opposite of a condition is a condition of its own.
-        allowed = keywords["negations"] and not isinstance(problem.tags[0], Condition)
+        # In a table the opposite of a condition is a condition of its own. A least lift admits only tags
+        # that are typical of the cluster, whose absence says nothing for it.
+        allowed = keywords["negations"] and not (
+            isinstance(problem.tags[0], Condition) or keywords["min_lift"]
+        )
         negatable = np.full(len(problem.tags), allowed)
         # Whoever asks for a tag, or ties one to another, would not be content with "not" before it.
         negatable[Implies.of(problem, **keywords).links] = False

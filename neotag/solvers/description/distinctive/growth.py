@@ -92,13 +92,12 @@ def first_choice(pool: Pool, words: Vocabulary, most: int, should_stop: Callable
     """A quick choice of single conditions. The best one is a candidate even if it could be luck."""
     counts = pool.matches.counts(pool.target)
     pool.extend((literal,) for literal in words.best(counts[0] - pool.target.weight * counts[1], 2).tolist())
-    choice: list[int] = []
-    for size in range(1, most + 1):
-        pool.extend(
-            proposals(pool.matches, pool.left(choice), replace(words, max_conditions=1))[:_EXTENSIONS]
-        )
-        if len(choice := pool.descend(choice, size)) < size or should_stop():
+    choice, singles = pool.descend([], 1), replace(words, max_conditions=1)
+    for size in range(2, most + 1):
+        if len(choice) < size - 1 or should_stop():
             break
+        pool.extend(proposals(pool.matches, pool.left(choice), singles)[:_EXTENSIONS])
+        choice = pool.descend(choice, size)
     return choice
 
 

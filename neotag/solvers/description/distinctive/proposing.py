@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from functools import partial
-from itertools import accumulate, combinations
+from itertools import accumulate, combinations, takewhile
 
 import numpy as np
 
@@ -45,17 +47,20 @@ class Proposer:
 
         With `prunes`, that leaves out those that no best description under neotag's own constraints has.
         """
-        for cluster in self._turns(share=True) if not self.limit.confirm else ():
-            words, pool = self.words(cluster), self.pools[cluster]
-            self.choices[cluster] = growth.first_choice(pool, words, self.most[cluster], self._must_stop)
+        # Each cluster gets its best tag even if the time is up.
+        for cluster, pool in enumerate(() if self.limit.confirm else self.pools):
+            with self._share(cluster):
+                words, most = self.words(cluster), self.most[cluster]
+                self.choices[cluster] = growth.first_choice(pool, words, most, self._must_stop)
         complete = not self.limit.confirm and self._list_all(max_entries, prunes)
-        for cluster in self._turns(share=True):
+        for cluster in self._turns():
             self._report()
-            if self.limit.confirm:
-                self._confirm(cluster)
-            elif not complete:
-                self._grow(cluster)
-            self._choose(cluster)
+            with self._share(cluster):
+                if self.limit.confirm:
+                    self._confirm(cluster)
+                elif not complete:
+                    self._grow(cluster)
+                self._choose(cluster)
         for cluster in range(len(self.pools)) if len(self.forced) or len(self.spec[Implies].links) else ():
             self.pools[cluster].extend(self._for_tied_tags(cluster))
         if self.unconfirmed:
@@ -70,27 +75,27 @@ class Proposer:
     def _must_stop(self) -> bool:
         return self.run.should_stop
 
-    def _turns(self, share: bool) -> Iterator[int]:
-        """The clusters, until the run must stop. With `share`, none takes more than twice its part."""
-        for cluster in range(len(self.pools)):
-            if self.run.should_stop:
-                return
-            with self.run.share(min(1, 2 / (len(self.pools) - cluster)) if share else 1):
-                yield cluster
+    def _turns(self) -> Iterator[int]:
+        """The clusters, until the run must stop."""
+        return takewhile(lambda _: not self.run.should_stop, range(len(self.pools)))
+
+    def _share(self, cluster: int) -> AbstractContextManager[None]:
+        """No cluster takes more than twice its part of the time left."""
+        return self.run.share(min(1, 2 / (len(self.pools) - cluster)))
 
     def _report(self) -> None:
-        errors = sum(pool.errors(choice) for pool, choice in zip(self.pools, self.choices, strict=True))
+        errors = sum(map(Pool.errors, self.pools, self.choices))
         self.run.report(f"best {errors:.5g}; Ctrl-C keeps the best")
 
     def _list_all(self, max_entries: float, prunes: bool) -> bool:
         listed, entries = [], 0
-        for cluster in self._turns(share=False):
+        for cluster in self._turns():
             if (rules := self._every_rule(cluster, prunes)) is None:
                 return False
             listed.append(list(rules))
             if (entries := entries + sum(rules.values())) > max_entries:
                 return False
-        for cluster in self._turns(share=False):
+        for cluster in self._turns():
             self.pools[cluster].extend(listed[cluster])
         return not self.run.should_stop
 
@@ -157,7 +162,10 @@ class Proposer:
     def _confirm(self, cluster: int) -> None:
         matches, target = self._sample(cluster)
         if min(target.sizes) < confirmation.FEWEST_ITEMS:
-            rules, most = growth.proposals(matches, target, self.words(cluster)), 1
+            rules, most = (
+                growth.proposals(matches, target, replace(self.words(cluster), most_luck=math.inf)),
+                1,
+            )
             self.unconfirmed += [self.spec.problem.cluster_names[cluster]] * bool(rules)
         else:
             rules, most = confirmation.confirmed(

@@ -186,13 +186,15 @@ class _State:
         note = (
             f"{standing} {self._pool}. Other rules may fit these items better; the lower bound holds for all."
         )
+        if self.spec[RuleLimit].confirm and not any(self.candidates.rules):
+            note = "No rule was confirmed on items that it was not fitted to."
         return replace(answer, bound=self._bound_for_all_rules(), notes=(note,))
 
     @property
     def _pool(self) -> str:
         rules = counted(sum(map(len, self.candidates.rules)), "candidate rule")
         if self.spec[RuleLimit].confirm:
-            return f"the {rules} that held on items they were not fitted to"
+            return f"the {rules} that were kept after a test on held-out items"
         return f"the {rules} that a beam search proposed"
 
     def _bound_for_all_rules(self) -> float:

@@ -12,6 +12,7 @@ from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
 from neotag.results.rules import Condition
+from neotag.solvers.description.distinctive.matches import evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +23,13 @@ class Vocabulary:
     ----------
     usable : whether a rule may have the literal.
     family : equal for literals that are near copies, such as two thresholds of one column.
+    most_luck : caps `luck` in a cluster so small that even its true rules have little evidence.
     """
 
     usable: np.ndarray
     family: np.ndarray | None
     max_conditions: int
+    most_luck: float = math.inf
 
     @classmethod
     def of(cls, spec: Specification, cluster: int, family: np.ndarray | None) -> Self:
@@ -36,7 +39,9 @@ class Vocabulary:
         implied = np.bincount(spec[Implies].links[:, 0], minlength=len(tags))
         present &= implied < min(limit.max_rules * limit.max_conditions, len(tags))
         absent = present & limit.negatable_in(cluster)
-        return cls(np.append(present, absent[::-1]), family, limit.max_conditions)
+        members = len(spec.problem.members[cluster])
+        of_a_perfect_rule = float(evidence((members, 0), (members, len(spec.problem.items) - members)))
+        return cls(np.append(present, absent[::-1]), family, limit.max_conditions, of_a_perfect_rule / 5)
 
     def literals(self, marked: np.ndarray) -> np.ndarray:
         """The usable literals among the marked ones."""
@@ -56,7 +61,7 @@ class Vocabulary:
     @property
     def luck(self) -> float:
         """About the most evidence that any one of the literals gets by chance."""
-        return 2 * math.log(max(2, np.count_nonzero(self.usable)))
+        return min(2 * math.log(max(2, int(np.count_nonzero(self.usable)))), self.most_luck)
 
 
 def families(tags: tuple[Label, ...]) -> np.ndarray | None:
