@@ -6,6 +6,7 @@ from neotag.errors import InputError, TooLargeError, named
 from neotag.models.clustering.memory import ADMM_BYTES_AN_ENTRY, check_memory
 from neotag.options import RelaxOptions
 from neotag.results import StopReason
+from neotag.solvers.clustering.bounds import eigenvalue_bound
 from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.sdp import admm
 from neotag.solvers.sdp.base import SdpSolver
@@ -39,16 +40,20 @@ class AdmmSolver(SdpSolver):
         options, run = task.options, task.run
         nothing = np.zeros((task.model.n, task.model.k))
         if reason := run.cut_short:
-            return Relaxed(nothing, None, 0, reason)
-        found = admm.solve(
-            program_of(task), options.tolerance or _TOLERANCE, options.max_iterations or _MAX_STEPS, run
-        )
-        if np.isinf(found.bound):
+            return Relaxed(nothing, None, 0, reason, bound=eigenvalue_bound(task, covers=False))
+        tolerance, max_steps = options.tolerance or _TOLERANCE, options.max_iterations or _MAX_STEPS
+        found = admm.solve(program_of(task), tolerance, max_steps, run)
+        if np.isinf(bound := found.bound):
             run.note("No point of this SDP meets its totals and the constraints.")
             return Relaxed(nothing, None, found.steps, StopReason.FINISHED)
         reason = StopReason.FINISHED if found.converged else run.stop_reason(StopReason.ITERATION_LIMIT)
+        if not found.converged:
+            bound = max(bound, eigenvalue_bound(task, covers=False))
+        if reason == StopReason.TIME_LIMIT and found.steps < admm.STEPS_A_CHECK:
+            # So early a point is of no use, and checking it would take longer than finding it did.
+            return Relaxed(nothing, None, found.steps, reason, bound=bound)
         root = np.ascontiguousarray(found.factor.T)
-        return Relaxed(root, found.objective, found.steps, reason, found.history, found.matrix, found.bound)
+        return Relaxed(root, found.objective, found.steps, reason, found.history, found.matrix, bound)
 
     def for_rounding(self, task: Task) -> Task:
         if task.options.tolerance:

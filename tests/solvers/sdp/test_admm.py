@@ -85,6 +85,12 @@ def test_an_sdp_stopped_early_is_no_worse_than_the_low_rank_path(solver):
     assert stopped.objective <= low_rank.objective + 1e-12
 
 
+def test_with_no_time_at_all_there_is_still_a_bound():
+    result = neotag.relax(les_miserables(), model="published", time_limit=1e-6, **ADMM)
+    assert (result.status, result.stop_reason) == ("unknown", "time_limit")
+    assert -3 <= result.bound <= -2.845720
+
+
 def test_solver_options_are_refused():
     with pytest.raises(neotag.InputError, match="admm has no solver options"):
         neotag.relax(random_problem(0), solver_options={"eps": 1}, **ADMM)

@@ -47,7 +47,7 @@ class FullSdp(RelaxingMethod):
         if relaxed.objective is not None:
             return replace(rounded(task, relaxed), rival=rival)
         run.note("The SDP gave no point to round, so the method lowrank gave the clusters.")
-        return Draft(rival, relaxed)
+        return Draft(rival, relaxed, relaxed.bound if task.tight else None)
 
 
 method = FullSdp()
