@@ -151,6 +151,8 @@ def _finished(problem: ClusteringProblem, wishes: Wishes, first: list[Choice]) -
         amounts[name] = _short(getattr(estimated, name), problem.n) if wish == "auto" else wish
         if wish != "auto":
             reason = _ASKED if wish == getattr(wishes, name) else "so that no two clusters overlap"
+        elif name == "overlap" and estimated.outliers > 0:
+            reason += ", less the outliers"
         choices.append(Choice(name, f"{amounts[name]:g}", reason))
     return problem.with_parameters(**amounts), tuple(choices)
 

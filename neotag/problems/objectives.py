@@ -65,6 +65,10 @@ class Objective:
         """A positive weight for each node; by default 1."""
         return np.ones(network.adjacency.shape[0])
 
+    def start(self, network: Network, k: int) -> np.ndarray | None:
+        """Each node's likely cluster (k or more for none), if that is known. It spares `multilevel` a search."""
+        return None
+
     @property
     def name(self) -> str:
         """What results record: its registered name, or else ``module:Class``."""

@@ -17,7 +17,7 @@ _COLUMNS_PER_CLUSTER = 16
 # Smoothing stops at this many multiplications, but not before a few steps.
 _MOST_WORK, _FEWEST_STEPS = 3e9, 5
 _TAG_STEPS, _TAG_KEPT, _POWER = 14, 0.1, 0.6
-_MERGING_STEPS, _STEPS_A_LOOK = 20, 4
+_MERGING_STEPS, _STEPS_A_LOOK = 32, 4
 _EXPLAINED = 0.9
 _SAMPLE = 30_000
 

@@ -14,8 +14,8 @@ _DOUBT = 2
 # A tie weaker than this is noise, and would only fill the matrix.
 _WEAKEST = 0.05
 _CORE_SHARE, _CORE_MASS = 0.25, 4
-# Small components share this many columns.
-_SPARE_COLUMNS = 32
+# Small components share this many columns, and join a group of so many times their size.
+_SPARE_COLUMNS, _HOST_RATIO = 32, 3
 
 
 class Ties(NamedTuple):
@@ -58,8 +58,14 @@ class Communities(Objective):
         columns = np.where(labels < k, labels, k + (labels - k) % _SPARE_COLUMNS)
         rows = indicator(columns, columns.max() + 1).astype(float)
         rows += sparse.csr_array((strengths[kept], (ties.nodes[kept], ties.groups[kept])), rows.shape)
+        if len(loose := np.flatnonzero(labels >= k)):
+            hosts = np.full(len(loose), _host(np.bincount(labels)[:k], len(loose)))
+            rows += sparse.csr_array((np.full(len(loose), 2 * _WEAKEST), (loose, hosts)), rows.shape)
         rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
         return rows
+
+    def start(self, network: Network, k: int) -> np.ndarray:
+        return groups(network, k)
 
     def weights(self, network: Network, k: int) -> np.ndarray:
         """1, but each group's core outweighs the largest group.
@@ -70,6 +76,12 @@ class Communities(Objective):
         weights = np.where(labels < k, 1.0, 2.0)  # the small components are the first to be left out
         weights[cores] = _CORE_MASS * np.bincount(labels).max() / np.bincount(labels[cores])[labels[cores]]
         return weights
+
+
+def _host(sizes: np.ndarray, guests: int) -> int:
+    """Where the small components go if they may not be left out: the least group that they would not swamp."""
+    roomy = np.flatnonzero(sizes >= min(_HOST_RATIO * guests, sizes.max()))
+    return int(roomy[sizes[roomy].argmin()])
 
 
 def _cores(network: Network, k: int) -> np.ndarray:

@@ -195,7 +195,14 @@ def _sample(task: Task, size: int) -> Task:
 
 def solve(task: Task, distinct: bool) -> list[Step]:
     """A cover of a sample, the cover of all items that it led to, and that one improved."""
-    model, run = task.model, task.run
+    model, run, problem = task.model, task.run, task.problem
+    start = (
+        problem.objective.start(problem.network, model.k) if problem.network and problem.objective else None
+    )
+    if start is not None and len(start) == model.n:
+        known = membership_of(start[:, None], start[:, None] < model.k, model.k)
+        whole = Step(task, _means(task, known)[0], distinct)
+        return [whole, whole, min(whole, _settled(task, whole.means, distinct, _FINE), key=_rank)]
     size = max(_SAMPLE, _SAMPLED_A_CLUSTER * model.k * model.n // model.min_covered)
     larger, tried, tries = _sample(task, _GROWTH * size), list[Step](), 1
     # Each try has a sample of its own, and they are compared on a larger one.
