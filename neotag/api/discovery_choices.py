@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from neotag.api.choosing_k import with_k
 from neotag.api.clustering import cluster, estimate_parameters
 from neotag.api.diagnostics import has_giant
@@ -12,7 +14,12 @@ from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.clustering import Amount, Count, check_count
 from neotag.problems.objectives import find_objective
 from neotag.results.choices import Choice
-from neotag.solvers.communities.amounts import held_out_contest, modularity_of_groups, tag_agreement
+from neotag.solvers.communities.amounts import (
+    borderline_share,
+    held_out_contest,
+    modularity_of_groups,
+    tag_agreement,
+)
 from neotag.solvers.communities.partition import Structure
 
 _ASKED = "as asked"
@@ -20,6 +27,8 @@ _ASKED = "as asked"
 _LEAST_AGREEMENT = 0.05
 # Tags may choose among groupings that keep this share of the modularity to be expected.
 _KEPT = 0.9
+# Points get overlap if this share of it goes to items between two clusters.
+_BORDERLINE = 0.75
 # The normalised cut is tried on graphs up to this size, in which at least this share of the pairs is linked.
 _SMALL_NODES, _DENSE_SHARE = 2000, 0.03
 
@@ -145,16 +154,38 @@ def _finished(problem: ClusteringProblem, wishes: Wishes, first: list[Choice]) -
     """Estimate the amounts that are still open, and round them to what a person would type."""
     estimated, evidence = estimate_parameters(problem, wishes.seed), problem.k_evidence
     choices = [*first, Choice("k", str(problem.k), _ASKED if evidence is None else evidence.reason)]
-    amounts: dict[str, Any] = {}
-    reasons = _OF_POINTS if problem.graph is None else _OF_NODES
-    for name, wish, reason in zip(("overlap", "outliers"), wishes.amounts, reasons, strict=True):
-        amounts[name] = _short(getattr(estimated, name), problem.n) if wish == "auto" else wish
-        if wish != "auto":
-            reason = _ASKED if wish == getattr(wishes, name) else "so that no two clusters overlap"
-        elif name == "overlap" and estimated.outliers > 0:
-            reason += ", less the outliers"
-        choices.append(Choice(name, f"{amounts[name]:g}", reason))
-    return problem.with_parameters(**amounts), tuple(choices)
+    overlap, outliers = wishes.amounts
+    why_overlap, why_outliers = _OF_POINTS if problem.graph is None else _OF_NODES
+    if outliers == "auto":
+        outliers = _short(estimated.outliers, problem.n)
+    else:
+        why_outliers = _ASKED if outliers == wishes.outliers else "so that no two clusters overlap"
+    if overlap != "auto":
+        why_overlap = _ASKED
+    elif _is_spurious(estimated):
+        overlap = 0.0 - outliers
+        why_overlap = "no item is shared, since second clusters would go to items that are not between two"
+    else:
+        overlap = max(_short(estimated.overlap, problem.n), 0.0 - outliers)
+        why_overlap += ", less the outliers" * (outliers > 0)
+    choices += [
+        Choice("overlap", f"{overlap:g}", why_overlap),
+        Choice("outliers", f"{outliers:g}", why_outliers),
+    ]
+    return problem.with_parameters(overlap=overlap, outliers=outliers), tuple(choices)
+
+
+def _is_spurious(problem: ClusteringProblem) -> bool:
+    """Whether the overlap of these points would blur their clusters, and not mark their borders."""
+    extra = problem.overlap + problem.outliers
+    if (
+        problem.graph is not None
+        or problem.constraints
+        or extra <= 0
+        or not isinstance(problem.data, np.ndarray)
+    ):
+        return False
+    return borderline_share(problem.data, problem.k, extra) < _BORDERLINE
 
 
 def _short(share: float, items: int) -> float:

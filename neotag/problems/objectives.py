@@ -66,7 +66,7 @@ class Objective:
         return np.ones(network.adjacency.shape[0])
 
     def start(self, network: Network, k: int) -> np.ndarray | None:
-        """Each node's likely cluster (k or more for none), if that is known. It spares `multilevel` a search."""
+        """Each node's likely cluster (k or more for none), if known. It spares `multilevel` a search."""
         return None
 
     @property

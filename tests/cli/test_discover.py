@@ -66,6 +66,16 @@ def test_a_table_is_scaled_clustered_and_described(files):
     assert all(found.description.descriptors.values())
 
 
+def test_a_table_gets_overlap_only_if_items_lie_between_its_clusters():
+    rng, centres = np.random.default_rng(0), 6 * np.eye(3, 8)
+    apart = centres[np.arange(90) % 3] + rng.normal(0, 0.5, (90, 8))
+    between = centres[:2].mean(axis=0) + rng.normal(0, 0.5, (12, 8))
+    for points, shared in ((apart, set()), (np.vstack([apart, between]), set(range(90, 102)))):
+        found = neotag.discover(neotag.Vectors(tuple(range(len(points))), points), k=3, outliers=0, **QUICK)
+        assert set(found.clustering.bridges) <= shared
+        assert len(found.clustering.bridges) >= 0.8 * len(shared)
+
+
 def test_without_tags_there_is_no_description_and_the_rest_works(files, tmp_path):
     edges = pd.read_csv("my edges.csv")
     found = neotag.discover(edges, truth=[range(6)], **QUICK)

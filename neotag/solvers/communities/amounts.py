@@ -1,18 +1,21 @@
-"""What the edges say beside a graph's groups: how much overlap there is, and whether the tags help."""
+"""What a quick disjoint clustering shows: how much overlap there is, and whether the tags help."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse, special
+from scipy.spatial.distance import cdist
 
+from neotag.blas import one_blas_thread
 from neotag.problems.objectives import Network
 from neotag.solvers.communities.groups import groups, weighted_tags
+from neotag.solvers.communities.kmeans import indicator, quick_labels
 from neotag.solvers.communities.objective import Ties
 from neotag.solvers.communities.partition import modularity
 from neotag.solvers.levels import Level, renumbered
 
 _SIGNIFICANCE = 0.01
-_SAMPLED_EDGES = 50_000
+_SAMPLED_EDGES, _SAMPLED_POINTS = 50_000, 3000
 _HELD_OUT = 0.15
 
 
@@ -27,6 +30,22 @@ def estimate_amounts(network: Network, k: int) -> tuple[float, float]:
     likely = (ties.links > 1) & (2 * ties.links >= ties.usual)
     extra = (special.pdtrc(ties.links[likely] - 1, ties.strays[likely]) < _SIGNIFICANCE).sum()
     return float(extra / len(labels)), float((labels >= k).mean())
+
+
+def borderline_share(points: np.ndarray, k: int, extra: float) -> float:
+    """Of the items that this many extra assignments would go to, the share that lies between two clusters.
+
+    They go to the items nearest to a second mean. Those may be the very core of a tight cluster.
+    """
+    sample = points[np.random.default_rng(0).permutation(len(points))[: max(_SAMPLED_POINTS, 10 * k)]]
+    with one_blas_thread():
+        labels = renumbered(quick_labels(sample, k))
+    members = indicator(labels, labels.max() + 1)
+    means = members.T @ sample / members.sum(axis=0)[:, None]
+    squared, own = cdist(sample, means, "sqeuclidean"), members.toarray() > 0
+    between = squared - squared[own][:, None] < cdist(means, means, "sqeuclidean")[labels] / 3
+    cheapest = np.argsort(np.where(own, np.inf, squared), axis=None)[: max(1, round(extra * len(sample)))]
+    return float(between.ravel()[cheapest].mean())
 
 
 def tag_agreement(network: Network) -> float:

@@ -79,7 +79,7 @@ class Communities(Objective):
 
 
 def _host(sizes: np.ndarray, guests: int) -> int:
-    """Where the small components go if they may not be left out: the least group that they would not swamp."""
+    """Where small components go if they may not be left out: the least group that they do not swamp."""
     roomy = np.flatnonzero(sizes >= min(_HOST_RATIO * guests, sizes.max()))
     return int(roomy[sizes[roomy].argmin()])
 
