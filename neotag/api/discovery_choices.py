@@ -15,9 +15,9 @@ from neotag.problems.clustering import Amount, Count, check_count
 from neotag.problems.objectives import find_objective
 from neotag.results.choices import Choice
 from neotag.solvers.communities.amounts import (
-    borderline_share,
     held_out_contest,
     modularity_of_groups,
+    overlap_marks_borders,
     tag_agreement,
 )
 from neotag.solvers.communities.partition import Structure
@@ -27,8 +27,6 @@ _ASKED = "as asked"
 _LEAST_AGREEMENT = 0.05
 # Tags may choose among groupings that keep this share of the modularity to be expected.
 _KEPT = 0.9
-# Points get overlap if this share of it goes to items between two clusters.
-_BORDERLINE = 0.75
 # The normalised cut is tried on graphs up to this size, in which at least this share of the pairs is linked.
 _SMALL_NODES, _DENSE_SHARE = 2000, 0.03
 
@@ -164,7 +162,7 @@ def _finished(problem: ClusteringProblem, wishes: Wishes, first: list[Choice]) -
         why_overlap = _ASKED
     elif _is_spurious(estimated):
         overlap = 0.0 - outliers
-        why_overlap = "no item is shared, since second clusters would go to items that are not between two"
+        why_overlap = "no item is shared, since that would blur the clusters and not mark their borders"
     else:
         overlap = max(_short(estimated.overlap, problem.n), 0.0 - outliers)
         why_overlap += ", less the outliers" * (outliers > 0)
@@ -185,7 +183,7 @@ def _is_spurious(problem: ClusteringProblem) -> bool:
         or not isinstance(problem.data, np.ndarray)
     ):
         return False
-    return borderline_share(problem.data, problem.k, extra) < _BORDERLINE
+    return not overlap_marks_borders(problem.data, problem.k, extra)
 
 
 def _short(share: float, items: int) -> float:

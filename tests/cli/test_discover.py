@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import neotag
+from neotag.solvers.communities.amounts import overlap_marks_borders
 
 QUICK = {"cluster_options": {"method": "iterative", "bound": False}}
 
@@ -67,13 +68,14 @@ def test_a_table_is_scaled_clustered_and_described(files):
 
 
 def test_a_table_gets_overlap_only_if_items_lie_between_its_clusters():
-    rng, centres = np.random.default_rng(0), 6 * np.eye(3, 8)
-    apart = centres[np.arange(90) % 3] + rng.normal(0, 0.5, (90, 8))
-    between = centres[:2].mean(axis=0) + rng.normal(0, 0.5, (12, 8))
-    for points, shared in ((apart, set()), (np.vstack([apart, between]), set(range(90, 102)))):
-        found = neotag.discover(neotag.Vectors(tuple(range(len(points))), points), k=3, outliers=0, **QUICK)
-        assert set(found.clustering.bridges) <= shared
-        assert len(found.clustering.bridges) >= 0.8 * len(shared)
+    rng = np.random.default_rng(0)
+    touching = rng.normal(size=(200, 2)) + np.outer(np.arange(200) % 2, [3.5, 0])
+    bridges = neotag.discover(neotag.Vectors(tuple(range(200)), touching), k=2, **QUICK).clustering.bridges
+    assert len(bridges) > 5
+    assert np.abs(touching[list(bridges), 0] - 1.75).max() < 1
+    # Here the cheapest overlap is a copy of the far cluster, with the two touching ones joined.
+    points = np.vstack([touching[:80] * [0.6, 0.6], rng.normal(30, 0.1, (120, 2))])
+    assert not overlap_marks_borders(points, 3, 0.3)
 
 
 def test_without_tags_there_is_no_description_and_the_rest_works(files, tmp_path):

@@ -16,7 +16,7 @@ from neotag.solvers.levels import Level, renumbered
 
 _SIGNIFICANCE = 0.01
 _SAMPLED_EDGES, _SAMPLED_POINTS = 50_000, 3000
-_HELD_OUT = 0.15
+_HELD_OUT, _BORDERLINE = 0.15, 0.75
 
 
 def estimate_amounts(network: Network, k: int) -> tuple[float, float]:
@@ -32,20 +32,24 @@ def estimate_amounts(network: Network, k: int) -> tuple[float, float]:
     return float(extra / len(labels)), float((labels >= k).mean())
 
 
-def borderline_share(points: np.ndarray, k: int, extra: float) -> float:
-    """Of the items that this many extra assignments would go to, the share that lies between two clusters.
+def overlap_marks_borders(points: np.ndarray, k: int, extra: float) -> bool:
+    """Whether this many extra assignments would go to items between two clusters.
 
-    They go to the items nearest to a second mean. Those may be the very core of a tight cluster.
+    They go where they are cheapest. That may be the very core of a tight cluster, or a copy of it for
+    which two other clusters are joined.
     """
     sample = points[np.random.default_rng(0).permutation(len(points))[: max(_SAMPLED_POINTS, 10 * k)]]
     with one_blas_thread():
         labels = renumbered(quick_labels(sample, k))
-    members = indicator(labels, labels.max() + 1)
-    means = members.T @ sample / members.sum(axis=0)[:, None]
-    squared, own = cdist(sample, means, "sqeuclidean"), members.toarray() > 0
-    between = squared - squared[own][:, None] < cdist(means, means, "sqeuclidean")[labels] / 3
-    cheapest = np.argsort(np.where(own, np.inf, squared), axis=None)[: max(1, round(extra * len(sample)))]
-    return float(between.ravel()[cheapest].mean())
+    members, count = indicator(labels, labels.max() + 1), max(1, round(extra * len(sample)))
+    sizes, own = members.sum(axis=0), members.toarray() > 0
+    means = members.T @ sample / sizes[:, None]
+    squared, apart = cdist(sample, means, "sqeuclidean"), cdist(means, means, "sqeuclidean")
+    cheapest = np.argsort(np.where(own, np.inf, squared), axis=None)[:count]
+    between = (squared - squared[own][:, None] < apart[labels] / 3).ravel()[cheapest]
+    joining = (apart / np.add.outer(1 / sizes, 1 / sizes))[np.triu_indices(len(sizes), 1)].min(initial=np.inf)
+    copying = joining + np.sort(squared[own])[:count].sum()
+    return bool(between.mean() >= _BORDERLINE and squared.ravel()[cheapest].sum() < copying)
 
 
 def tag_agreement(network: Network) -> float:
