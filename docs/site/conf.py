@@ -21,6 +21,7 @@ highlight_language = "text"
 # In a docstring, `name` links to a public name, and is plain code otherwise.
 default_role = "py:obj"
 add_module_names = False
+autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 toc_object_entries_show_parents = "hide"

@@ -15,7 +15,7 @@ HEADINGS = {
     "Problems and their data": ("neotag.problems",),
     "Constraints on clusters": ("neotag.models.clustering",),
     "Formulations and their constraints": ("neotag.models",),
-    "Results": ("neotag.results",),
+    "Results": ("neotag.results", "neotag.control"),
     "Reading and saving": ("neotag.io", "neotag.report"),
     "Comparisons and sweeps": ("neotag.studies",),
     "Errors": ("neotag.errors",),
