@@ -20,6 +20,7 @@ from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.constraints import ON_REQUEST, Budget, UseLimit
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.goals import Tags
+from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
 from neotag.options import AlternativesOptions, TradeoffOptions
 from neotag.problems import DescriptionProblem
@@ -84,15 +85,20 @@ def tradeoff(
         return Tradeoff(status=status, objective=None, **record)
 
 
+def _shared_keywords(formulation: Formulation) -> dict[str, Any]:
+    return {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
+
+
 def _forgetful(formulation: Formulation, problem: DescriptionProblem) -> tuple[Formulation, Specification]:
     """A formulation with the same constraints on the tags, which may leave members uncovered."""
     spec = formulation.specify(problem)
     if spec.is_made_of(LIBRARY):
-        shared = {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
+        shared = _shared_keywords(formulation)
         shared |= {name: getattr(spec.get(kind), name, None) for name, kind in ON_REQUEST.items()}
+        shared["budget"] = None
         if not formulation.lists(UseLimit) and not isinstance(uses := formulation.max_uses, int):
             shared["max_uses"] = {values.EVERY_OTHER: len(problem.cluster_names), **(uses or {})}
-        formulation = MinForget(**shared | {"budget": None})
+        formulation = MinForget(**shared)
         return formulation, formulation.specify(problem)
     if spec.goals[:1] not in (("forgotten",), ("errors",)):
         raise InputError(
@@ -107,7 +113,7 @@ def _within(
 ) -> tuple[Formulation, Specification]:
     """The problem of one point. A budget too small for the required tags is infeasible, not an error."""
     if type(formulation) is MinForget:  # a tie-break would cost a second proof, and not move the curve
-        shared = {each.name: getattr(formulation, each.name) for each in dataclasses.fields(Formulation)}
+        shared = _shared_keywords(formulation)
         one: Formulation = Budgeted(budget, **shared)
         spec = spec.having(goals=one.goals)
     else:
@@ -128,7 +134,7 @@ def _default_budgets(spec: Specification, run: Run) -> list[float]:
     """Up to what a greedy answer spends, closer together at the start, where the curve bends."""
     costs = spec[Tags].costs
     if candidates := spec.get(Candidates):
-        wanted = RuleSelection.of_rules(spec.problem, candidates.start)
+        wanted: Pairs = RuleSelection.of_rules(spec.problem, candidates.start)
     else:
         with run.share(run.policy.default_budgets_share):
             wanted = (covering := Covering.of(spec)).columns[greedy(covering, run)]

@@ -72,31 +72,28 @@ def cross_validation(
     """Hold each fold out in turn, fit the rest as the whole was fitted, and match the held-out items."""
     run, fold_of, fold_f1 = settings.run, folds_of(problem, folds, settings.seed), []
     members = dict(zip(problem.cluster_names, problem.members, strict=True))
-    matched: dict[Any, list[np.ndarray]] = {name: [] for name in members}
+    matched = {name: np.zeros(0, int) for name in members}
     for fold in range(folds):
         rest, held_out = _only(problem, fold_of != fold), _only(problem, fold_of == fold)
         try:
             with run.share(1 / (folds - fold)), run.stage("cross-validate"):
                 rules = None if run.should_stop else _fitted(formulation, rest, solver, settings, guidance)
-                late = run.should_stop and (rules is None or run.interrupted)
+                if run.interrupted or rules is None:
+                    raise InputError(
+                        "the run was cut short." if run.should_stop else "no description was found."
+                    )
         except InputError as error:
             run.note(f"There are no cross-validated scores: without fold {fold + 1}, {error}")
             return None
-        if rules is None or late:
-            cause = "the run was cut short" if late else f"no description was found without fold {fold + 1}"
-            run.note(f"There are no cross-validated scores: {cause}.")
-            return None
-        by_name, present = dict(zip(rest.cluster_names, rules, strict=True)), {}
-        held_members = dict(zip(held_out.cluster_names, held_out.members, strict=True))
-        found = matches((by_name.get(name, ()) for name in members), problem.tags, held_out.incidence)
-        for name, is_matched in zip(members, found, strict=True):
-            matched[name].append(np.flatnonzero(fold_of == fold)[is_matched])
-            present |= {name: scored(is_matched, held_members[name])} if name in held_members else {}
-        fold_f1.append(mean_f1(present))
+        found = matches(rules, problem.tags, held_out.incidence)
+        in_fold = dict.fromkeys(members, np.zeros(len(held_out.items), bool))
+        in_fold |= dict(zip(rest.cluster_names, found, strict=True))
+        rows = np.flatnonzero(fold_of == fold)
+        matched = {name: np.append(so_far, rows[in_fold[name]]) for name, so_far in matched.items()}
+        present = zip(held_out.cluster_names, held_out.members, strict=True)
+        fold_f1.append(mean_f1({name: scored(in_fold[name], of) for name, of in present}))
     everyone = np.arange(len(problem.items))
-    scores = {
-        name: scored(np.isin(everyone, np.concatenate(matched[name])), members[name]) for name in members
-    }
+    scores = {name: scored(np.isin(everyone, matched[name]), members[name]) for name in members}
     for note in no_better_notes(scores, "On held-out items"):
         run.note(note)
     return CrossValidation(scores, tuple(fold_f1))

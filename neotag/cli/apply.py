@@ -69,7 +69,7 @@ def _saved_description(path: Path) -> "Description":
     return description
 
 
-def _read(given: Given, description: "Description") -> tuple[Any, Any, tuple[str, ...]]:
+def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]]:
     """The new items, their clusters if any are given, and the notes from reading them."""
     from neotag.studies.table_source import read_table_source
 
@@ -80,7 +80,7 @@ def _read(given: Given, description: "Description") -> tuple[Any, Any, tuple[str
         )
     if description.conditions is None:
         parts = read_files(given, "tags", "clusters").parts
-        return parts["tags"], parts.get("clusters"), parts["tags"].notes
+        return parts["tags"], parts.get("clusters"), list(parts["tags"].notes)
     read = partial(
         read_table_source,
         given.table,
@@ -97,7 +97,7 @@ def _read(given: Given, description: "Description") -> tuple[Any, Any, tuple[str
     clusters = (
         read_files(given, "clusters", strict=False).parts["clusters"] if given.clusters else source.clusters
     )
-    return source.frame, clusters, source.notes
+    return source.frame, clusters, list(source.notes)
 
 
 def _clusters_of_each(matched: "pd.DataFrame") -> list[list[str]]:
@@ -131,7 +131,7 @@ def _save(matched: "pd.DataFrame", table: "pd.DataFrame", notes: list[str], path
         return
     if path.suffix.lower() == ".csv":
         found = zip(spell(matched.index), _clusters_of_each(matched), strict=True)
-        pairs = [(item, name) for item, names in found for name in names or [None]]
+        pairs = [(item, name) for item, names in found for name in names or [""]]
         table = pd.DataFrame(pairs, columns=["item", "cluster"])
     write_table(table, path)
 

@@ -60,7 +60,7 @@ def paper_table(description: Description, format: str) -> str:
 
 def _lines(description: Description, cluster: Label) -> list[str]:
     """The descriptor, broken only before an "or" or an "and". A rule of several conditions starts a line."""
-    rules, lines = description.rules[cluster], []
+    rules, lines = description.rules[cluster], list[str]()
     for at, rule in enumerate(rules):
         parts = [*map(str, rule.all), *(f"not {tag}" for tag in rule.none)]
         parts = [parts[0], *(f"and {part}" for part in parts[1:])]

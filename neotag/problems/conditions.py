@@ -84,7 +84,7 @@ def apply_conditions(table: Any, conditions: Sequence[Condition], clusters: Any 
         if strays:
             raise InputError(f"The rules need numbers in the column {name!r}, which holds {preview(strays)}.")
     source = _cluster_column(frame, clusters)
-    items = row_ids(frame, id_column(frame, [*needed, *[source] * (source is not None)]))
+    items = row_ids(frame, id_column(frame, needed if source is None else [*needed, source]))
     named = _row_clusters(frame, items, clusters if source is None else frame[source])
     return replace(_tagged(items, typed, conditions), clusters=named)
 

@@ -35,7 +35,7 @@ def drawing_of(result: Any, ids: Sequence[Label], shown: Sequence[Label]) -> Dra
     if isinstance(result, Result) and not isinstance(result, Description):
         cover = cover_of(result)
         return Drawing(cover, list(cover.named_clusters()), getattr(result, "descriptors", {}))
-    descriptors = {}
+    descriptors: dict[Label, tuple[Label, ...]] = {}
     if isinstance(result, Description):
         if not description_of(result).members:
             raise InputError("This description was saved without its clusters' members; describe them again.")

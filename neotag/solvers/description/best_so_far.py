@@ -188,11 +188,11 @@ class BestSoFar:
         # On a small problem a start only slows the first goal's proof: HiGHS took up to six times as long.
         warm = goal > 0 or self.searched or self.covering.rows.nnz > self.policy.easy_nonzeros
         start, helped = self.best if warm else None, False
-        given = {"start": start, "caps": dict(zip(goals[:goal], self.bounds, strict=False))}
+        caps, excluded = dict(zip(goals[:goal], self.bounds, strict=False)), self.guidance.excluded or ()
 
         def solve(part: Covering) -> Answer:
             part = replace(part, goals=goals[goal:])
-            return solve_model(part, solver, settings, excluded=self.guidance.excluded or (), **given)
+            return solve_model(part, solver, settings, start=start, caps=caps, excluded=excluded)
 
         for answer, complete in lazy_rows.relaxations(self.covering, solve, start, settings):
             self.stop_reason, self.notes = answer.stop_reason, [*self.notes, *answer.notes]

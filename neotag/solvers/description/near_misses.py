@@ -42,7 +42,7 @@ def cover_cuts(terms: list[tuple[float, Any]], limit: float) -> Iterator[Any]:
     limit += BUDGET_TOLERANCE / 4 * abs(limit)
     weighted = sorted(((abs(a), x if a > 0 else 1 - x) for a, x in terms), key=lambda each: -each[0])
     fitting: list[Any] = []  # the heaviest chosen ones, as many as fit
-    weights, others = [], []
+    weights, others = list[float](), []
     for weight, literal in weighted:
         if pyo.value(literal) and math.fsum([*weights, weight]) <= limit:
             fitting.append(literal)
