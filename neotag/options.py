@@ -137,7 +137,7 @@ class ProblemOptions(Options):
         Amount,
         Option(
             float,
-            "Assignments beyond one an item, as a share of the items.",
+            "Extra memberships: 0.1 gives 100 items 110 in all.",
             metavar="A|auto",
             auto=True,
             share=True,

@@ -35,7 +35,10 @@ _SHOWN_ITEMS = 20
     common="--tags --table --clusters -o",
 )
 def apply(given: Given) -> None:
-    """Match new items with the rules of a saved description, and score them if their clusters are known."""
+    """Match new items with the rules of a saved description.
+
+    If their clusters are known, the rules are scored too.
+    """
     from neotag.evaluation import prediction
     from neotag.io.table_text import check_table_path
     from neotag.results.scores import score_frame
