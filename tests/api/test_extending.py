@@ -16,9 +16,8 @@ from tests.api.test_export import solve_outside
 from tests.backends import on_each_backend
 from tests.brute_force import assert_agrees, random_case
 
-EXAMPLES = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/extending.md").read_text(), re.S
-)
+PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
+EXAMPLES = re.findall(r"```python\n(.*?)```", PAGE.partition("## A clustering method")[0], re.S)
 TAGS = {"ann": ["cats", "tea"], "bob": ["jam", "tea"], "cy": ["dogs", "tea"], "di": ["dogs", "rum"]}
 PROBLEM = neotag.DescriptionProblem.from_tags(TAGS, {"A": ["ann", "bob"], "B": ["cy", "di"]})
 INPUT = ("--tags", "tags.csv", "--clusters", "clusters.csv")
@@ -42,7 +41,7 @@ def mine(workspace, monkeypatch):
 
 
 def test_each_example_is_under_25_lines():
-    assert [len(example.splitlines()) < 25 for example in EXAMPLES] == [True] * 3
+    assert [len(example.splitlines()) < 25 for example in EXAMPLES] == [True] * 4
 
 
 @on_each_backend
@@ -63,6 +62,27 @@ def test_own_formulations_are_exported_and_verified(mine, reader, suffix, progra
         model, _ = neotag.export(PROBLEM, formulation, f"m{suffix}")
         assert solve_outside(reader, model, Path("m.sol"), program) == optimum
         assert neotag.verify(PROBLEM, "m.sol", formulation).objective == optimum
+
+
+def test_a_constraint_of_ones_own_is_solved_checked_and_named_in_a_conflict(mine):
+    assert [each.objective for each in neotag.alternatives(PROBLEM, mine.Wordy(), count=2)] == [4, 4]
+    with pytest.raises(neotag.VerificationError, match="fewer than 2 tags"):
+        neotag.verify(PROBLEM, neotag.describe(PROBLEM, "basic"), mine.Wordy())
+    conflict = neotag.describe(PROBLEM, mine.Wordy(min_tags=2, max_tags=1)).conflict
+    assert sorted(map(str, conflict.constraints)) == [
+        "a descriptor may have at most 1 of the tags",
+        "a descriptor needs at least 2 of the tags",
+    ]
+
+
+def test_own_rows_get_the_series(mine):
+    class Forgetful(neotag.MinForget):
+        def model(self):
+            return super().model()
+
+    curve = neotag.tradeoff(PROBLEM, Forgetful(), budgets=[1, 2])
+    assert [point.objective for point in curve] == [2, 0]
+    assert len({str(each.descriptors) for each in neotag.alternatives(PROBLEM, mine.Balanced())}) == 3
 
 
 def test_the_example_solver_agrees_with_brute_force(mine):
