@@ -1,6 +1,7 @@
 """`discover` beside python-igraph's Leiden, on public graphs and on planted ones.
 
     python benchmarks/communities.py                 # known classes, modularity and planted graphs
+    python benchmarks/communities.py circles         # the overlapping circles of ego networks
     python benchmarks/communities.py time            # `discover` against `cluster` and Leiden
     python benchmarks/communities.py million         # a million nodes with tags: time and peak memory
 
@@ -187,7 +188,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(tables)}, time and million")
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
-    for part in arguments.parts or tables:
+    for part in arguments.parts or ("classes", "modularities", "planted"):
         if part in tables:
             headers = ["data", "score", "discover", "Leiden", "as published"]
             print(tabulate(tables[part](arguments.seeds), headers, floatfmt=".1f"), end="\n\n", flush=True)

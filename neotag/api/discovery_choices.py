@@ -23,6 +23,7 @@ from neotag.solvers.communities.amounts import (
 from neotag.solvers.communities.partition import Structure
 
 _ASKED = "as asked"
+_DESCRIBING, _UNUSED = "only describe the clusters", "this objective makes no use of them"
 # Below this, the tags of linked nodes are hardly more alike than those of any two.
 _LEAST_AGREEMENT = 0.05
 # Tags may choose among groupings that keep this share of the modularity to be expected.
@@ -79,16 +80,17 @@ def plan_graph(graph: Graph, tags: TagTable | None, wishes: Wishes, run: Run) ->
     ).with_constraints(wishes.constraints)
     check_count(wishes.k, problem.n)
     if automatic and not wishes.use_tags and (circles := _plan_circles(graph, problem, wishes, run)):
-        return circles
+        cut, (first, *rest) = circles
+        return cut, (first, *[Choice("tags", _DESCRIBING, _UNUSED)] * (tags is not None), *rest)
     reason = "it follows the graph's communities, and forms no giant" if automatic else _ASKED
     choices = [Choice("objective", objective.name, reason)]
     if tags is not None:
-        used, reason = bool(offered), _ASKED if objective.uses_tags else "this objective makes no use of them"
+        used, reason = bool(offered), _ASKED if objective.uses_tags else _UNUSED
         if offered and wishes.use_tags is None:
             run.report("whether the tags help")
             used, reason = _do_tags_help(problem, wishes.k)
         problem = problem if used else _without_tags(problem)
-        choices.append(Choice("tags", "shape the clusters" if used else "only describe the clusters", reason))
+        choices.append(Choice("tags", "shape the clusters" if used else _DESCRIBING, reason))
     return _finished(_with_count(problem.with_parameters(k=wishes.k), run), wishes, choices)
 
 
@@ -107,7 +109,7 @@ def _plan_circles(graph: Graph, problem: ClusteringProblem, wishes: Wishes, run:
     ):
         return None
     cut = ClusteringProblem.from_graph(graph, wishes.k, *wishes.amounts, constraints=wishes.constraints)
-    if cut.k <= (own := Structure.of(network).natural.count):
+    if cut.k <= (own := Structure.of(network).natural.communities):
         return None
     reason = f"the graph is small and dense with {own} communities, so {cut.k} must overlap or nest"
     cut, choices = _finished(cut, wishes, [Choice("objective", "ncut", reason)])
@@ -125,7 +127,7 @@ def _do_tags_help(problem: ClusteringProblem, k: Count) -> tuple[bool, str]:
     if agreement < _LEAST_AGREEMENT:
         return False, f"linked nodes have little in common: their tags agree by {agreement:.2f}"
     structure = Structure.of(problem.network)
-    count = structure.natural.count if k == "auto" else k
+    count = structure.natural.communities if k == "auto" else k
     # Joining many communities into k loses about 1 / k of the modularity, whichever way it is done.
     _, own, best = structure.at(1)
     if 2 * count <= own and modularity_of_groups(problem.network, count) >= _KEPT * best * (1 - 1 / count):

@@ -57,7 +57,7 @@ def verify(
                 "An explanation is checked against its clustering problem and its tags; give both."
             )
         verify(problem, answer.clustering)
-        if answer.clustering.clusters:
+        if answer.clustering.clusters and answer.description is not None:
             verify(DescriptionProblem.from_tags(tags, answer.clustering), answer.description, formulation)
         check_headline(answer)
     elif isinstance(answer, Description):

@@ -49,11 +49,11 @@ def _of_graph(network: Network) -> KEvidence:
     structure = Structure.of(network)
     best = structure.natural
     tried = [*map(structure.at, _SHOWN_RESOLUTIONS), *structure.tried, best]
-    scores = {each.count: each.modularity for each in tried}
-    reason = f"the graph's own division has {best.count}, with modularity {best.modularity:.2f}"
+    scores = {each.communities: each.modularity for each in tried}
+    reason = f"the graph's own division has {best.communities}, with modularity {best.modularity:.2f}"
     candidates = tuple(Candidate(k, scores[k], structure.chance) for k in sorted(scores))
     return KEvidence(
-        best.count, "modularity", candidates, f"{reason} against {structure.chance:.2f} by chance"
+        best.communities, "modularity", candidates, f"{reason} against {structure.chance:.2f} by chance"
     )
 
 

@@ -43,7 +43,7 @@ def _by_edges(network: Network, k: int) -> np.ndarray:
     """The graph's own communities, joined with their neighbours if there are more than k."""
     structure = Structure.of(network)
     # Where many communities must be joined, smaller ones leave the borders freer to move.
-    labels, count, _ = structure.at(2) if 2 * k <= structure.at(1).count else structure.with_at_least(k)
+    labels, count, _ = structure.at(2) if 2 * k <= structure.at(1).communities else structure.with_at_least(k)
     if count <= k:
         return np.where(labels < count, labels, labels + k - count)
     columns, major = _most_columns(network), labels < count

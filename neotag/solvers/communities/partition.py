@@ -27,10 +27,10 @@ _SHUFFLED_EDGES = 100_000
 
 
 class Partition(NamedTuple):
-    """`labels` numbers the `count` communities first. Higher labels are small components of the graph."""
+    """`labels` numbers the `communities` first. Higher labels are small components of the graph."""
 
     labels: np.ndarray
-    count: int
+    communities: int
     modularity: float
 
 
@@ -69,7 +69,7 @@ class Structure:
         while (
             resolution <= _HIGHEST_RESOLUTION and self.at(resolution).modularity >= _PLATEAU_KEEPS * best > 0
         ):
-            if self.at(resolution).count <= _PLATEAU_GROWTH * self.at(resolution // 2).count:
+            if self.at(resolution).communities <= _PLATEAU_GROWTH * self.at(resolution // 2).communities:
                 return self.at(resolution)
             if self.at(resolution).modularity >= _FINER_KEEPS * best:
                 finest = self.at(resolution)
@@ -79,7 +79,7 @@ class Structure:
     def with_at_least(self, k: int) -> Partition:
         """The coarsest with k communities or more."""
         resolution = 1.0
-        while self.at(resolution).count < k and resolution < _HIGHEST_RESOLUTION:
+        while self.at(resolution).communities < k and resolution < _HIGHEST_RESOLUTION:
             resolution *= 2
         return self.at(resolution)
 
