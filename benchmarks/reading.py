@@ -1,6 +1,7 @@
 """Reading large files: edge lists beside pandas.read_csv, and the memory of a wide 0/1 table.
 
-Run with ``python benchmarks/reading.py``. It writes up to 1 GB to the temporary folder.
+Run with ``python benchmarks/reading.py``. It writes up to 0.2 GB to the temporary folder, and with
+``--full`` 1 GB.
 """
 
 import argparse
@@ -24,7 +25,8 @@ EDGE_LISTS = (
     ("numbers, a tenth of the size", "{},{}\n", 0.1),
     ("numbers", "{},{}\n", 1),
     ("numbers and weights", "{},{},{:.3f}\n", 1),
-    ("names", "user{},user{}\n", 1),
+    ("names", "user{},user{}\n", 0.2),
+    ("quoted names, as R writes them", '"user{}","user{}"\n', 0.1),
 )
 
 
@@ -73,10 +75,11 @@ def report_wide_table(path: Path, items: int, tags: int) -> None:
     print(f"| {items:,} x {tags:,} | {path.stat().st_size / 1e9:.2f} GB | {took:.1f} | {peak:.2f} GB |\n")
 
 
-def report_edge_lists(path: Path, edges: int) -> None:
+def report_edge_lists(path: Path, edges: int, full: bool) -> None:
     print(f"| Edge list | Edges | read_csv, s | read_graph, s | Ratio (target {EDGE_TARGET:g}) |")
     print("|---|---|---|---|---|")
     for name, row, share in EDGE_LISTS:
+        share = 1 if full and "names" in name else share
         write_edges(path, row, int(edges * share))
         # The best of three: the first round also loads compiled code.
         rounds = [(seconds(pd.read_csv, path), seconds(neotag.read_graph, path)) for _ in range(3)]
@@ -87,11 +90,13 @@ def report_edge_lists(path: Path, edges: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="small files, only to see that it runs")
-    quick = parser.parse_args().quick
+    parser.add_argument("--full", action="store_true", help="a table of 1 GB, and 10,000,000 edges of names")
+    given = parser.parse_args()
+    quick, full = given.quick, given.full
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "input.csv")
-        report_wide_table(path, *((200, 2_500) if quick else (20_000, 25_000)))
-        report_edge_lists(path, 200_000 if quick else 10_000_000)
+        report_wide_table(path, *((200, 2_500) if quick else (20_000 if full else 4_000, 25_000)))
+        report_edge_lists(path, 200_000 if quick else 10_000_000, full)
 
 
 if __name__ == "__main__":

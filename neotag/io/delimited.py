@@ -29,6 +29,9 @@ _TRAILING_COMMENT = re.compile(r'(?<=\S) +[#%]( [^"\r\n]*)?(?=[\r\n])')
 
 def split_file(source: Source, delimiter: str) -> Iterator[Rows]:
     """The rows that are not empty, a block at a time, with no space around any cell."""
+    if source.size <= LARGEST_BLOCK:
+        yield from _blocks(source, delimiter)
+        return
     # Arrow works without Python's lock, so the next block is split while the caller uses this one.
     with closing(_blocks(source, delimiter)) as blocks, ThreadPoolExecutor(1) as thread:
         rows = next(blocks, None)

@@ -131,7 +131,7 @@ def test_what_is_not_a_result_is_refused(tmp_path):
         assert cause in refusal(neotag.load, write(tmp_path, "a.json", content))
     neotag.save(description_of(["a"]), tmp_path / "a.json")
     assert "no clusters" in refusal(neotag.read_clusters, tmp_path / "a.json")
-    with pytest.raises(InputError, match=r"must end in \.json, \.csv or \.xlsx"):
+    with pytest.raises(InputError, match=r"must end in \.json, \.csv, \.xlsx"):
         neotag.save(cover_of("abc"), tmp_path / "a.txt")
 
 
