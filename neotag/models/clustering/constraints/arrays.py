@@ -104,9 +104,7 @@ class ConstraintArrays:
     @cached_property
     def groups(self) -> np.ndarray:
         """For each item, the number of its group: the items that a chain of must-links joins."""
-        from scipy.sparse.csgraph import connected_components
-
-        return connected_components(link_graph(self.must_link, self.problem.n), directed=False)[1]
+        return joined(self.must_link, self.problem.n)
 
     @cached_property
     def barred(self) -> np.ndarray:
@@ -141,3 +139,10 @@ class ConstraintArrays:
 
 def link_graph(pairs: np.ndarray, n: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), shape=(n, n))
+
+
+def joined(pairs: np.ndarray, n: int) -> np.ndarray:
+    """A number for each of n items, which is the same for those that a chain of `pairs` joins."""
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(link_graph(pairs, n), directed=False)[1]

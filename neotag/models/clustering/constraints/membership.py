@@ -18,15 +18,15 @@ _TOLERANCE = 1e-8
 class _Member:
     """``member[item, cluster]``. An item gets its variables when a row first names it."""
 
-    def __init__(self, problem: ClusteringProblem, variables: Any) -> None:
-        self._problem, self._variables = problem, variables
+    def __init__(self, problem: ClusteringProblem, variables: Any, leaders: Sequence[int]) -> None:
+        self._problem, self._variables, self._leaders = problem, variables, leaders
 
     def __getitem__(self, key: tuple[Label, int]) -> Any:
         item, cluster = key
         if cluster not in range(self._problem.k):
             raise InputError(f"The clusters are numbered from 0 to {self._problem.k - 1}, not {cluster!r}.")
         position = self._problem.position(item)
-        return 0 if position is None else self._variables[position, int(cluster)]
+        return 0 if position is None else self._variables[self._leaders[position], int(cluster)]
 
 
 class MembershipModel:
@@ -39,14 +39,15 @@ class MembershipModel:
     size : ``size[cluster]`` is its number of members. Unlike a sum over all items, it costs nothing to use.
     """
 
-    def __init__(self, problem: ClusteringProblem) -> None:
+    def __init__(self, problem: ClusteringProblem, leaders: Sequence[int] = ()) -> None:
+        """Items share their variables with the item at their position in `leaders`, if that is given."""
         self.n, self.clusters = problem.n, range(problem.k)
         self.items: Sequence[Label] = problem.ids
         self.instance = instance = pyo.ConcreteModel()
         instance.member = pyo.Var(pyo.Any, domain=pyo.Binary, dense=False)
         instance.size = pyo.Var(self.clusters, domain=pyo.Integers, bounds=(1, problem.n))
         instance.rows = pyo.ConstraintList()
-        self.member, self.size = _Member(problem, instance.member), instance.size
+        self.member, self.size = _Member(problem, instance.member, leaders or range(self.n)), instance.size
 
     def named(self) -> list[int]:
         """The positions of the items that have variables."""

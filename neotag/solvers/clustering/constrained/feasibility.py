@@ -12,7 +12,7 @@ import numpy as np
 
 from neotag.errors import InputError
 from neotag.labels import counted, preview
-from neotag.models.clustering.constraints.arrays import ConstraintArrays, link_graph
+from neotag.models.clustering.constraints.arrays import ConstraintArrays, joined, link_graph
 from neotag.models.clustering.constraints.base import ClusterConstraint
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
@@ -26,7 +26,8 @@ _FEW_CELLS, _MAX_CELLS, _NODES_TIMES_CELLS = 2_000, 20_000, 500_000
 _PATIENT_BUDGET, _PATIENT_PASSES = 2e10, 3_000
 # When all the links are too many for the MILP, it tries this many of those that the search found hardest.
 _SUSPECTS = (30, 100, 300)
-_MAX_CHECKS_TO_SHRINK = 150
+# Cutting a conflict down is counted in rows of the MILPs: at most 150 small ones, or a few large ones.
+_SHRINKING_WORK, _WORK_OF_A_SOLVE = 150_000, 1_000
 _SHOWN = 12
 
 
@@ -161,19 +162,21 @@ def _parts(search: ConstrainedSearch, cells: int) -> Iterator[list[ClusterConstr
     hardest, links = np.argsort(-search.groups.rival_weight, kind="stable"), _of_kind(problem, "cannot_link")
     for count in (each for each in _SUSPECTS if each < len(hardest)):
         ends = constraints.cannot_link[hardest[:count]].ravel()
-        if len(set(ends)) + len(chains := _chains(constraints, ends)) <= most_items:
-            yield [*limits, *(links[at] for at in hardest[:count]), *chains]
-    if len(np.union1d(own_items, np.r_[constraints.must_link, constraints.cannot_link])) <= most_items:
+        if len(set(constraints.groups[ends])) <= most_items:
+            yield [*limits, *(links[at] for at in hardest[:count]), *_chains(constraints, ends)]
+    named = np.union1d(own_items, np.r_[constraints.must_link, constraints.cannot_link])
+    if len(np.unique(constraints.groups[named])) <= most_items:
         yield list(problem.constraints)
 
 
 def _shrunk(task: Task, conflict: list[ClusterConstraint]) -> list[ClusterConstraint]:
     """Drop what the contradiction does not need: halves first, and in the end single constraints."""
-    checks, chunk = 0, len(conflict)
+    work, chunk = 0, len(conflict)
     while chunk > 1:
         chunk, start = (min(chunk, len(conflict)) + 1) // 2, 0
-        while start < len(conflict) and checks < _MAX_CHECKS_TO_SHRINK and not task.run.should_stop:
-            rest, checks = conflict[:start] + conflict[start + chunk :], checks + 1
+        while start < len(conflict) and work < _SHRINKING_WORK and not task.run.should_stop:
+            rest = conflict[:start] + conflict[start + chunk :]
+            work += _WORK_OF_A_SOLVE + len(rest) * task.model.k
             if rest and solve_counting_model(task, rest)[0] is Status.INFEASIBLE:
                 conflict = rest
             else:
@@ -188,30 +191,37 @@ def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status
     from neotag.models.clustering.constraints.membership import MembershipModel
     from neotag.solvers.milp.highs import Highs
 
-    problem, model = task.problem, MembershipModel(task.problem)
+    # Items that must-links join share the variables of the first of them, their leader.
+    problem = task.problem
+    pairs = [each.positions(problem) for each in constraints if each.kind == "must_link"]
+    groups = joined(np.array(pairs, dtype=np.int64).reshape(-1, 2), problem.n)
+    leaders = np.unique(groups, return_index=True)[1][groups]
+    model, heads = MembershipModel(problem, leaders.tolist()), np.bincount(leaders, minlength=problem.n)
     alike_for_all = [each for each in constraints if each.kind == "max_memberships"]
     for constraint in constraints:
-        if constraint.kind != "max_memberships":
+        if constraint.kind not in ("max_memberships", "must_link"):
             model.add(constraint)
-    named, instance, clusters = model.named(), model.instance, model.clusters
+    named = {at: int(heads[at]) for at in sorted({*model.named(), *np.flatnonzero(heads > 1).tolist()})}
+    instance, clusters = model.instance, model.clusters
     model.items = [problem.ids[at] for at in named]
     for constraint in alike_for_all:
         model.add(constraint)
 
     # The other items: how many of them are covered, and how many each cluster holds.
-    others, most = problem.n - len(named), min([problem.k, *(each.limit for each in alike_for_all)])
+    others, most = problem.n - sum(named.values()), min([problem.k, *(each.limit for each in alike_for_all)])
     covered = instance.others_covered = pyo.Var(domain=pyo.Integers, bounds=(0, others))
     held = instance.others_held = pyo.Var(clusters, domain=pyo.Integers, bounds=(0, others))
-    is_covered = instance.is_covered = pyo.Var(named, bounds=(0, 1))
+    is_covered = instance.is_covered = pyo.Var(list(named), bounds=(0, 1))
     add = instance.rows.add
     for cluster in clusters:
         add(held[cluster] <= covered)
-        add(model.size[cluster] == held[cluster] + sum(instance.member[at, cluster] for at in named))
+        named_held = sum(items * instance.member[at, cluster] for at, items in named.items())
+        add(model.size[cluster] == held[cluster] + named_held)
     add(pyo.sum_product(held) >= covered)
     add(pyo.sum_product(held) <= most * covered)
     for at in named:
         add(is_covered[at] <= sum(instance.member[at, cluster] for cluster in clusters))
-    add(sum(is_covered.values()) + covered >= problem.min_covered)
+    add(sum(items * is_covered[at] for at, items in named.items()) + covered >= problem.min_covered)
     add(pyo.sum_product(model.size) == problem.assignments)
     instance.nothing = pyo.Objective(expr=0)
 
@@ -224,6 +234,6 @@ def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status
         membership[cell] = round(variable.value)
     # Dealt out in turn, no other item gets one cluster twice, or two more clusters than another.
     places = np.repeat(clusters, [round(held[cluster].value) for cluster in clusters])
-    receivers = np.setdiff1d(np.arange(problem.n), named)[: round(covered.value)]
+    receivers = np.flatnonzero(~np.isin(leaders, list(named)))[: round(covered.value)]
     membership[np.resize(receivers, len(places)), places] = True
-    return status, membership
+    return status, membership[leaders]

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from neotag.models.clustering.constraints.arrays import ConstraintArrays, link_graph
+from neotag.models.clustering.constraints.arrays import ConstraintArrays, joined
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.constrained.sweep import FIRST_SIZE, Groups, Lists
 from neotag.solvers.clustering.task import Task
@@ -22,11 +22,11 @@ def _lists(matrix: sparse.sparray) -> Lists:
 
 def _inner_links(kernel: Kernel, members: sparse.csr_array) -> np.ndarray:
     """``(s g)' M (s g)`` for each group g."""
-    links, joined = members @ (kernel.weights * kernel.bare_diagonal), np.diff(members.indptr) > 1
-    if joined.any():
-        scaled = sparse.csr_array(members[joined] * kernel.root_weights)
+    links, several = members @ (kernel.weights * kernel.bare_diagonal), np.diff(members.indptr) > 1
+    if several.any():
+        scaled = sparse.csr_array(members[several] * kernel.root_weights)
         sums = scaled @ kernel.rows
-        links[joined] = ((sums if kernel.factored else scaled) * sums).sum(axis=1)
+        links[several] = ((sums if kernel.factored else scaled) * sums).sum(axis=1)
     return links
 
 
@@ -80,8 +80,6 @@ def regions(task: Task, constraints: ConstraintArrays, membership: np.ndarray) -
     A region is a tight set of nodes that are in the same clusters. One node at a time it would never change
     cluster, since the first to leave cuts many edges.
     """
-    from scipy.sparse.csgraph import connected_components
-
     kernel, roots = task.model.kernel, sparse.diags_array(task.model.kernel.root_weights)
     rows = np.packbits(membership, axis=1)
     sides = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)[1]
@@ -89,6 +87,5 @@ def regions(task: Task, constraints: ConstraintArrays, membership: np.ndarray) -
     labels, found = np.arange(kernel.n), list[np.ndarray]()
     for merged, level in coarsen(graph, task.rng, task.run, largest_share=share, sides=sides, passes=2):
         labels = merged[labels]
-        linked = link_graph(labels[constraints.must_link], level.n)
-        found.insert(0, connected_components(linked, directed=False)[1][labels])
+        found.insert(0, joined(labels[constraints.must_link], level.n)[labels])
     return found
