@@ -35,7 +35,9 @@ class Pairs:
         return np.asarray(clusters, np.int64) * self.shape[1] + np.asarray(tags, np.int64)
 
     def plus(self, clusters: Any, tags: Any) -> Self:
-        return replace(self, keys=np.union1d(self.keys, self._keys(clusters, tags)))
+        # The keys are mostly in order already, which a stable sort profits from and np.union1d does not.
+        keys = np.sort(np.append(self.keys, self._keys(clusters, tags)), kind="stable")
+        return replace(self, keys=keys[np.diff(keys, prepend=-1) > 0])
 
     @cached_property
     def clusters(self) -> np.ndarray:

@@ -1,7 +1,6 @@
 """How tags spread over clusters."""
 
 import numpy as np
-from scipy import sparse
 
 from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
@@ -19,15 +18,20 @@ def holders(problem: DescriptionProblem) -> np.ndarray:
 def held_pairs(problem: DescriptionProblem) -> tuple[Pairs, np.ndarray]:
     """Each cluster with each tag that a member of it has, and how many members have it."""
     rows = problem.incidence[np.concatenate(problem.members)]
-    starts = np.cumsum([0, *cluster_sizes(problem)])
-    # The rows of one cluster, read as one row, hold each tag once for each member that has it.
-    counts = sparse.csr_array(
-        (np.ones(rows.nnz, np.int32), rows.indices, rows.indptr[starts]), (len(starts) - 1, rows.shape[1])
+    ends = rows.indptr[np.cumsum(cluster_sizes(problem))]
+    tags, counts = zip(
+        *(_tally(of, len(problem.tags)) for of in np.split(rows.indices, ends[:-1])), strict=True
     )
-    counts = counts.tocsc()  # a counting sort, which brings the equal entries together
-    counts.sum_duplicates()
-    counts = counts.tocsr()
-    return Pairs.of(problem, *counts.tocoo().coords), counts.data.astype(np.int64)
+    clusters = np.repeat(np.arange(len(tags)), list(map(len, tags)))
+    return Pairs.of(problem, clusters, np.concatenate(tags)), np.concatenate(counts)
+
+
+def _tally(entries: np.ndarray, tags: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct entries and how often each occurs. A counter for every tag pays only for many entries."""
+    if len(entries) < tags // 8:
+        return np.unique(entries, return_counts=True)
+    counts = np.bincount(entries, minlength=tags)
+    return np.flatnonzero(counts), counts[counts > 0]
 
 
 def lift(problem: DescriptionProblem, pairs: Pairs, within: np.ndarray) -> np.ndarray:
