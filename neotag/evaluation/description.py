@@ -106,9 +106,12 @@ class _Rows(Mapping[Label, tuple[float, ...]]):
 
     def __getitem__(self, name: Label) -> tuple[float, ...]:
         matrix, at = self._matrix, self._position[name]
-        row, entries = np.zeros(matrix.shape[1]), slice(*matrix.indptr[at : at + 2])
-        row[matrix.indices[entries]] = matrix.data[entries]
-        return tuple(row.tolist())
+        row, entries = [0.0] * matrix.shape[1], slice(*matrix.indptr[at : at + 2])  # the zeros are one object
+        for column, value in zip(
+            matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True
+        ):
+            row[column] = value
+        return tuple(row)
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self._position)

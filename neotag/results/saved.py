@@ -113,6 +113,8 @@ def _encode(value: Any, hint: Any, seen: dict[str, set[type]]) -> Any:
         if parts and (role := _role(parts[0])):  # in one step, since there may be millions
             seen[role].update(map(type, value))
             return spell(value)
+        if parts[:1] == (float,):
+            return list(value)
         return [_encode(each, parts[0] if parts else Any, seen) for each in value]
     if isinstance(value, np.ndarray):
         return value.tolist()
