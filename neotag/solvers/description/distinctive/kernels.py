@@ -93,7 +93,7 @@ def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor
         depth = tree.depth[0]
         at, rules, counts = tree.next[depth], tree.rules[depth], tree.counts[depth]
         if at < 0:
-            length, members = tree.lengths[depth], 0
+            length, members = tree.lengths[depth], np.int64(0)
             count_in_sets(sets, rules[:length], tree.members[depth], tree.outsiders[depth], counts)
             for word in tree.members[depth]:
                 members += _ones(word)
