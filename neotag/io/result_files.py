@@ -70,8 +70,10 @@ def load(path: FilePath) -> Result:
 
 def _write_json(result: Result, path: Path) -> None:
     # One key a line: short enough to read, without a line for each of a million ids.
-    lines = (f"{json.dumps(k)}: {json.dumps(v, allow_nan=False)}" for k, v in result.to_dict().items())
-    path.write_bytes(("{\n  " + ",\n  ".join(lines) + "\n}\n").encode())
+    with path.open("w", encoding="ascii", newline="") as stream:
+        for at, (key, value) in enumerate(result.to_dict().items()):
+            stream.writelines((",\n  " if at else "{\n  ", f'"{key}": ', json.dumps(value, allow_nan=False)))
+        stream.write("\n}\n")
 
 
 def _write_csv(result: Result, path: Path) -> None:
