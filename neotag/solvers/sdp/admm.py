@@ -200,7 +200,8 @@ class Admm:
     def _movement(self) -> float:
         """How far the last step moved X."""
         now, before = self.factor, self._last_factor
-        change = np.linalg.qr(np.vstack([now, before]).T, mode="r")
+        # Both matrices in a small basis that spans them.
+        change = np.linalg.qr(np.vstack([now, before]).T).R
         return float(np.linalg.norm(change * np.repeat([1, -1], [len(now), len(before)]) @ change.T))
 
     def balance(self, reading: Reading, point_error: float = 0.0) -> None:

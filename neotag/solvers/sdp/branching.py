@@ -93,7 +93,7 @@ class Decisions:
                 return None
             earlier, row = np.repeat(partial, len(options), axis=0), np.tile(options, (len(partial), 1))
             # Of two neighbouring clusters that are equal so far, the first takes an item before the second.
-            tied = (earlier[:, :, 1:] == earlier[:, :, :-1]).all(axis=1) & any_order
+            tied = np.all(earlier[:, :, 1:] == earlier[:, :, :-1], axis=1) & any_order
             kept = ~(tied & (row[:, 1:] > row[:, :-1])).any(axis=1)
             partial = np.concatenate([earlier, row[:, None]], axis=1)
             counts = partial.sum(axis=2)

@@ -25,13 +25,12 @@ def _priced_constraints(sdp: Sdp) -> tuple[np.ndarray, np.ndarray, float]:
         gradient = term.grad
         if any(each is None for each in gradient.values()):
             continue
-        constant += float(term.value)
+        constant += float(np.asarray(term.value))
         for variable, total in zip(variables, slopes, strict=True):
             if variable in gradient:
-                slope = sparse.coo_array(
-                    np.atleast_2d(each) if np.isscalar(each := gradient[variable]) else each
-                )
-                slope = slope.toarray().reshape(variable.shape, order="F")
+                slope = gradient[variable]
+                slope = slope.toarray() if sparse.issparse(slope) else slope  # a number for one item
+                slope = np.reshape(slope, variable.shape, order="F")
                 total += slope
                 constant -= float(np.vdot(slope, variable.value))
     return slopes[0], slopes[1], constant

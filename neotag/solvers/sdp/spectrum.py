@@ -17,7 +17,7 @@ _RESCUE_ITEMS, _RESCUE_DEPTH = 1000, 6
 def simplex_weights(values: np.ndarray, total: float) -> np.ndarray:
     """The positive part of the projection of falling `values` on ``x >= 0, sum x = total``."""
     shifts = (values.cumsum() - total) / np.arange(1, len(values) + 1)
-    rank = max(np.count_nonzero(values > shifts), 1)
+    rank = max(int(np.count_nonzero(values > shifts)), 1)
     return values[:rank] - shifts[rank - 1]
 
 

@@ -64,7 +64,7 @@ class Bench:
     def seeds(self, count: int) -> Iterable[int]:
         return [(self.seed + at) % 2**32 for at in range(count)]
 
-    def solve(self, solver: Callable[..., AnyResult], *problem: Any, **settings: Any) -> AnyResult:
+    def solve(self, solver: Callable[..., AnyResult], /, *problem: Any, **settings: Any) -> AnyResult:
         """Call `cluster`, `relax` or `describe`. Ctrl-C, which they absorb, ends the experiment."""
         result = solver(*problem, **{"seed": self.seed, "time_limit": self.time_limit, **settings})
         if result.stop_reason == StopReason.INTERRUPTED:

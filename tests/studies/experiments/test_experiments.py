@@ -19,6 +19,14 @@ def test_the_sdp_table(data):
     assert table["lowrank"].tolist() == pytest.approx(table["sdp"].tolist(), abs=5e-5)
 
 
+def test_the_sdp_at_scale_bounds_the_low_rank_value(monkeypatch):
+    monkeypatch.setattr("neotag.studies.experiments.sdp_scale.QUICK_SIZES", (30,))
+    (row,) = tables("sdp-scale")["Value, certified gap and time"].itertuples()
+    assert (row.graph, row.items) == ("generated", 30)
+    assert 0 <= row.sdp_gap <= 1e-4
+    assert row.bound <= row.lowrank + 1e-4
+
+
 def test_figure_1_is_as_in_the_caption():
     table = tables("figure-1")["Descriptions"]
     assert table["ours"].tolist() == table["published"].tolist()
