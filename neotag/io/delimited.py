@@ -121,6 +121,9 @@ def _tidy_spaces(text: str) -> str:
 def _tidy_quotes(text: str, delimiter: str, first_line: int) -> str:
     """Arrow would miss a quote after a space, obey one in a comment, and pass over a stray one in silence."""
     edge = rf"[{re.escape(delimiter)}\r\n]"
+    # Most files only put plain cells in quotes, which one match shows far sooner than a look at each.
+    if re.fullmatch(rf'(?:[^"]*+(?<={edge})"[^"\r\n]*+"(?={edge}))*+[^"]*+', text):
+        return text
     comment = rf"(?<=[\r\n])(?P<comment>[ \t]*+(?:{COMMENT_START})[^\r\n]*)"
     padding = "" if delimiter == WHITESPACE else " *+"
 

@@ -46,15 +46,16 @@ class Expected:
 
     def recognises(self, cells: Sequence[str]) -> bool:
         """Whether the row is a header beyond doubt."""
-        filled = [cell.strip() for cell in cells if cell.strip()]
+        filled = [cell for cell in map(str.strip, cells) if cell]
+        distinct = set(filled)  # a row of a wide table has thousands of cells, and two values
         # Another file's column may share its name with an id in this one, if this is a narrow table.
         usable = (name for name in self.named if len(filled) > 3 or not isinstance(name, SharedName))
         given = {
             columns.plain(name) for name in usable if name not in (None, "", NONE) and not is_whole(str(name))
         }
-        if not given.isdisjoint(map(columns.plain, filled)):
+        if not given.isdisjoint(map(columns.plain, distinct)):
             return True
-        return len({columns.plain(cell) for cell in filled if self.is_known(cell)}) >= 2
+        return len({columns.plain(cell) for cell in distinct if self.is_known(cell)}) >= 2
 
 
 @dataclass(frozen=True)
