@@ -75,7 +75,8 @@ def mulan(bench: Bench) -> None:
                         cluster, problem, method=method, seed=seed, allow_duplicates=True, truth=vectors.truth
                     )
                 )
-            values, scores = [c.objective for c in covers], [c.metrics["f1_truth"] for c in covers]
+            values = [c.objective for c in covers if c.objective is not None]
+            scores = [c.metrics["f1_truth"] for c in covers]
             objective = _beside(PUBLISHED_OBJECTIVE[name][at], (max(values), min(values), fmean(values)), 1)
             f1 = _beside(PUBLISHED_F1[name][at], (min(scores), max(scores), fmean(scores)), 3)
             report.add("Objective", data=name, method=title, **objective)

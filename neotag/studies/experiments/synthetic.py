@@ -101,7 +101,8 @@ def three_clusters(bench: Bench) -> None:
                     cluster, problem, method=method, seed=seed, warm_start=start, bound=False, truth=truth
                 )
             )
-        values, scores = [cover.objective for cover in covers], [cover.metrics["f1"] for cover in covers]
+        values = [cover.objective for cover in covers if cover.objective is not None]
+        scores = [cover.metrics["f1"] for cover in covers]
         report.add(
             "Recovery",
             method=title,

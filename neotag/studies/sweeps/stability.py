@@ -56,7 +56,7 @@ def _cover(file: str) -> Cover:
 
 def _across_seeds(files: list[str]) -> dict[str, Any]:
     covers = list(map(_cover, files))
-    objectives = [cover.objective for cover in covers]
+    objectives = [cover.objective for cover in covers if cover.objective is not None]
     agreements = [omega(*pair) for pair in combinations(covers[:MAX_SEEDS_COMPARED], 2)]
     figures = list(map(cover_figures, covers))
     scores = [name for name in _MEANS if all(name in each for each in figures)]

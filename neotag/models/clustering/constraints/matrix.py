@@ -25,7 +25,7 @@ class MatrixModel:
     def __init__(self, problem: ClusteringProblem, cooccurrence: Any, counts: Any) -> None:
         inverse_roots = np.sqrt(problem.weights.mean() / problem.weights)
         self.n, self._problem = problem.n, problem
-        self.together = cp.multiply(np.outer(inverse_roots, inverse_roots), cooccurrence)
+        self.together: Any = cp.multiply(np.outer(inverse_roots, inverse_roots), cooccurrence)
         if self.together.is_constant():  # or each row would multiply the whole matrix again
             self.together = cp.Constant(self.together.value)
         self.alone = cp.multiply(inverse_roots**2, cp.diag(cooccurrence))
