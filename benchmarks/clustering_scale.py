@@ -67,7 +67,7 @@ def cluster(data, *amounts):
 
 
 def discover(data, k):
-    return lambda: neotag.discover(data, k=k).cover, judge
+    return lambda: neotag.discover(data, k=k).clustering, judge
 
 
 def measure(kind, n, contender, settings):

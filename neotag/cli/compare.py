@@ -33,7 +33,7 @@ def _list(names: str, help: str) -> click.Option:
 
 _METHODS = FlagGroup(
     "What to compare",
-    _list("--method --methods", "Clustering methods; by default sdp, alm, lowrank and iterative."),
+    _list("--method --methods", "By default sdp, alm, lowrank and iterative."),
     _list("--model", "published (the default up to 200 items) or tight."),
     *option_flags("", options.ClusterOptions, only=["allow_duplicates"]).flags,
 )
@@ -48,7 +48,7 @@ _TO_CLUSTER, _TO_DESCRIBE = (DATA, PROBLEM, _METHODS), (*TAGGED_CLUSTERS, *KEYWO
 @command(
     *(*_TO_CLUSTER, *_TO_DESCRIBE, FILES, RUN, TABLE_OUTPUT),
     example="neotag compare --graph edges.csv -k 3 --method lowrank,iterative -o methods.tex",
-    common="--graph -k --method --tags --clusters --formulation --solver --time-limit -o",
+    common="--graph -k --method --tags --clusters --formulation --time-limit -o",
 )
 def compare(given: Given) -> int:
     """Put clustering methods, or description formulations and solvers, side by side.

@@ -18,7 +18,7 @@ from neotag.problems.vectors import as_vectors
 from neotag.report import layout, style
 from neotag.report.inputs import drawing_of, rows_for
 from neotag.report.marks import CoverMarks
-from neotag.results import Cover
+from neotag.results import Cover, Result
 
 _MOST_EDGES = 60_000
 
@@ -56,6 +56,8 @@ def graph(
     >>> [text.get_text() for text in neotag.plot.graph(cover, ties).get_legend().get_texts()]
     ['0 (5)', '1 (5)', 'in several clusters (1)']
     """
+    if isinstance(graph, Result):
+        raise InputError("The result of cluster or explain comes first, and then the graph.")
     if isinstance(graph, ClusteringProblem):
         if graph.graph is None:
             raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")

@@ -8,7 +8,7 @@ import dataclasses
 import functools
 import json
 import numbers
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, NotRequired, TypeAlias, Union, get_args, get_origin, get_type_hints
@@ -56,10 +56,12 @@ class _RowsOfNumbers:
 Matrix: TypeAlias = Annotated[np.ndarray, _RowsOfNumbers()]
 
 
-@functools.cache
-def field_types(record: type) -> dict[str, Any]:
+def _field_types(record: type) -> dict[str, Any]:
     hints = get_type_hints(record, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(record)}
+
+
+field_types: Callable[[Any], dict[str, Any]] = functools.cache(_field_types)
 
 
 def encode_fields(record: Any) -> dict[str, Any]:

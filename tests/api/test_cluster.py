@@ -244,14 +244,14 @@ def test_the_low_rank_path_holds_no_square_array():
 def test_hepph(data):
     graph = neotag.read_graph(data / "hepph" / "largest-component.csv")
     cover = neotag.cluster(ClusteringProblem.from_graph(graph, 16, 0.2, 0.05))
-    assert cover.solver.name == "lowrank"
+    assert cover.solver.name == "multilevel"
     assert is_distinct(cover.memberships())
     network = graph.to_networkx()
     cut = sum(
         nx.cut_size(network, members) / nx.volume(network, members) for members in map(set, cover.clusters)
     )
     assert cover.normalized_cut == pytest.approx(cut)
-    assert cut < 0.82
+    assert cut < 0.6062  # what the low-rank path gives
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -107,7 +107,7 @@ def test_one_model_in_two_formats_needs_naming_only_where_order_matters(tmp_path
     solve_outside("cbc", lp, tmp_path / "m.sol", program)
     assert neotag.verify(case.problem(), tmp_path / "m.sol").objective == case.optimum()[0]
     solve_outside("glpk", mps, tmp_path / "m.sol", program)
-    with pytest.raises(neotag.InputError, match="--model"):
+    with pytest.raises(neotag.InputError, match="model="):
         neotag.verify(case.problem(), tmp_path / "m.sol")
     assert neotag.verify(case.problem(), tmp_path / "m.sol", model=mps).objective == case.optimum()[0]
 

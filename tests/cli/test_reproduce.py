@@ -38,4 +38,4 @@ def test_the_names_are_listed(cli):
     done = cli("reproduce", "table-9")
     assert done.code == 2
     assert ", ".join(names) in done.err
-    assert len(names) == 6
+    assert len(names) == 7

@@ -176,7 +176,12 @@ def test_a_class_or_id_among_the_features_is_pointed_out(tmp_path):
 def test_a_table_of_numbers_and_categories(tmp_path):
     frame = read_table(write(tmp_path, "a.csv", ";name;mass;zip;pain\n0;a;1,5;007;None\n1;b;NA;12;?\n"))
     assert list(frame.index) == ["a", "b"]
-    assert frame.fillna(-1).to_dict("list") == {"mass": [1.5, -1], "zip": ["007", "12"], "pain": ["None", -1]}
+    assert frame.isna().sum().to_dict() == {"mass": 1, "zip": 0, "pain": 1}
+    assert {name: list(column.dropna()) for name, column in frame.items()} == {
+        "mass": [1.5],
+        "zip": ["007", "12"],
+        "pain": ["None"],
+    }
 
 
 ARFF = """@relation genes

@@ -57,7 +57,7 @@ def _merge(level: Level) -> tuple[np.ndarray, ...]:
     pull, touched = np.zeros(count), np.empty(count, np.int64)
     waiting = [(links[node] / volumes[node], node) for node in range(n)]
     heapq.heapify(waiting)
-    largest, total, made = level.volumes.argmax(), level.volumes.sum(), n
+    largest, total, made = int(level.volumes.argmax()), level.volumes.sum(), n
     while made < count:
         group = heapq.heappop(waiting)[1]
         if parents[group] < count or group == largest:

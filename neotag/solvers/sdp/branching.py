@@ -105,4 +105,4 @@ class Decisions:
                 for i, j in (pair for pair in pairs if max(pair) == item):
                     kept &= ~(partial[:, i] & (partial[:, j] != holds)).any(axis=1)
             partial = partial[kept]
-        return partial[partial.any(axis=1).all(axis=1)]
+        return partial[np.all(partial.any(axis=1), axis=1)]

@@ -1,5 +1,7 @@
 """A certified bound from the duals of the CVXPY model."""
 
+from typing import Any
+
 import cvxpy as cp
 import numpy as np
 from scipy import sparse
@@ -28,7 +30,7 @@ def _priced_constraints(sdp: Sdp) -> tuple[np.ndarray, np.ndarray, float]:
         constant += float(np.asarray(term.value))
         for variable, total in zip(variables, slopes, strict=True):
             if variable in gradient:
-                slope = gradient[variable]
+                slope: Any = gradient[variable]
                 slope = slope.toarray() if sparse.issparse(slope) else slope  # a number for one item
                 slope = np.reshape(slope, variable.shape, order="F")
                 total += slope

@@ -65,7 +65,7 @@ def _keep_largest(largest: np.ndarray, count: int, value: float) -> float:
 def ceilings(
     counts: np.ndarray,
     length: int,
-    members: int,
+    members: int | np.int64,
     weight: float,
     room: int,
     scratch: np.ndarray,

@@ -69,7 +69,9 @@ def families(tags: tuple[Label, ...]) -> np.ndarray | None:
     if not isinstance(tags[0], Condition):
         return None
     kinds = [
-        f"{tag.column} {tag.operator}" if getattr(tag, "operator", "") in (">", "<=") else str(tag)
+        f"{tag.column} {tag.operator}"
+        if isinstance(tag, Condition) and tag.operator in (">", "<=")
+        else str(tag)
         for tag in tags
     ]
     numbers = np.unique(kinds, return_inverse=True)[1]
