@@ -14,7 +14,7 @@ from neotag.problems import ClusteringProblem
 from neotag.results import Cover, SolverChoice
 from neotag.solvers.clustering.assignment import assign
 from neotag.solvers.clustering.constrained.feasibility import NoCover
-from neotag.solvers.clustering.refinement import Candidate, polish, refine
+from neotag.solvers.clustering.refinement import RankedCover, polish, refine
 from neotag.solvers.clustering.rounding import clear_members, non_negative_factor, round_factor, square_root
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.threads import Workers
@@ -91,7 +91,7 @@ def _checked_matrix(problem: ClusteringProblem, given: Any) -> np.ndarray:
     return (matrix + matrix.T) / 2
 
 
-def _roundings(task: Task, matrix: np.ndarray, distinct: bool, refined: bool) -> list[Candidate]:
+def _roundings(task: Task, matrix: np.ndarray, distinct: bool, refined: bool) -> list[RankedCover]:
     """The covers that follow the matrix most closely, and with `refined` those that may stray from it."""
     factor = non_negative_factor(task, square_root(matrix))
     soft = task.model.soft_membership(factor)
@@ -104,7 +104,7 @@ def _roundings(task: Task, matrix: np.ndarray, distinct: bool, refined: bool) ->
     return covers
 
 
-def _judged(task: Task, edited: Any, cover: Candidate) -> tuple[int, int, float]:
+def _judged(task: Task, edited: Any, cover: RankedCover) -> tuple[int, int, float]:
     """How many rows a cover breaks, how far it is from distinct, and its value in the edited problem."""
     if edited is None:
         return 0, cover.excess, cover.objective

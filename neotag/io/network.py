@@ -15,7 +15,7 @@ from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_values
 
 
 @dataclass
-class Network:
+class NetworkFile:
     """Ids and attributes are the file's text, so an attribute that is not used cannot be at fault.
 
     Attributes

@@ -8,7 +8,7 @@ from neotag.errors import InputError
 from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE
 from neotag.io.matrices import check_claim
-from neotag.io.network import Network
+from neotag.io.network import NetworkFile
 from neotag.io.numerals import is_number, is_whole
 from neotag.io.rows import Record
 from neotag.io.source import Source
@@ -17,7 +17,7 @@ from neotag.problems.values import to_float
 MULTILINE_REFUSAL = "This is a multiline adjacency list, which is not read; save an edge list."
 
 
-def read_pajek(source: Source) -> Network:
+def read_pajek(source: Source) -> NetworkFile:
     """A .net, .clu or .paj file. NetworkX's reader needs a line for each vertex, and drops later sections."""
     sections: list[tuple[Record, list[Record]]] = []
     for record in data_records(source, WHITESPACE):
@@ -25,7 +25,7 @@ def read_pajek(source: Source) -> Network:
             sections.append((record, []))
         elif sections and not record.cells[0].startswith("%"):
             sections[-1][1].append(record)
-    network, attribute, first_side = Network(name_keys=["label"]), None, 0
+    network, attribute, first_side = NetworkFile(name_keys=["label"]), None, 0
     for (number, (keyword, *words), _), rows in sections:
         keyword = keyword.lower().removeprefix("*")
         if keyword in ("partition", "vector"):
@@ -48,7 +48,7 @@ def read_pajek(source: Source) -> Network:
     return network
 
 
-def _add_vertices(network: Network, count: int, rows: Sequence[Record]) -> None:
+def _add_vertices(network: NetworkFile, count: int, rows: Sequence[Record]) -> None:
     check_claim(count, count, len(rows))
     first = 0 if rows and rows[0].cells[0] == "0" else 1
     network.nodes = {str(first + at): {} for at in range(count)}
@@ -61,7 +61,9 @@ def _add_vertices(network: Network, count: int, rows: Sequence[Record]) -> None:
         network.nodes[vertex] = dict(zip(pairs[::2], pairs[1::2], strict=True)) | label
 
 
-def _add_values(source: Source, network: Network, attribute: str, count: int, rows: Sequence[Record]) -> None:
+def _add_values(
+    source: Source, network: NetworkFile, attribute: str, count: int, rows: Sequence[Record]
+) -> None:
     if len(rows) != count or len(network.nodes) not in (0, count):
         raise InputError(f"The Pajek partition has {len(rows):,} values, and not one for each vertex.")
     network.nodes = network.nodes or {vertex: {} for vertex in source.row_ids(count, usual_first=1)}
@@ -69,7 +71,7 @@ def _add_values(source: Source, network: Network, attribute: str, count: int, ro
         attributes[attribute] = row.cells[0]
 
 
-def _add_pajek_edges(network: Network, keyword: str, rows: Sequence[Record], first_side: int) -> None:
+def _add_pajek_edges(network: NetworkFile, keyword: str, rows: Sequence[Record], first_side: int) -> None:
     if (
         keyword == "matrix"
     ):  # that of a two-mode network has one side as its rows, and the other as its columns
@@ -93,25 +95,25 @@ def _add_pajek_edges(network: Network, keyword: str, rows: Sequence[Record], fir
             network.add_edge(vertex, other, {"weight": weight[0]} if weight else {})
 
 
-def _check_vertices(network: Network, row: int, vertices: Sequence[str]) -> None:
+def _check_vertices(network: NetworkFile, row: int, vertices: Sequence[str]) -> None:
     if unknown := [vertex for vertex in vertices if vertex not in network.nodes]:
         raise InputError(
             f"Row {row} has {unknown[0]!r} where one of the {len(network.nodes):,} vertices should be."
         )
 
 
-def read_sif(source: Source) -> Network:
+def read_sif(source: Source) -> NetworkFile:
     """Cytoscape's lines of a node, a relation and its other ends. With any tab, names may hold spaces."""
     return _read_lists(source, "\t" if "\t" in source.text() else WHITESPACE, relations=1)
 
 
-def read_adjacency_lists(source: Source) -> Network:
+def read_adjacency_lists(source: Source) -> NetworkFile:
     """NetworkX's lines of a node and its neighbours."""
     return _read_lists(source, WHITESPACE, relations=0)
 
 
-def _read_lists(source: Source, delimiter: str, relations: int) -> Network:
-    network = Network(mirrored=not relations)
+def _read_lists(source: Source, delimiter: str, relations: int) -> NetworkFile:
+    network = NetworkFile(mirrored=not relations)
     for number, cells, _ in data_records(source, delimiter):
         node, *rest = filter(None, cells)
         if node.startswith("#") and not network.nodes:  # NetworkX starts with the command that was run
@@ -126,9 +128,9 @@ def _read_lists(source: Source, delimiter: str, relations: int) -> Network:
     return network
 
 
-def read_lgl(source: Source) -> Network:
+def read_lgl(source: Source) -> NetworkFile:
     """A line ``# node``, and below it a line for each neighbour, with or without a weight."""
-    network, node = Network(), None
+    network, node = NetworkFile(), None
     for number, line in enumerate(source.lines(), 1):
         cells = line.split()
         if len(cells) == 2 and cells[0] == "#":
@@ -142,7 +144,7 @@ def read_lgl(source: Source) -> Network:
     return network
 
 
-def read_metis(source: Source) -> Network:
+def read_metis(source: Source) -> NetworkFile:
     """The numbers of nodes and edges, then a line of neighbours for each node. Nodes count from 1."""
     header, *lines = (
         line.split() for line in source.text().lstrip().splitlines() if not line.startswith("%")
@@ -157,7 +159,7 @@ def read_metis(source: Source) -> Network:
             f"The lines do not hold the {count:,} nodes and {edges:,} edges that METIS's header states."
         )
     check_claim(count, count, edges)
-    network = Network({str(node): {} for node in range(1, count + 1)}, mirrored=True)
+    network = NetworkFile({str(node): {} for node in range(1, count + 1)}, mirrored=True)
     for node, cells in enumerate(lines, 1):
         others, weights = cells[skipped::step], cells[skipped + 1 :: step]
         _check_vertices(network, node + 1, others)

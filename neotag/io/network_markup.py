@@ -9,14 +9,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from neotag.errors import InputError
-from neotag.io.network import Network
+from neotag.io.network import NetworkFile
 from neotag.io.source import Source, parsing
 
 _GML_PART = re.compile(r'#[^\n]*|(?P<key>[^\s\[\]"]+)(?:\s*(?P<list>\[)|\s+(?P<value>"[^"]*"|[^\s\[\]"]+))')
 _GML_STRUCTURE = ("graph", "node", "edge", "id", "source", "target")
 
 
-def read_gml(source: Source) -> Network:
+def read_gml(source: Source) -> NetworkFile:
     import networkx as nx
 
     aliases: dict[str, str] = {}
@@ -46,10 +46,10 @@ def read_gml(source: Source) -> Network:
 
     nodes = {str(node): restored(attributes) for node, attributes in graph.nodes(data=True)}
     edges = [(str(a), str(b), restored(attributes)) for a, b, attributes in graph.edges(data=True)]
-    return Network(nodes, edges, ("label", "name"), restored(graph.graph).get("directed", "0") != "0")
+    return NetworkFile(nodes, edges, ("label", "name"), restored(graph.graph).get("directed", "0") != "0")
 
 
-def read_xml(source: Source) -> Network:
+def read_xml(source: Source) -> NetworkFile:
     root = source.xml()
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -62,7 +62,9 @@ def read_xml(source: Source) -> Network:
     read_nodes, read_edges = (
         (_gexf_values if is_gexf else _graphml_values)(root, of) for of in ("node", "edge")
     )
-    network = Network(directed="directed" in (graphs[0].get("edgedefault"), graphs[0].get("defaultedgetype")))
+    network = NetworkFile(
+        directed="directed" in (graphs[0].get("edgedefault"), graphs[0].get("defaultedgetype"))
+    )
     for node in root.iter("node"):  # also those of a graph inside a node
         network.nodes.setdefault(_required(node, "id"), {}).update(read_nodes(node))
     for edge in root.iter("edge"):

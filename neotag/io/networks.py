@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from neotag.io import network_lines, network_markup
-from neotag.io.network import Network
+from neotag.io.network import NetworkFile
 from neotag.io.source import Source
 
-WITH_ATTRIBUTES: dict[str, Callable[[Source], Network]] = {
+WITH_ATTRIBUTES: dict[str, Callable[[Source], NetworkFile]] = {
     ".gml": network_markup.read_gml,
     ".graphml": network_markup.read_xml,
     ".gexf": network_markup.read_xml,
@@ -21,5 +21,5 @@ READERS = WITH_ATTRIBUTES | {
 }
 
 
-def read_network(source: Source) -> Network:
+def read_network(source: Source) -> NetworkFile:
     return READERS[source.suffix](source)

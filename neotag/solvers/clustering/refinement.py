@@ -19,20 +19,20 @@ _REPAIR_EFFORT = 6
 _NEAR_COPY = 0.8
 
 
-class Candidate(NamedTuple):
+class RankedCover(NamedTuple):
     """A cover, ranked by how far it is from distinct and then by its objective."""
 
     excess: int
     objective: float
     membership: np.ndarray
 
-    def beats(self, other: "Candidate", margin: float) -> bool:
+    def beats(self, other: "RankedCover", margin: float) -> bool:
         return (self.excess, self.objective + margin) < (other.excess, other.objective)
 
 
 def polish(
     task: Task, membership: np.ndarray, distinct: bool, passes: int | None = None, thorough: bool = True
-) -> Candidate:
+) -> RankedCover:
     """Exact moves alone, which also make any non-empty clusters a valid cover that meets the constraints.
 
     With `passes` zero they do only that, and separate clusters that are too similar.
@@ -45,10 +45,10 @@ def polish(
     elif passes != 0 or search.excess or not constraints.holds(search.membership):
         membership = repaired(task, search.membership, distinct, thorough and passes != 0)
         search = MoveSearch(task.model, task.product, membership, distinct)
-    return Candidate(search.excess, search.objective, search.membership)
+    return RankedCover(search.excess, search.objective, search.membership)
 
 
-def _settle(task: Task, membership: np.ndarray, distinct: bool, best: Candidate) -> Candidate:
+def _settle(task: Task, membership: np.ndarray, distinct: bool, best: RankedCover) -> RankedCover:
     """The iterative algorithm, then exact moves if they stand a chance of beating `best`."""
     model = task.model
     membership, objective = iterate(model, task.product, membership, task.run)
@@ -117,7 +117,7 @@ def _kicks(task: Task) -> list[bool]:
     return [False] * relocations + [True, False, False, True] * (pairs // 2)
 
 
-def refine(task: Task, membership: np.ndarray, distinct: bool) -> Candidate:
+def refine(task: Task, membership: np.ndarray, distinct: bool) -> RankedCover:
     """A cover no worse than the valid cover `membership`, unless its clusters had to be separated.
 
     Under constraints `membership` may break them, and the result meets them.

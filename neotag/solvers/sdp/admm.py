@@ -34,7 +34,7 @@ _GAP_PRECISION = 0.02
 
 
 @dataclass
-class State:
+class Iterate:
     """All that a run needs to go on, or to start a similar program warm.
 
     `target` is the matrix that is projected to give Y, and ``L = penalty (target - Y)``. `prices`,
@@ -93,9 +93,9 @@ class Admm:
     `matrix` is X, which is ``factor.T @ factor``, and `residual` is its distance from Y.
     """
 
-    def __init__(self, program: Program, primal_weight: float, state: State | None = None) -> None:
+    def __init__(self, program: Program, primal_weight: float, state: Iterate | None = None) -> None:
         self.program, self.primal_weight = program, primal_weight
-        self.state = state or State.cold(program)
+        self.state = state or Iterate.cold(program)
         self.steps = 0
         self.factor = self._last_factor = np.zeros((1, program.n))
         self.matrix, self._point, self._scratch = (np.zeros((program.n, program.n)) for _ in range(3))

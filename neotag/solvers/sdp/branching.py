@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from neotag.models.clustering.model import CoverModel
-from neotag.solvers.sdp.program import Program, Rows
+from neotag.solvers.sdp.program import Inequalities, Program
 
 # A relaxed count or share this close to a whole number is not worth a branch.
 _WHOLE = 2e-3
@@ -34,12 +34,14 @@ class Decisions:
         )
         return narrowed
 
-    def rows(self, roots: np.ndarray) -> Rows:
+    def rows(self, roots: np.ndarray) -> Inequalities:
         """``Q_ij <= 0`` for pairs apart, and ``Q_ii <= Q_ij`` for pairs within."""
         (a, b), (i, j) = (
             np.array(pairs, dtype=np.int64).reshape(-1, 2).T for pairs in (self.apart, self.within)
         )
-        return Rows.on_sharing(roots, (1, a, b), (1, b, a)) + Rows.on_sharing(roots, (1, i, i), (-1, i, j))
+        return Inequalities.on_sharing(roots, (1, a, b), (1, b, a)) + Inequalities.on_sharing(
+            roots, (1, i, i), (-1, i, j)
+        )
 
     def applied_to(self, program: Program) -> Program:
         return replace(program, fewest=self.fewest, most=self.most).with_rows(self.rows(program.roots))

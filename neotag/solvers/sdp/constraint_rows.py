@@ -7,7 +7,7 @@ from scipy import sparse
 
 from neotag.control import Run
 from neotag.models.clustering.constraints.arrays import ConstraintArrays
-from neotag.solvers.sdp.program import Program, Rows
+from neotag.solvers.sdp.program import Inequalities, Program
 
 
 def constrained(program: Program, constraints: ConstraintArrays | None, run: Run) -> Program:
@@ -24,7 +24,7 @@ def constrained(program: Program, constraints: ConstraintArrays | None, run: Run
     return program.with_rows(rows)
 
 
-def _links(constraints: ConstraintArrays, roots: np.ndarray) -> Rows:
+def _links(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
     """``Q_ab = 0`` for a cannot-link, and ``Q_ih = Q_jh`` for each i and the first j of its group."""
     n, groups = len(roots), constraints.groups
     firsts = np.unique(groups, return_index=True)[1][groups]
@@ -32,21 +32,23 @@ def _links(constraints: ConstraintArrays, roots: np.ndarray) -> Rows:
     i, h = np.repeat(followers, n), np.tile(np.arange(n), len(followers))
     i, j, h = np.concatenate([i, firsts[i]]), np.concatenate([firsts[i], i]), np.tile(h, 2)
     a, b = constraints.cannot_link.T
-    return Rows.on_sharing(roots, (1, a, b), (1, b, a)) + Rows.on_sharing(roots, (1, i, h), (-1, j, h))
+    return Inequalities.on_sharing(roots, (1, a, b), (1, b, a)) + Inequalities.on_sharing(
+        roots, (1, i, h), (-1, j, h)
+    )
 
 
-def _sizes(constraints: ConstraintArrays, roots: np.ndarray) -> Rows:
+def _sizes(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
     """``min Q_ii <= sum_j Q_ij <= max Q_ii``"""
-    n, items, rows = len(roots), np.arange(len(roots)), Rows.none(len(roots))
+    n, items, rows = len(roots), np.arange(len(roots)), Inequalities.none(len(roots))
     whole_row = items[:, None], items[None, :]
     if constraints.min_size > 1:
-        rows += Rows.on_sharing(roots, (constraints.min_size, items, items), (-1, *whole_row))
+        rows += Inequalities.on_sharing(roots, (constraints.min_size, items, items), (-1, *whole_row))
     if constraints.max_size < n:
-        rows += Rows.on_sharing(roots, (1, *whole_row), (-constraints.max_size, items, items))
+        rows += Inequalities.on_sharing(roots, (1, *whole_row), (-constraints.max_size, items, items))
     return rows
 
 
-def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Rows:
+def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Inequalities:
     """The linear ones among a user's CVXPY rows, read from CVXPY's own conic form of them."""
     import cvxpy as cp
 
@@ -64,7 +66,9 @@ def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Rows:
                 name = type(constraint).__name__
                 run.note(f"admm leaves out the matrix rows of {name} that are not linear; scs takes them.")
     if not linear:
-        return Rows.none(len(roots))
+        return Inequalities.none(len(roots))
     form = cp.Problem(cp.Minimize(0), linear).get_problem_data(cp.SCS)[0]
     coefficients, limits, equations = sparse.csr_array(form["A"]), form["b"], form["dims"].zero
-    return Rows.scaled(-coefficients[:equations], -limits[:equations]) + Rows.scaled(coefficients, limits)
+    return Inequalities.scaled(-coefficients[:equations], -limits[:equations]) + Inequalities.scaled(
+        coefficients, limits
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from neotag.control import Run
 from neotag.jit import entry, vectorised
 from neotag.solvers.sdp.admm import Admm
-from neotag.solvers.sdp.program import Program, Rows
+from neotag.solvers.sdp.program import Inequalities, Program
 
 # The least distance from X at which a cut is worth adding, in units of a typical entry, 1 / n.
 _LEAST_DEPTH = 1e-4
@@ -62,9 +62,9 @@ def violated_triangles(point: np.ndarray, roots: np.ndarray, most: int, run: Run
     return np.column_stack([first, np.minimum(j, h), np.maximum(j, h)])
 
 
-def triangle_rows(triangles: np.ndarray, roots: np.ndarray) -> Rows:
+def triangle_rows(triangles: np.ndarray, roots: np.ndarray) -> Inequalities:
     i, j, h = triangles.T
-    return Rows.on_sharing(roots, (1, i, j), (1, i, h), (-1, i, i), (-1, j, h))
+    return Inequalities.on_sharing(roots, (1, i, j), (1, i, h), (-1, i, i), (-1, j, h))
 
 
 def renew(admm: Admm, program: Program, triangles: np.ndarray, most: int, run: Run) -> np.ndarray:

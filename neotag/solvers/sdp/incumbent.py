@@ -3,7 +3,7 @@
 import numpy as np
 
 from neotag.solvers.clustering.move_search import intersections, pair_excess
-from neotag.solvers.clustering.refinement import Candidate, polish
+from neotag.solvers.clustering.refinement import RankedCover, polish
 from neotag.solvers.clustering.rounding import non_negative_factor, round_factor
 from neotag.solvers.clustering.task import Task
 
@@ -42,7 +42,7 @@ class Incumbent:
         gap = max(self.objective - bound, 0) / self._size if self._size else 0
         return f"best {self.objective + self._offset:.7g}, bound {bound + self._offset:.7g}, gap {gap:.1e}"
 
-    def _offer(self, found: Candidate) -> None:
+    def _offer(self, found: RankedCover) -> None:
         if found.beats(self.best, 0):
             self.best = found
 
@@ -62,4 +62,4 @@ class Incumbent:
                 break
             if constraints is None or constraints.holds(covers[at]):
                 excess = np.maximum(pair_excess(intersections(covers[at])), 0).sum() if self.distinct else 0
-                self._offer(Candidate(int(excess), float(costs[at]), covers[at].copy()))
+                self._offer(RankedCover(int(excess), float(costs[at]), covers[at].copy()))

@@ -11,7 +11,7 @@ from neotag.models.clustering.model import CoverModel, Totals
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class Inequalities:
     """Linear inequalities ``matrix @ X.ravel() <= limits``. Each row is divided by its old length."""
 
     matrix: sparse.csr_array
@@ -88,7 +88,7 @@ class Program:
     totals: Totals
     fewest: np.ndarray
     most: np.ndarray
-    rows: Rows
+    rows: Inequalities
 
     @classmethod
     def of(cls, model: CoverModel, totals: Totals, tight: bool) -> Self:
@@ -99,7 +99,9 @@ class Program:
         size = model.k * (1 + np.abs(kernel.bare_diagonal).sum() / kernel.scale)
         error = 8 * n * np.finfo(float).eps * size
         most = np.full(n, model.k if tight else totals.assignments, dtype=float)
-        return cls(cost, kernel.scale, error, roots, model.k, tight, totals, np.zeros(n), most, Rows.none(n))
+        return cls(
+            cost, kernel.scale, error, roots, model.k, tight, totals, np.zeros(n), most, Inequalities.none(n)
+        )
 
     @property
     def n(self) -> int:
@@ -110,7 +112,7 @@ class Program:
         """No X costs this much, so a bound above it proves that there is none."""
         return self.k * float(np.linalg.norm(self.cost)) + 1
 
-    def with_rows(self, rows: Rows) -> Self:
+    def with_rows(self, rows: Inequalities) -> Self:
         return replace(self, rows=self.rows + rows)
 
     @cached_property

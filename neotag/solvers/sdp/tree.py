@@ -8,7 +8,7 @@ import numpy as np
 
 from neotag.control import Run
 from neotag.solvers.sdp import cuts
-from neotag.solvers.sdp.admm import STEPS_A_CHECK, Admm, Reading, State
+from neotag.solvers.sdp.admm import STEPS_A_CHECK, Admm, Iterate, Reading
 from neotag.solvers.sdp.branching import Decisions
 from neotag.solvers.sdp.incumbent import Incumbent
 from neotag.solvers.sdp.program import Program
@@ -32,7 +32,7 @@ class Node:
     decisions: Decisions
     bound: float
     triangles: np.ndarray
-    state: State | None = None
+    state: Iterate | None = None
 
 
 class Tree:

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from neotag.models.clustering.constraints.arrays import ConstraintArrays, joined
 from neotag.models.clustering.kernel import Kernel
-from neotag.solvers.clustering.constrained.sweep import FIRST_SIZE, Groups, Lists
+from neotag.solvers.clustering.constrained.sweep import FIRST_SIZE, Groups, SparseRows
 from neotag.solvers.clustering.task import Task
 from neotag.solvers.levels import Level, coarsen
 
@@ -13,9 +13,9 @@ from neotag.solvers.levels import Level, coarsen
 _LARGEST_REGION = 0.25
 
 
-def _lists(matrix: sparse.sparray) -> Lists:
+def _lists(matrix: sparse.sparray) -> SparseRows:
     by_rows = sparse.csr_array(matrix)
-    return Lists(
+    return SparseRows(
         by_rows.indptr.astype(np.int64), by_rows.indices.astype(np.int64), by_rows.data.astype(float)
     )
 
@@ -41,9 +41,9 @@ def groups_of(task: Task, constraints: ConstraintArrays, labels: np.ndarray) -> 
     ends, other_ends = constraints.cannot_link[links].ravel(), constraints.cannot_link[links, ::-1].ravel()
     order = np.argsort(labels[ends], kind="stable")
     starts = np.searchsorted(labels[ends][order], np.arange(count + 1))
-    rivals = Lists(starts, other_ends[order], np.repeat(links, 2)[order].astype(float))
+    rivals = SparseRows(starts, other_ends[order], np.repeat(links, 2)[order].astype(float))
 
-    by_cell = by_size = Lists(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+    by_cell = by_size = SparseRows(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
     if len(own.lower):
         first_own, rows = FIRST_SIZE + k, FIRST_SIZE + k + len(own.lower)
         cells, sizes = own.on_cells.tocoo(), own.on_sizes.tocoo()

@@ -10,7 +10,7 @@ import numpy as np
 from neotag.errors import SolverError
 from neotag.models.clustering.constraints.arrays import ROW_TOLERANCE
 from neotag.solvers.clustering.constrained.groups import groups_of, regions, united
-from neotag.solvers.clustering.constrained.sweep import Groups, Rows, sweep
+from neotag.solvers.clustering.constrained.sweep import Groups, SumLimits, sweep
 from neotag.solvers.clustering.move_search import MoveSearch, pair_excess
 from neotag.solvers.clustering.moves import EXCESS_STEP
 from neotag.solvers.clustering.task import Task
@@ -35,7 +35,7 @@ _SHARE_BEFORE_HURRY = 0.5
 _SOFTNESS = (0.1, 0.03, 1.0)
 
 
-def _beyond(rows: Rows, level: np.ndarray) -> np.ndarray:
+def _beyond(rows: SumLimits, level: np.ndarray) -> np.ndarray:
     """How far each level is above its row's limits, or, if negative, below them."""
     return level - np.clip(level, rows.lower, rows.upper)
 
@@ -61,7 +61,7 @@ class ConstrainedSearch:
         level = np.r_[sizes.sum(), ledger.covered, sizes, own.levels(self.state.membership)].astype(float)
         lower = np.r_[model.assignments, model.min_covered, [constraints.min_size] * model.k, own.lower]
         upper = np.r_[model.assignments, np.inf, [constraints.max_size] * model.k, own.upper]
-        self.rows = Rows(level, lower, upper, *np.zeros((3, len(level))))
+        self.rows = SumLimits(level, lower, upper, *np.zeros((3, len(level))))
 
         self._unit = self._typical_price()
         self._largest_step = 10 * model.kernel.scale  # more than any one assignment costs

@@ -17,7 +17,7 @@ from neotag.solvers.clustering.moves import Ledger, toggle
 TOTAL, COVERED, FIRST_SIZE = 0, 1, 2
 
 
-class Lists(NamedTuple):
+class SparseRows(NamedTuple):
     """A sparse matrix by rows: list i is `entries`, with their `values`, from ``starts[i]`` on."""
 
     starts: np.ndarray
@@ -25,7 +25,7 @@ class Lists(NamedTuple):
     values: np.ndarray
 
 
-class Rows(NamedTuple):
+class SumLimits(NamedTuple):
     """Limits on sums. A row's penalty is ``weight / 2 * distance(level + shift, [lower, upper])^2``."""
 
     level: np.ndarray
@@ -37,17 +37,17 @@ class Rows(NamedTuple):
 
 
 class Groups(NamedTuple):
-    members: Lists
+    members: SparseRows
     inner_links: np.ndarray  # (s g)' M (s g) for each group g
     most: np.ndarray  # how many clusters each may join
-    rivals: Lists  # an item of each group that it cannot be with; the value numbers that cannot-link
+    rivals: SparseRows  # an item of each group that it cannot be with; the value numbers that cannot-link
     rival_weight: np.ndarray  # for each cannot-link, the penalty for each cluster that breaks it
-    own_by_cell: Lists  # the user's rows that (group, cluster) is in; empty if there are none
-    own_by_size: Lists  # and those that a cluster's size is in
+    own_by_cell: SparseRows  # the user's rows that (group, cluster) is in; empty if there are none
+    own_by_size: SparseRows  # and those that a cluster's size is in
 
 
 @inlined
-def _penalty_change(rows: Rows, row: int, step: float) -> float:
+def _penalty_change(rows: SumLimits, row: int, step: float) -> float:
     at, lower, upper = rows.level[row] + rows.shift[row], rows.lower[row], rows.upper[row]
     before, after = max(at - upper, lower - at, 0.0), max(at + step - upper, lower - at - step, 0.0)
     return float(0.5 * rows.weight[row] * (after - before) * (after + before))
@@ -72,7 +72,7 @@ def _links_to_clusters(ledger: Ledger, members: np.ndarray, links: np.ndarray) -
 
 @inlined
 def _price_toggles(
-    ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, prices: np.ndarray
+    ledger: Ledger, groups: Groups, rows: SumLimits, group: int, members: np.ndarray, prices: np.ndarray
 ) -> None:
     """The price of joining or leaving each cluster: the objective, its size and the cannot-links."""
     inside, weight, own = ledger.membership[members[0]], 0.0, 0.0
@@ -120,7 +120,7 @@ def _add_own(groups: Groups, cell: int, cluster: int, sign: int, size: int, targ
 
 
 @inlined
-def _take_steps(rows: Rows, lists: Lists, which: int) -> float:
+def _take_steps(rows: SumLimits, lists: SparseRows, which: int) -> float:
     price = 0.0
     for row in lists.entries[lists.starts[which] : lists.starts[which + 1]]:
         price += _penalty_change(rows, row, rows.step[row])
@@ -129,7 +129,7 @@ def _take_steps(rows: Rows, lists: Lists, which: int) -> float:
 
 
 @inlined
-def _own_price(groups: Groups, rows: Rows, first_cell: int, size: int, left: int, joined: int) -> float:
+def _own_price(groups: Groups, rows: SumLimits, first_cell: int, size: int, left: int, joined: int) -> float:
     """The change in the penalties of the user's rows. A cluster of -1 means none."""
     price = 0.0
     for cluster, sign in ((left, -1), (joined, 1)):
@@ -145,7 +145,7 @@ def _own_price(groups: Groups, rows: Rows, first_cell: int, size: int, left: int
 @inner
 def _best_pair(
     groups: Groups,
-    rows: Rows,
+    rows: SumLimits,
     first_cell: int,
     size: int,
     inside: np.ndarray,
@@ -172,7 +172,7 @@ def _best_pair(
 
 @inlined
 def _best_move(
-    ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, prices: np.ndarray
+    ledger: Ledger, groups: Groups, rows: SumLimits, group: int, members: np.ndarray, prices: np.ndarray
 ) -> tuple[int, int]:
     """The cluster to leave and the cluster to join, each -1 for none."""
     inside, count, size, k = (
@@ -210,7 +210,7 @@ def _best_move(
 
 @inlined
 def _toggle_group(
-    ledger: Ledger, groups: Groups, rows: Rows, group: int, members: np.ndarray, cluster: int
+    ledger: Ledger, groups: Groups, rows: SumLimits, group: int, members: np.ndarray, cluster: int
 ) -> None:
     sign = -1 if ledger.membership[members[0], cluster] else 1
     for item in members:
@@ -224,7 +224,12 @@ def _toggle_group(
 
 @entry
 def sweep(
-    ledger: Ledger, groups: Groups, rows: Rows, order: np.ndarray, similarity: np.ndarray, prices: np.ndarray
+    ledger: Ledger,
+    groups: Groups,
+    rows: SumLimits,
+    order: np.ndarray,
+    similarity: np.ndarray,
+    prices: np.ndarray,
 ) -> int:
     """Let each group in `order` move while that pays, and count the moves.
 
