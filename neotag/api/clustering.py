@@ -19,12 +19,12 @@ from neotag.evaluation import metrics
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, StopReason
-from neotag.solvers.clustering import pipeline
+from neotag.solvers import finishing
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
 from neotag.solvers.clustering.constrained.feasibility import NoCover
-from neotag.solvers.clustering.methods.multilevel import method as multilevel
-from neotag.solvers.clustering.methods.sdp import low_rank_cover
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
+from neotag.solvers.methods.multilevel import method as multilevel
+from neotag.solvers.methods.sdp import low_rank_cover
 from neotag.solvers.threads import Workers
 
 
@@ -55,7 +55,7 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
         bounded = problem.n <= run.policy.sdp_items if options.bound is None else options.bound
 
         def solve(task: Task) -> Draft:
-            return pipeline.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
+            return finishing.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
 
         draft = solve(task) if method.cells(task.problem) < problem.n * problem.k else task.in_time(solve)
         if draft is None:
@@ -106,7 +106,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
             relaxed = method.relax(task)
         if options.bound and relaxed.matrix is None and relaxed.objective is not None:
             with run.stage("bound"):
-                relaxed = replace(relaxed, bound=pipeline.relaxation_bound(task, relaxed.objective))
+                relaxed = replace(relaxed, bound=finishing.relaxation_bound(task, relaxed.objective))
         used = parameters(task.problem, options, method.name)
         return checked_relaxation(task, relaxed, solver=choice, parameters=used)
 
@@ -126,7 +126,7 @@ def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: 
         unfinished = relaxation.matrix is not None and relaxation.stop_reason != StopReason.FINISHED
         rival = low_rank_cover(task) if unfinished else None
         draft = replace(rounded(task, relaxed), rival=rival)
-        draft = pipeline.finish(task, draft, not options.allow_duplicates, True, False)
+        draft = finishing.finish(task, draft, not options.allow_duplicates, True, False)
         used = {**saved, "allow_duplicates": options.allow_duplicates, "refine": True}
         return checked_cover(task, draft, solver=relaxation.solver, parameters=used)
 

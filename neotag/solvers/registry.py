@@ -3,13 +3,13 @@
 import math
 import pkgutil
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from neotag import plugins
 from neotag.errors import InputError, SolverUnavailableError
 from neotag.policy import Policy
 from neotag.solvers.base import ModelKind, Solver
-from neotag.solvers.clustering import methods
 
 ENTRY_POINT_GROUP = "neotag.solvers"
 _DEFAULT_POLICY = Policy()
@@ -26,8 +26,8 @@ BUILT_IN = {
     "admm": "neotag.solvers.sdp:AdmmSolver",
     "clarabel": "neotag.solvers.sdp:Clarabel",
     **{
-        file.name.replace("_", "-"): f"{methods.__name__}.{file.name}:method"
-        for file in pkgutil.iter_modules(methods.__path__)
+        file.name.replace("_", "-"): f"neotag.solvers.methods.{file.name}:method"
+        for file in pkgutil.iter_modules([str(Path(__file__).with_name("methods"))])
     },
 }
 

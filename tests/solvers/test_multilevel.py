@@ -14,8 +14,8 @@ from neotag import ClusteringProblem
 from neotag.control import Run
 from neotag.errors import TooLargeError
 from neotag.policy import Policy
-from neotag.solvers.clustering.methods import iterative
 from neotag.solvers.levels import Level, coarsen, louvain
+from neotag.solvers.methods import iterative
 from neotag.solvers.multilevel.merge_tree import MergeTree
 
 

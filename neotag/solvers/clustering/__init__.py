@@ -1,1 +1,1 @@
-"""The clustering methods and the steps they share."""
+"""The steps that the clustering methods share: starts, rounding, refinement and constraints."""

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from neotag.solvers.clustering.methods.alm import AugmentedLagrangian
 from neotag.solvers.lowrank.descent import evaluate
 from neotag.solvers.lowrank.workspace import allocate
+from neotag.solvers.methods.alm import AugmentedLagrangian
 from tests.covers import KINDS, random_problem, task_for
 
 STEP = 1e-6

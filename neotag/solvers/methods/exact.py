@@ -8,9 +8,9 @@ from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice, StopReason
 from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.bounds import eigenvalue_bound
-from neotag.solvers.clustering.methods.sdp import low_rank_cover
-from neotag.solvers.clustering.pipeline import is_proven
 from neotag.solvers.clustering.task import Draft, Task
+from neotag.solvers.finishing import is_proven
+from neotag.solvers.methods.sdp import low_rank_cover
 from neotag.solvers.sdp.admm_solver import AdmmSolver, program_of
 from neotag.solvers.sdp.incumbent import Incumbent
 from neotag.solvers.sdp.tree import Tree

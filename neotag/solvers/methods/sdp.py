@@ -10,9 +10,9 @@ from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice
 from neotag.solvers import sdp
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
-from neotag.solvers.clustering.methods.lowrank import LowRank
-from neotag.solvers.clustering.pipeline import finish
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
+from neotag.solvers.finishing import finish
+from neotag.solvers.methods.lowrank import LowRank
 
 
 def low_rank_cover(task: Task) -> np.ndarray:
