@@ -1,6 +1,6 @@
 """Clustering on the public data: speed and quality, each beside its baseline in the same run.
 
-Run with ``python benchmarks/clustering.py [speed limit graphs vectors circles]``; about three minutes.
+Run with ``python benchmarks/clustering.py [speed limit graphs vectors]``; about three minutes.
 """
 
 import argparse
@@ -102,14 +102,7 @@ def limit(quick):
 
 
 def graphs(quick):
-    header(
-        "Graph",
-        "Spectral + iterative",
-        "neotag, seed 0",
-        "Worst seed",
-        "Worst ratio (0.6)",
-        "Time / relaxation (2)",
-    )
+    header("Graph", "Spectral + iterative", "neotag, seed 0", "Worst seed", "Worst ratio (0.6)")
     for name in GRAPHS:
         problem = large_problem(name)
         scale = sparse.diags_array(problem.weights**-0.5)
@@ -120,8 +113,7 @@ def graphs(quick):
         baseline = iterative_from(problem, labels).normalized_cut
         covers = [neotag.cluster(problem, seed=seed) for seed in range(1 if quick else 5)]
         worst = max(cover.normalized_cut for cover in covers)
-        share = max(cover.seconds["total"] / cover.seconds["relax"] for cover in covers)
-        figures = (baseline, covers[0].normalized_cut, worst, worst / baseline, share)
+        figures = (baseline, covers[0].normalized_cut, worst, worst / baseline)
         row(name, *(f"{figure:.2f}" for figure in figures))
 
 
@@ -159,31 +151,8 @@ def vectors(quick):
         )
 
 
-def circles(quick):
-    header("Ego", "k", "Estimated overlap, outliers", "NetworkX Louvain", "neotag", "Difference")
-    seeds, differences = range(1 if quick else 5), []
-    for ego in (0, 348, 414):
-        graph, truth = (
-            neotag.read_graph(DATA / f"ego/{ego}-edges.csv"),
-            neotag.read_clusters(DATA / f"ego/{ego}-circles.csv"),
-        )
-        network = graph.to_networkx()
-        problem = ClusteringProblem.from_graph(graph, len(truth), "auto", "auto")
-        covers = [neotag.cluster(problem, seed=seed) for seed in seeds]
-        communities = [nx.community.louvain_communities(network, seed=seed) for seed in seeds]
-        known = [[item for item in members if item in network] for members in truth.values()]
-        theirs, ours = (
-            np.mean([neotag.metrics.f1(each, known).symmetric for each in found])
-            for found in (communities, covers)
-        )
-        differences.append(ours - theirs)
-        amounts = "{overlap:.2f}, {outliers:.2f}".format(**covers[0].parameters)
-        row(ego, len(truth), amounts, f"{theirs:.3f}", f"{ours:.3f}", f"{ours - theirs:+.3f}")
-    print(f"\nMean difference: {np.mean(differences):+.3f} (aim: +0.05)")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, limit, graphs, vectors, circles)}
+    parts = {part.__name__: part for part in (speed, limit, graphs, vectors)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(parts))
     parser.add_argument("--quick", action="store_true", help="only check that it runs")

@@ -2,7 +2,6 @@
 
     python benchmarks/communities.py                 # known classes, modularity and planted graphs
     python benchmarks/communities.py circles         # the overlapping circles of ego networks
-    python benchmarks/communities.py time            # `discover` against `cluster` and Leiden
     python benchmarks/communities.py million         # a million nodes with tags: time and peak memory
 
 The public graphs are read from the folder in NEOTAG_DATA (docs/data.md). Scores are times 100, as the mean
@@ -139,40 +138,6 @@ def planted(seeds):
         yield name, "overlapping NMI", *np.mean(scores, axis=0), None
 
 
-def seconds(call):
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
-
-
-def times():
-    neotag.discover(uneven_graph(20_000, 16)[0])  # so that compiling is not timed
-    rows = []
-    for name, graph in (
-        ("pages", neotag.read_graph(DATA / "pages/edges.csv")),
-        ("planted, 200,000 nodes", neotag.Graph(tuple(range(200_000)), uneven_graph(200_000, 16)[0])),
-    ):
-        peer = as_igraph(graph.adjacency)
-        calls = (
-            lambda peer=peer: peer.community_leiden("modularity"),
-            lambda graph=graph: neotag.cluster(neotag.ClusteringProblem.from_graph(graph, 16, 0.1)),
-            lambda graph=graph: neotag.discover(graph, k=16),
-            lambda graph=graph: neotag.discover(graph),
-        )
-        spent = [min(seconds(call) for _ in range(2)) for call in calls]
-        rows.append([name, *spent, spent[2] / spent[1], spent[3] / spent[1]])
-    headers = [
-        "graph",
-        "Leiden s",
-        "cluster s",
-        "discover s",
-        "k auto s",
-        "discover / cluster",
-        "k auto / cluster",
-    ]
-    print(tabulate(rows, headers, floatfmt=".2f"))
-
-
 def million():
     adjacency, members = uneven_graph(1_000_000, 16)
     tags, started = with_tags(members, 10_000), time.perf_counter()
@@ -185,15 +150,15 @@ def million():
 def main():
     tables = {each.__name__: each for each in (classes, circles, modularities, planted)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(tables)}, time and million")
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(tables)} and million")
     parser.add_argument("--seeds", type=int, default=5)
     arguments = parser.parse_args()
     for part in arguments.parts or ("classes", "modularities", "planted"):
-        if part in tables:
+        if part == "million":
+            million()
+        else:
             headers = ["data", "score", "discover", "Leiden", "as published"]
             print(tabulate(tables[part](arguments.seeds), headers, floatfmt=".1f"), end="\n\n", flush=True)
-        else:
-            {"time": times, "million": million}[part]()
 
 
 if __name__ == "__main__":
