@@ -13,7 +13,11 @@ class Policy:
 
     # Rows of (most non-zeros in the cover rows, MILP solvers from fastest to slowest). The first solver
     # that is installed runs. benchmarks/registry.py adds a row only if it wins on data held out of the fit.
-    milp_ranking: tuple[tuple[float, tuple[str, ...]], ...] = ((math.inf, ("highs", "cbc", "glpk")),)
+    milp_ranking: tuple[tuple[float, tuple[str, ...]], ...] = (
+        (3_000, ("glpk", "cbc", "highs")),
+        (30_000, ("cbc", "highs", "glpk")),
+        (math.inf, ("highs", "cbc", "glpk")),
+    )
 
     # Clustering
 

@@ -6,16 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import neotag
 from neotag import options
-from neotag.api.clustering import cluster, relax
-from neotag.api.description import describe
-from neotag.api.explanation import explain
-from neotag.api.series import alternatives, tradeoff
-from neotag.models.description.catalog import find_formulation
 from neotag.results import Result
 from neotag.studies.datasets import Dataset
 
-_DESCRIBING = {"describe": describe, "tradeoff": tradeoff, "alternatives": alternatives}
+_DESCRIBING = ("describe", "tradeoff", "alternatives")
 _OPTIONS = {
     "cluster": (options.ProblemOptions, options.ClusterOptions),
     "relax": (options.ProblemOptions, options.RelaxOptions),
@@ -37,23 +33,23 @@ SETTINGS = {task: _settings(*groups) for task, groups in _OPTIONS.items()}
 
 def prepare(task: str, data: Dataset, settings: Mapping[str, Any], formulation: Any) -> Callable[..., Result]:
     """Build the problem, and return the call that solves it."""
-    run = options.keywords(options.RunOptions, settings)
+    # Looked up by name, so that clustering does not spend a second of its time limit on importing Pyomo.
+    function, run = getattr(neotag, task), options.keywords(options.RunOptions, settings)
 
     def own(group: type) -> dict[str, Any]:
         return {name: value for name, value in options.keywords(group, settings).items() if name not in run}
 
     describing = own(options.DescribeOptions)
     if task in _DESCRIBING:
-        function: Any = _DESCRIBING[task]
         return partial(function, data.description_problem(settings), formulation, **describing, **run)
     problem = data.clustering_problem(settings)
     if task == "relax":
-        return partial(relax, problem, **own(options.RelaxOptions), **run)
+        return partial(function, problem, **own(options.RelaxOptions), **run)
     clustering = own(options.ClusterOptions) | {"truth": data.truth}
     if task == "cluster":
-        return partial(cluster, problem, **clustering, **run)
+        return partial(function, problem, **clustering, **run)
     steps: dict[str, Any] = {"cluster_options": clustering, "describe_options": describing}
-    return partial(explain, problem, data.tags(settings), formulation, **steps, **run)
+    return partial(function, problem, data.tags(settings), formulation, **steps, **run)
 
 
 def takers(keyword: str, formulations: Sequence[str]) -> list[str]:
@@ -62,6 +58,8 @@ def takers(keyword: str, formulations: Sequence[str]) -> list[str]:
     Every formulation takes a limit such as `max_tags`. Beside `bounded`, which is defined by it, it is
     meant for that one alone.
     """
+    from neotag.models.description.catalog import find_formulation
+
     kinds = {name: find_formulation(name) for name in formulations}
     defined_by = [
         name for name, kind in kinds.items() if keyword in inspect.signature(kind.__init__).parameters

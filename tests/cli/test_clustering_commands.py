@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import networkx as nx
 import pytest
@@ -108,3 +110,11 @@ def test_explain_an_ego_network(cli, data):
     ).json
     assert sum(map(len, result["clustering"]["clusters"])) == 269
     assert list(result["description"]["descriptors"]) == ["0", "1", "2", "3"]
+
+
+def test_clustering_does_not_wait_for_pyomo_to_be_imported(tmp_path):
+    (tmp_path / "edges.csv").write_text("a,b\nb,c\na,c\nc,d\nd,e\ne,f\nd,f\n")
+    command = "-X importtime -m neotag cluster --graph edges.csv -k 2 --method iterative --no-bound"
+    ran = subprocess.run([sys.executable, *command.split()], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, "neotag.api.clustering_results" in ran.stderr) == (0, True)
+    assert "pyomo.environ" not in ran.stderr
