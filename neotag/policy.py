@@ -42,6 +42,8 @@ class Policy:
     grace_seconds: float = 0.4
     # The method's share; the rest is for refining its cover and for the bound.
     method_share: float = 0.7
+    # A constrained search that has no valid cover after this share of its time hurries to one.
+    share_before_hurry: float = 0.5
     # In `explain`, the share of clustering; the rest is for describing.
     clustering_share: float = 0.5
 

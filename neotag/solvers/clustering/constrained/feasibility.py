@@ -62,8 +62,7 @@ def with_valid_cover(task: Task) -> Task:
         # Its random numbers are its own, so that the method starts as it does without constraints.
         aside = replace(task, rng=np.random.default_rng(0))
         search = ConstrainedSearch(aside, partition(np.arange(model.n) % model.k, model.k), distinct=False)
-        search.ignore_objective()
-        found = search.run(hurried=True, any_cover=True) if _counts_fit(task, constraints) else None
+        found = search.run(hurried=True) if _counts_fit(task, constraints) else None
         return replace(task, fallback=_decide(aside, search) if found is None else found)
 
 

@@ -13,7 +13,7 @@ from neotag.solvers.levels import Level, coarsen
 _LARGEST_REGION = 0.25
 
 
-def _lists(matrix: sparse.sparray) -> SparseRows:
+def _sparse_rows(matrix: sparse.sparray) -> SparseRows:
     by_rows = sparse.csr_array(matrix)
     return SparseRows(
         by_rows.indptr.astype(np.int64), by_rows.indices.astype(np.int64), by_rows.data.astype(float)
@@ -48,12 +48,12 @@ def groups_of(task: Task, constraints: ConstraintArrays, labels: np.ndarray) -> 
         first_own, rows = FIRST_SIZE + k, FIRST_SIZE + k + len(own.lower)
         cells, sizes = own.on_cells.tocoo(), own.on_sizes.tocoo()
         group_cells = labels[cells.col // k].astype(np.int64) * k + cells.col % k
-        by_cell = _lists(
+        by_cell = _sparse_rows(
             sparse.coo_array((cells.data, (group_cells, first_own + cells.row)), (count * k, rows))
         )
-        by_size = _lists(sparse.coo_array((sizes.data, (sizes.col, first_own + sizes.row)), (k, rows)))
+        by_size = _sparse_rows(sparse.coo_array((sizes.data, (sizes.col, first_own + sizes.row)), (k, rows)))
     return Groups(
-        members=_lists(members),
+        members=_sparse_rows(members),
         inner_links=_inner_links(model.kernel, members),
         most=np.where(members @ ~constraints.barred[constraints.groups], most, 0),
         rivals=rivals,

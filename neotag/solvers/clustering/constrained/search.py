@@ -30,8 +30,6 @@ _MAX_WEIGHT = 1e30  # so that no penalty overflows
 # A thorough repair searches again from its result while that gains this share of the objective. Soft
 # penalties let the clusters change shape, and stiff ones keep what is good, so they take turns.
 _SEARCH_BUDGET, _MAX_SEARCHES, _WORTH_A_SEARCH = 1e8, 8, 1e-4
-# Under a time limit, a search that has no valid cover yet keeps the rest of its time for hurrying to one.
-_SHARE_BEFORE_HURRY = 0.5
 _SOFTNESS = (0.1, 0.03, 1.0)
 
 
@@ -85,7 +83,7 @@ class ConstrainedSearch:
     def soften(self, factor: float) -> None:
         self.rows.weight[:] *= factor
 
-    def ignore_objective(self) -> None:
+    def _ignore_objective(self) -> None:
         """Make every penalty outweigh the objective, which finds some valid cover in the fewest passes."""
         self.rows.weight[:], self.rows.shift[:] = self._largest_step, 0
         self.groups.rival_weight[:] = 4 * self._largest_step
@@ -118,9 +116,9 @@ class ConstrainedSearch:
         """The best valid cover met, or the first if `any_cover` will do or the run must stop."""
         run, idle, hurried_passes = self.task.run, 0, 0
         for _ in range(max(passes, _MAX_PASSES)):
-            if run.should_stop and not hurried:
+            if (hurried or run.should_stop) and not hurried_passes:
                 hurried = any_cover = True
-                self.ignore_objective()
+                self._ignore_objective()
             if hurried_passes == _HURRIED_PASSES or (any_cover and self.best is not None):
                 break
             hurried_passes += hurried
@@ -165,7 +163,8 @@ class ConstrainedSearch:
         multipliers = rows.weight * _beyond(rows, rows.level + rows.shift)
         rows.weight[violated & (rows.weight < _MAX_WEIGHT * self._largest_step)] *= growth
         rows.shift[:] = multipliers / rows.weight
-        # Past a limit a link's penalty rises by even steps. Those broken longest then still weigh most.
+        # A link's penalty rises by a limited step, so that those broken longest still weigh most. The limit
+        # follows the heaviest sum, or the sums would outweigh the links.
         links, broken = self.groups.rival_weight, self._broken_links()
         limit = max(self._largest_step, rows.weight.max())
         links[broken] += np.minimum(links[broken] * (growth**2 - 1), limit)
@@ -181,7 +180,7 @@ def repaired(task: Task, start: np.ndarray, distinct: bool, thorough: bool = Fal
         search = ConstrainedSearch(task, start if best is None else best, distinct)
         before = search.best_value
         search.soften(_SOFTNESS[number % len(_SOFTNESS)])
-        with task.run.share(_SHARE_BEFORE_HURRY if search.best is None else 1):
+        with task.run.share(task.run.policy.share_before_hurry if search.best is None else 1):
             if task.model.kernel.is_graph:
                 search.move_regions()
             best = search.run()

@@ -18,7 +18,7 @@ TOTAL, COVERED, FIRST_SIZE = 0, 1, 2
 
 
 class SparseRows(NamedTuple):
-    """A sparse matrix by rows: list i is `entries`, with their `values`, from ``starts[i]`` on."""
+    """A sparse matrix by rows: row i is `entries`, with their `values`, from ``starts[i]`` on."""
 
     starts: np.ndarray
     entries: np.ndarray
