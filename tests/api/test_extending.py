@@ -12,6 +12,7 @@ import pytest
 
 import neotag
 from neotag.models.description import blocks
+from neotag.policy import Policy
 from tests.api.test_export import solve_outside
 from tests.backends import on_each_backend
 from tests.brute_force import assert_agrees, random_case
@@ -206,3 +207,8 @@ def test_a_broken_model_gets_one_sentence(backend, block, message, capsys):
 def test_own_algorithms_refuse_a_model_that_they_cannot_read(mine):
     with pytest.raises(neotag.InputError, match="cannot read the model of mine:Balanced"):
         neotag.describe(PROBLEM, mine.Balanced(), solver="search")
+
+
+def test_the_policy_of_the_run_picks_the_solver_for_own_rows(mine):
+    policy = Policy(milp_ranking=((float("inf"), ("highs",)),))
+    assert neotag.describe(PROBLEM, mine.Wordy(), policy=policy).solver.name == "highs"

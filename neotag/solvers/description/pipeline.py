@@ -32,7 +32,8 @@ def solve(
     if not spec.is_made_of(UNDERSTOOD):
         if named is None:
             lengths = np.diff(spec.problem.incidence.indptr)
-            named, why = registry.choose_milp(sum(int(lengths[rows].sum()) for rows in spec.problem.members))
+            nonzeros = sum(int(lengths[rows].sum()) for rows in spec.problem.members)
+            named, why = registry.choose_milp(nonzeros, settings.run.policy)
             choice = SolverChoice(named.name, why)
         return solve_model(spec, named, settings, excluded=guidance.excluded or ()), choice
     state = BestSoFar.started(spec, settings, guidance)
