@@ -38,3 +38,14 @@ def test_bad_input_exits_with_2(cli, tmp_path):
         done = cli("sweep", study, *flags)
         assert done.code == 2
         assert message in done.err
+
+
+@pytest.mark.parametrize(("sizes", "rows"), [([5, 2], 1), ([2], 0)])
+def test_a_setting_without_a_cover_is_left_out_of_the_stability(cli, tmp_path, sizes, rows):
+    (tmp_path / "ring.csv").write_text("".join(f"n{node},n{(node + 1) % 8}\n" for node in range(8)))
+    (tmp_path / "ring.toml").write_text(
+        f'[data.ring]\ngraph = "ring.csv"\n[[cluster]]\nk = 2\nmethod = "iterative"\nrefine = true\n'
+        f"max_size = {sizes}\nseed = [0, 1]\n"
+    )
+    assert cli("sweep", str(tmp_path / "ring.toml"), "--stability").code == 0
+    assert len((tmp_path / "ring-runs/stability.csv").read_text().splitlines()) == 1 + rows

@@ -24,7 +24,8 @@ def stability(runs: pd.DataFrame) -> pd.DataFrame:
 
     ``stability`` is the mean Omega index between the covers of two seeds, and ``stability_min`` the
     lowest: 1 when every seed finds the same clusters, near 0 for chance. Both need two seeds. One giant
-    cluster is very stable and of no use, so read them beside the mean sizes and modularity.
+    cluster is very stable and of no use, so read them beside the mean sizes and modularity. Runs that
+    found no cover are left out.
 
     Parameters
     ----------
@@ -39,9 +40,10 @@ def stability(runs: pd.DataFrame) -> pd.DataFrame:
     groups: dict[tuple[Any, ...], list[str]] = {}
     for row in records(runs):
         groups.setdefault(tuple(row[name] for name in settings), []).append(row["file"])
-    rows = [
-        dict(zip(settings, values, strict=True)) | _across_seeds(files) for values, files in groups.items()
-    ]
+    rows = []
+    for values, files in groups.items():
+        if covers := [cover for cover in map(_cover, files) if cover.clusters]:
+            rows.append(dict(zip(settings, values, strict=True)) | _across_seeds(covers))
     means = [f"{name}_mean" for name in _MEANS if any(f"{name}_mean" in row for row in rows)]
     return frame_of(rows, [*settings, *_COLUMNS, *means])
 
@@ -54,8 +56,7 @@ def _cover(file: str) -> Cover:
     return cover
 
 
-def _across_seeds(files: list[str]) -> dict[str, Any]:
-    covers = list(map(_cover, files))
+def _across_seeds(covers: list[Cover]) -> dict[str, Any]:
     objectives = [cover.objective for cover in covers if cover.objective is not None]
     agreements = [omega(*pair) for pair in combinations(covers[:MAX_SEEDS_COMPARED], 2)]
     figures = list(map(cover_figures, covers))
