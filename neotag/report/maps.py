@@ -104,6 +104,8 @@ def scatter(
     positions : your own embedding, as ``{id: (x, y)}`` or an array with a row for each of `vectors`.
     labels : write the ids beside the points, where there is room.
     """
+    if isinstance(vectors, Result):
+        raise InputError("The result of cluster or explain comes first, and then the vectors.")
     is_problem = isinstance(vectors, ClusteringProblem)
     if hasattr(vectors, "adjacency") or (is_problem and vectors.source == "graph"):
         raise InputError("This is a graph, not vectors; draw it with plot.graph.")

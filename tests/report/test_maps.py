@@ -185,3 +185,11 @@ def test_the_ends_of_a_ring_of_ten_clusters_differ_in_colour():
     ax = plot.graph(cover, ring, ax=new_axes())
     colours = {each.get_gid(): each.get_facecolor().tolist() for each in ax.collections if each.get_gid()}
     assert all(colours[f"cluster-{at}"] != colours[f"cluster-{(at + 1) % 10}"] for at in range(10))
+
+
+@pytest.mark.parametrize("draw", ["graph", "scatter"])
+def test_the_result_and_the_data_in_the_wrong_order(draw):
+    points = [[0.0], [1.0], [5.0]]
+    cover = neotag.cluster(neotag.ClusteringProblem.from_vectors(points, 2), method="iterative", bound=False)
+    with pytest.raises(neotag.InputError, match="comes first"):
+        getattr(neotag.plot, draw)(points, cover)
