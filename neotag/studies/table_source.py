@@ -58,7 +58,14 @@ def read_table_source(
     taken = [_found(name, names, path) for name in (cluster_column, truth_column)]
     clusters, truth = (None if name is None else _classes(frame[name]) for name in taken)
     attributes = frame[[name for name in names if name not in taken]]
-    return TableSource(attributes, clusters, truth, tuple(notes), frame.attrs["origin"])
+    origin = frame.attrs["origin"]
+    apart = [
+        f", less {name!r} as the {role}"
+        for name, role in zip(taken, ("clusters", "truth"), strict=True)
+        if name
+    ]
+    origin = replace(origin, parts=origin.parts + "".join(apart))
+    return TableSource(attributes, clusters, truth, tuple(notes), origin)
 
 
 def _found(name: str | None, names: list[str], path: FilePath) -> str | None:
