@@ -132,8 +132,15 @@ class Description(Result):
         """One row for each cluster, with its descriptor's scores. ``baseline_f1`` is that of matching all."""
         import pandas as pd
 
+        # Beside an "and", a comma would read as another one.
+        has_and = any(len(rule.tags) > 1 for rules in self.rules.values() for rule in rules)
         rows = [
-            (name, self.sizes[name], len(self.forgotten[name]), ", ".join(spell(tags)))
+            (
+                name,
+                self.sizes[name],
+                len(self.forgotten[name]),
+                self.in_words(name) if has_and else ", ".join(spell(tags)),
+            )
             for name, tags in self.descriptors.items()
         ]
         table = pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])

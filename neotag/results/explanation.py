@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from neotag.labels import Label, spell
+from neotag.labels import Label, counted, spell
 from neotag.results.base import Result
 from neotag.results.choices import Choice
 from neotag.results.clustering import Cover
@@ -66,11 +66,21 @@ class Explanation(Result):
         return copy
 
     def __str__(self) -> str:
-        """After `discover`: its choices, the table of clusters and the notes."""
+        """After `discover`: its choices, the clusters with their rules and scores, and the notes."""
         if not self.choices:
             return repr(self)
-        table = self.summary().to_string(index=False, float_format="{:.4g}".format)
-        return "\n".join([*self._account(), "", table, *(f"Note: {note}" for note in self.notes)])
+        return "\n".join([*self._account(), "", *self._findings(), *(f"Note: {note}" for note in self.notes)])
+
+    def _findings(self) -> Iterator[str]:
+        described = self.description
+        if described is None or not described.descriptor_scores:
+            yield self.summary().to_string(index=False, float_format="{:.4g}".format)
+            return
+        for name, score in described.descriptor_scores.items():
+            size = counted(described.sizes[name], "item")
+            yield f"Cluster {name}: {size}, precision {score.precision:.2f}, recall {score.recall:.2f}"
+            yield f"  {described.in_words(name)}"
+        yield f"{described.verdict} These scores are on the items that the rules were fitted to."
 
     def _repr_html_(self) -> str:
         lines = "".join(f"<li>{html.escape(line)}</li>" for line in self._account())

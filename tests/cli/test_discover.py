@@ -101,3 +101,13 @@ def test_graphs_with_nothing_to_find(graph):
     found = neotag.discover(graph, dict.fromkeys(graph, ("same",)), **QUICK)
     assert len(found.clustering.clusters) == 1
     assert any("no community structure" in note for note in found.notes)
+
+
+def test_a_printed_discovery_joins_rules_with_or_and_scores_them():
+    from sklearn.datasets import load_wine
+
+    found = neotag.discover(load_wine(as_frame=True).data)
+    rules = [found.description.in_words(name) for name in found.descriptors]
+    assert any(") or (" in phrase for phrase in rules)
+    assert found.summary()["tags"].tolist() == rules
+    assert all(text in str(found) for text in (*rules, "precision", found.description.verdict))
