@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 RELEASE = Path(__file__).with_name("release")
+RELEASES = (RELEASE, Path(__file__).with_name("65ed61e"))
 
 # These say how an answer was reached, not what it is. They must stay, but may hold anything.
 FREE = {
@@ -19,8 +20,8 @@ FREE = {
 }
 
 
-def recorded(name):
-    return json.loads((RELEASE / name).read_text(encoding="utf-8"))
+def recorded(name, release=RELEASE):
+    return json.loads((release / name).read_text(encoding="utf-8"))
 
 
 def differences(new, old, where="", free=FREE):

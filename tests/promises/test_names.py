@@ -5,9 +5,8 @@ import functools
 import pytest
 
 from tests.promises import surface
-from tests.promises.frozen import recorded
+from tests.promises.frozen import RELEASES, recorded
 
-PYTHON, COMMANDS = recorded("python.json"), recorded("commands.json")
 BY_POSITION, BY_KEYWORD = (
     ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD"),
     ("POSITIONAL_OR_KEYWORD", "KEYWORD_ONLY"),
@@ -53,20 +52,26 @@ def losses(new, old):
             yield from (f".{name}(): {fault}" for fault in broken_calls(new["methods"][name], parameters))
 
 
-@pytest.mark.parametrize("name", PYTHON)
-def test_python_name(name):
-    retired = [
-        f"lost .{RETIRED[each]}()" for each in (name, *PYTHON[name].get("bases", ())) if each in RETIRED
+def each_entry(file):
+    return [
+        pytest.param(name, entry, id=f"{release.name}-{name}")
+        for release in RELEASES
+        for name, entry in recorded(file, release).items()
     ]
-    assert [loss for loss in losses(python_now()[name], PYTHON[name]) if loss not in retired] == []
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_flags(command):
+@pytest.mark.parametrize(("name", "released"), each_entry("python.json"))
+def test_python_name(name, released):
+    retired = [f"lost .{RETIRED[each]}()" for each in (name, *released.get("bases", ())) if each in RETIRED]
+    assert [loss for loss in losses(python_now()[name], released) if loss not in retired] == []
+
+
+@pytest.mark.parametrize(("command", "released"), each_entry("commands.json"))
+def test_flags(command, released):
     now = commands_now()[command]
-    assert [flag for flag in COMMANDS[command] if flag not in now] == []
-    assert [f for f in now if now[f]["required"] and not COMMANDS[command].get(f, {}).get("required")] == []
-    for flag, old in COMMANDS[command].items():
+    assert [flag for flag in released if flag not in now] == []
+    assert [f for f in now if now[f]["required"] and not released.get(f, {}).get("required")] == []
+    for flag, old in released.items():
         if command == "relax" and flag in ("--bound", "--no-bound"):
             old = old | {"default": False}  # which is what None meant here
         for key in ("values", "default", "environment"):
