@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := tests/test_docs.py tests/promises/test_examples.py
 
-.PHONY: demo test docs site notebooks lint setup
+.PHONY: demo test test-long docs site notebooks lint setup
 
 demo: .venv/.runtime
 	$(BIN)/neotag demo
 
 test: setup
-	$(BIN)/pytest -n 2 --dist worksteal $(addprefix --ignore ,$(EXAMPLES))
+	$(BIN)/pytest -n 2 --dist worksteal -m "not long" $(addprefix --ignore ,$(EXAMPLES))
+
+test-long: setup
+	$(BIN)/pytest -n 2 --dist worksteal -m long $(addprefix --ignore ,$(EXAMPLES))
 
 docs: site
 	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag $(EXAMPLES)

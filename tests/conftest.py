@@ -62,7 +62,7 @@ def cli(capsys):
 
 @pytest.fixture
 def workers():
-    from neotag.solvers.threads import Workers
+    from neotag.solvers.clustering.threads import Workers
 
     with Workers() as pool:
         yield pool

@@ -6,7 +6,7 @@ from dataclasses import replace
 from neotag.control import Run
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import UNCHOSEN
-from neotag.solvers.communities.counting import choose_k
+from neotag.solvers.clustering.communities.counting import choose_k
 
 
 def with_k(problem: ClusteringProblem, run: Run) -> ClusteringProblem:

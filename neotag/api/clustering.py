@@ -19,13 +19,13 @@ from neotag.evaluation import metrics
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, StopReason
-from neotag.solvers import finishing
+from neotag.solvers.clustering import finishing
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
 from neotag.solvers.clustering.constrained.feasibility import NoCover
+from neotag.solvers.clustering.methods.multilevel import method as multilevel
+from neotag.solvers.clustering.methods.sdp import low_rank_cover
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
-from neotag.solvers.methods.multilevel import method as multilevel
-from neotag.solvers.methods.sdp import low_rank_cover
-from neotag.solvers.threads import Workers
+from neotag.solvers.clustering.threads import Workers
 
 
 @takes(ClusterOptions)

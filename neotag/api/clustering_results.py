@@ -15,9 +15,9 @@ from neotag.labels import Label
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
 from neotag.solvers.clustering.constrained.feasibility import NoCover
+from neotag.solvers.clustering.finishing import is_proven
 from neotag.solvers.clustering.rounding import k_columns
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
-from neotag.solvers.finishing import is_proven
 
 _SMALL_BESIDE_ERROR = 0.1
 

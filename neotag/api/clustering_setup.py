@@ -20,12 +20,12 @@ from neotag.results import Relaxation, SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import ClusteringMethod, check_cells, given_settings
+from neotag.solvers.clustering.communities import amounts
+from neotag.solvers.clustering.communities.objective import Communities
 from neotag.solvers.clustering.constrained.feasibility import overlap_range, with_valid_cover
 from neotag.solvers.clustering.estimation import estimate_amounts
 from neotag.solvers.clustering.task import Task
-from neotag.solvers.communities import amounts
-from neotag.solvers.communities.objective import Communities
-from neotag.solvers.threads import Workers
+from neotag.solvers.clustering.threads import Workers
 
 
 def choose_method(

@@ -11,7 +11,7 @@ from neotag.evaluation import communities
 from neotag.evaluation.metrics import graph_scores
 from neotag.labels import counted
 from neotag.problems import ClusteringProblem
-from neotag.solvers.communities.counting import lack_of_structure
+from neotag.solvers.clustering.communities.counting import lack_of_structure
 
 _GIANT_SHARE = 0.8
 _STRENGTH_DIGITS = 4

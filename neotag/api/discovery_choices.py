@@ -14,13 +14,13 @@ from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.clustering import Amount, Count, check_count
 from neotag.problems.objectives import find_objective
 from neotag.results.choices import Choice
-from neotag.solvers.communities.amounts import (
+from neotag.solvers.clustering.communities.amounts import (
     held_out_contest,
     modularity_of_groups,
     overlap_marks_borders,
     tag_agreement,
 )
-from neotag.solvers.communities.partition import Structure
+from neotag.solvers.clustering.communities.partition import Structure
 
 _ASKED = "as asked"
 _DESCRIBING, _UNUSED = "only describe the clusters", "this objective makes no use of them"

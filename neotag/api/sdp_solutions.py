@@ -17,7 +17,7 @@ from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.refinement import RankedCover, polish, refine
 from neotag.solvers.clustering.rounding import clear_members, non_negative_factor, round_factor, square_root
 from neotag.solvers.clustering.task import Draft, Task
-from neotag.solvers.threads import Workers
+from neotag.solvers.clustering.threads import Workers
 
 _ROW_TOLERANCE = 1e-7
 

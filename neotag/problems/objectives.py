@@ -11,7 +11,7 @@ from neotag.errors import InputError
 
 _BUILT_IN = {
     "ncut": "neotag.problems.objectives:NormalizedCut",
-    "communities": "neotag.solvers.communities.objective:Communities",
+    "communities": "neotag.solvers.clustering.communities.objective:Communities",
 }
 
 

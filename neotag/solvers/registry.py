@@ -22,19 +22,19 @@ BUILT_IN = {
     "enumerate": "neotag.solvers.description.enumeration:Enumerate",
     "twosat": "neotag.solvers.description.twosat:TwoSat",
     "search": "neotag.solvers.description.local_search:LocalSearch",
-    "scs": "neotag.solvers.sdp:Scs",
-    "admm": "neotag.solvers.sdp:AdmmSolver",
-    "clarabel": "neotag.solvers.sdp:Clarabel",
+    "scs": "neotag.solvers.clustering.sdp:Scs",
+    "admm": "neotag.solvers.clustering.sdp:AdmmSolver",
+    "clarabel": "neotag.solvers.clustering.sdp:Clarabel",
     **{
-        file.name.replace("_", "-"): f"neotag.solvers.methods.{file.name}:method"
-        for file in pkgutil.iter_modules([str(Path(__file__).with_name("methods"))])
+        file.name.replace("_", "-"): f"neotag.solvers.clustering.methods.{file.name}:method"
+        for file in pkgutil.iter_modules([str(Path(__file__).parent / "clustering" / "methods")])
     },
 }
 
 # For a name that is not registered: a function that gives a solver of that kind, or None.
 ADAPTERS = {
     ModelKind.MILP: "neotag.solvers.milp.pyomo_solvers:adapt",
-    ModelKind.SDP: "neotag.solvers.sdp:adapt",
+    ModelKind.SDP: "neotag.solvers.clustering.sdp:adapt",
 }
 
 

@@ -139,6 +139,6 @@ def test_without_room_for_overlap_the_published_low_rank_model_holds_only_covers
 
 def test_renumbering_a_large_graph_changes_nothing(monkeypatch):
     plain = neotag.relax(les_miserables(), method="lowrank", model="published", restarts=1)
-    monkeypatch.setattr("neotag.solvers.lowrank.solver._WORTH_GROUPING", 0)
+    monkeypatch.setattr("neotag.solvers.clustering.lowrank.solver._WORTH_GROUPING", 0)
     grouped = neotag.relax(les_miserables(), method="lowrank", model="published", restarts=1)
     np.testing.assert_allclose(grouped.factor, plain.factor, atol=1e-3)

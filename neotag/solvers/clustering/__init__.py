@@ -1,1 +1,1 @@
-"""The steps that the clustering methods share: starts, rounding, refinement and constraints."""
+"""How covers are found: the methods, and the searches, relaxations and bounds that they share."""

@@ -6,7 +6,7 @@ from neotag.control import Run
 from neotag.jit import vectorised
 from neotag.models.clustering.model import CoverModel
 from neotag.solvers.clustering.assignment import assign
-from neotag.solvers.products import Product
+from neotag.solvers.clustering.products import Product
 
 MAX_ITERATIONS = 300
 # Without a shift a graph's kernel is indefinite: the algorithm moves far, but not always down.

@@ -9,7 +9,7 @@ import numpy as np
 from neotag.control import Run
 from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE, CoverModel
 from neotag.solvers.clustering import moves
-from neotag.solvers.products import Product
+from neotag.solvers.clustering.products import Product
 
 MAX_PASSES = 300
 _EVEN_WEIGHTS = 1e3

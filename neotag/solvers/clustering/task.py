@@ -13,8 +13,8 @@ from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import StopReason
 from neotag.results.clustering import Checkpoint
-from neotag.solvers.products import Product
-from neotag.solvers.threads import Workers
+from neotag.solvers.clustering.products import Product
+from neotag.solvers.clustering.threads import Workers
 
 Found = TypeVar("Found")
 

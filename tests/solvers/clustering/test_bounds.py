@@ -3,8 +3,7 @@ import pytest
 
 import neotag
 from neotag.policy import Policy
-from neotag.solvers import sdp
-from neotag.solvers.clustering import bounds
+from neotag.solvers.clustering import bounds, sdp
 from tests.covers import KINDS, optimum, random_problem, task_for
 
 

@@ -6,8 +6,8 @@ from scipy import sparse
 from neotag.models.clustering.constraints.arrays import ConstraintArrays, joined
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.constrained.sweep import FIRST_SIZE, Groups, SparseRows
+from neotag.solvers.clustering.levels import Level, coarsen
 from neotag.solvers.clustering.task import Task
-from neotag.solvers.levels import Level, coarsen
 
 # A region holds at most this share of an average cluster's volume.
 _LARGEST_REGION = 0.25

@@ -1,0 +1,1 @@
+"""Every guess: from a request with parts left open to a resolved problem."""

@@ -1,0 +1,173 @@
+"""Coarser and coarser versions of a graph, in which one node stands for a tight group of nodes."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from neotag.control import Run
+from neotag.jit import compiled, entry
+from neotag.solvers.clustering.memory import prefetch
+from neotag.solvers.clustering.products import sparse_parts
+
+# Nodes visited between two looks at the clock.
+_BATCH = 100_000
+
+
+class Level(NamedTuple):
+    """A graph as CSR arrays, with what each node holds of the original graph."""
+
+    pointers: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    volumes: np.ndarray  # the summed degrees
+    loops: np.ndarray  # the weight of the edges inside, counted from both ends
+    sizes: np.ndarray  # the number of original nodes
+
+    @classmethod
+    def of(cls, adjacency: sparse.csr_array) -> Self:
+        """`adjacency` is symmetric, with an empty diagonal."""
+        n = adjacency.shape[0]
+        return cls(*sparse_parts(adjacency), adjacency @ np.ones(n), np.zeros(n), np.ones(n, np.int64))
+
+    @property
+    def n(self) -> int:
+        return len(self.sizes)
+
+    def contracted(self, labels: np.ndarray) -> "Level":
+        """The graph with one node for each label; they run from zero without a gap."""
+        pointers, columns, values, loops = _contract(self, labels, labels.max() + 1)
+        sizes = np.bincount(labels, self.sizes).astype(np.int64)
+        return Level(pointers, columns, values, np.bincount(labels, self.volumes), loops, sizes)
+
+
+@compiled
+def _contract(
+    level: Level, labels: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    first, following = np.full(count, -1), np.empty(len(labels), np.int64)  # each group as a linked list
+    for node in range(len(labels)):
+        following[node], first[labels[node]] = first[labels[node]], node
+    pointers, place, loops = np.zeros(count + 1, np.int64), np.full(count, -1), np.zeros(count)
+    columns, values, end = np.empty_like(level.columns), np.empty_like(level.values), 0
+    for group in range(count):
+        node = first[group]
+        while node >= 0:
+            loops[group] += level.loops[node]
+            for at in range(level.pointers[node], level.pointers[node + 1]):
+                other = labels[level.columns[at]]
+                if other == group:
+                    loops[group] += level.values[at]
+                elif place[other] >= pointers[group]:
+                    values[place[other]] += level.values[at]
+                else:
+                    place[other], columns[end], values[end] = end, other, level.values[at]
+                    end += 1
+            node = following[node]
+        pointers[group + 1] = end
+    return pointers, columns[:end], values[:end], loops
+
+
+class _Grouping(NamedTuple):
+    labels: np.ndarray
+    volumes: np.ndarray  # of each group
+    waiting: np.ndarray  # the nodes with a neighbour that has moved since their last visit
+    sides: np.ndarray  # only nodes of one side may be grouped; a group has the side of its label
+    pull: np.ndarray  # scratch: the weight from the node in hand to each group
+    touched: np.ndarray  # scratch: the groups with a pull
+
+
+@entry
+def _move_nodes(level: Level, grouping: _Grouping, nodes: np.ndarray, density: float, cap: float) -> None:
+    """Move each node to the neighbouring group in which it adds most to the modularity."""
+    labels, volumes, waiting, sides, pull, touched = grouping
+    pointers, columns = level.pointers, level.columns
+    for turn, node in enumerate(nodes):
+        ahead = pointers[nodes[min(turn + 4, len(nodes) - 1)]]
+        prefetch(columns, ahead)
+        prefetch(level.values, ahead)
+        own, volume, count = labels[node], level.volumes[node], 0
+        for at in range(pointers[node], pointers[node + 1]):
+            group = touched[count] = labels[columns[at]]
+            count += pull[group] == 0
+            pull[group] += level.values[at]
+        volumes[own] -= volume
+        best, most = own, pull[own] - density * volume * volumes[own] + 1e-12 * volume
+        for group in touched[:count]:
+            gain, pull[group] = pull[group] - density * volume * volumes[group], 0
+            if gain > most and volumes[group] + volume <= cap and sides[group] == sides[node]:
+                best, most = group, gain
+        volumes[best] += volume
+        labels[node], waiting[node] = best, False
+        if best != own:
+            for at in range(pointers[node], pointers[node + 1]):
+                waiting[columns[at]] |= labels[columns[at]] != best
+
+
+def renumbered(labels: np.ndarray) -> np.ndarray:
+    """The same groups, numbered from zero without a gap."""
+    return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
+
+
+def coarsen(
+    level: Level,
+    rng: np.random.Generator,
+    run: Run,
+    *,
+    resolution: float = 1.0,
+    largest_share: float = math.inf,
+    sides: np.ndarray | None = None,
+    passes: int = 30,
+    groups: np.ndarray | None = None,
+) -> Iterator[tuple[np.ndarray, Level]]:
+    """Louvain's levels (Blondel et al., 2008): each node's group in the next level, and that level.
+
+    No group grows past `largest_share` of the volume, or joins nodes whose `sides` differ. Without
+    `sides`, the first level may start from `groups` in place of single nodes.
+    """
+    total = level.volumes.sum()
+    sides = np.zeros(level.n, np.int32) if sides is None else sides.astype(np.int32)
+    while not run.should_stop:
+        n = level.n
+        scratch = np.zeros(n), np.empty(n + 1, np.int32)
+        labels, groups = np.arange(n, dtype=np.int32) if groups is None else renumbered(groups), None
+        grouping = _Grouping(labels, np.bincount(labels, level.volumes, n), np.ones(n, bool), sides, *scratch)
+        order = rng.permutation(n)
+        for _ in range(passes):
+            nodes = order[grouping.waiting[order]]
+            for start in range(0, len(nodes), _BATCH):
+                if not run.should_stop:
+                    batch = nodes[start : start + _BATCH]
+                    _move_nodes(level, grouping, batch, resolution / total, largest_share * total)
+            if len(nodes) == 0:
+                break
+        labels = renumbered(grouping.labels)
+        if labels.max() == n - 1:
+            return
+        level = level.contracted(labels)
+        sides = lifted(sides, labels)
+        yield labels, level
+
+
+def lifted(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each group, the row that its nodes have in common."""
+    coarse = np.empty((labels.max() + 1, *rows.shape[1:]), rows.dtype)
+    coarse[labels] = rows
+    return coarse
+
+
+def louvain(
+    level: Level,
+    rng: np.random.Generator,
+    run: Run,
+    resolution: float = 1.0,
+    groups: np.ndarray | None = None,
+) -> np.ndarray:
+    """Each node's community, numbered from zero."""
+    communities = np.arange(level.n)
+    for labels, coarse in coarsen(level, rng, run, resolution=resolution, groups=groups):
+        run.report(f"{coarse.n:,} communities")
+        communities = labels[communities]
+    return communities

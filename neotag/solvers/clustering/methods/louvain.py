@@ -1,0 +1,40 @@
+"""Louvain's partition of a graph, as a baseline."""
+
+import numpy as np
+
+from neotag.labels import counted
+from neotag.solvers.clustering.base import ClusteringMethod
+from neotag.solvers.clustering.levels import Level, louvain
+from neotag.solvers.clustering.starts import partition
+from neotag.solvers.clustering.task import Task
+
+_MAX_RESOLUTION = 1000
+
+
+class Louvain(ClusteringMethod):
+    name, takes = "louvain", "graphs"
+    refined, graphs_only = False, True
+
+    def cover(self, task: Task) -> np.ndarray:
+        """Louvain's k - 1 largest communities, and one cluster of all the others."""
+        assert task.problem.graph is not None
+        graph, k, resolution = Level.of(task.problem.graph), task.model.k, 1.0
+        while True:
+            labels = louvain(graph, task.rng, task.run, resolution)
+            sizes = np.bincount(labels)
+            if len(sizes) >= k or resolution > _MAX_RESOLUTION or task.run.should_stop:
+                break
+            resolution *= 1.25
+        if resolution > 1:
+            task.run.note(
+                f"Louvain found fewer than {k} communities, so its resolution was raised to {resolution:.3g}."
+            )
+        if len(sizes) > k:
+            task.run.note(
+                f"Merged Louvain's {counted(len(sizes) - k + 1, 'smallest part')} into one cluster."
+            )
+        places = np.argsort(np.argsort(-sizes, kind="stable"))
+        return partition(np.minimum(places[labels], k - 1), k)
+
+
+method = Louvain()
