@@ -47,15 +47,24 @@ def describe(
     >>> neotag.describe(problem, neotag.Basic(banned=["tea"])).descriptors
     {'A': ('cats',), 'B': ('dogs',)}
     """
-    formulation = as_formulation(formulation)
     with options.start() as run:
-        settings, spec = settings_of(options, run), formulation.specify(checked_problem(problem))
-        validation.check_folds(problem, options.folds or 0)
-        with run.share(run.policy.validated_share if options.folds or options.shuffles else 1):
-            _, result = solved(formulation, spec, options.solver, settings, Guidance(options.presolve))
-        if result.descriptors and (options.folds or options.shuffles):
-            return _validated(result, formulation, problem, options, settings)
-        return with_reasons(result, spec, settings)
+        return describe_under(run, options, problem, formulation)
+
+
+def describe_under(
+    run: Run, options: DescribeOptions, problem: DescriptionProblem, formulation: Formulation | str | None
+) -> Description:
+    """`describe` as one step of a longer call. The clock, progress and policy are those of `run`."""
+    formulation = as_formulation(formulation)
+    spec = formulation.specify(checked_problem(problem))
+    validation.check_folds(problem, options.folds or 0)
+    settings = settings_of(options, run)
+    validates = bool(options.folds or options.shuffles)
+    with run.share(run.policy.validated_share if validates else 1):
+        _, result = solved(formulation, spec, options.solver, settings, Guidance(options.presolve))
+    if result.descriptors and validates:
+        return _validated(result, formulation, problem, options, settings)
+    return with_reasons(result, spec, settings)
 
 
 def _validated(
