@@ -124,8 +124,8 @@ def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: 
         )
         # An SDP that was stopped early may round badly.
         unfinished = relaxation.matrix is not None and relaxation.stop_reason != StopReason.FINISHED
-        rival = low_rank_cover(task) if unfinished else None
-        draft = replace(rounded(task, relaxed), rival=rival)
+        incumbent = low_rank_cover(task) if unfinished else None
+        draft = replace(rounded(task, relaxed), incumbent=incumbent)
         draft = finishing.finish(task, draft, not options.allow_duplicates, True, False)
         used = {**saved, "allow_duplicates": options.allow_duplicates, "refine": True}
         return checked_cover(task, draft, solver=relaxation.solver, parameters=used)

@@ -18,6 +18,10 @@ _FAR_FROM_ZERO = 100
 _DENSE_ENOUGH = 1 / 8
 
 
+def as_dense(values: Matrix) -> np.ndarray:
+    return values if isinstance(values, np.ndarray) else values.toarray()
+
+
 def offsets(values: sparse.csr_array) -> np.ndarray:
     """The mean of each column that lies far from zero, such as a timestamp; 0 for the other columns."""
     means = values.mean(axis=0)
@@ -41,7 +45,7 @@ def best_storage(values: Matrix) -> Matrix:
     if len(used) < values.shape[1]:
         values = values[:, used if len(used) else [0]]  # hashed features can be mostly empty columns
     if filled >= _DENSE_ENOUGH * values.shape[0] * len(used):
-        return values if isinstance(values, np.ndarray) else values.toarray()
+        return as_dense(values)
     values = sparse.csr_array(values, copy=True)
     values.eliminate_zeros()
     values.sort_indices()

@@ -12,20 +12,23 @@ import numpy as np
 from scipy import sparse
 
 from neotag.problems import ClusteringProblem
-from neotag.problems.kernels import Matrix, best_storage
+from neotag.problems.kernels import Matrix, as_dense, best_storage
 
+# Enough to estimate a norm that only sets tolerances.
 _POWER_STEPS = 20
+# The share of a long float64 sum that may be rounding error.
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """``N = M - s a' - a s'``, where M is `rows`, or ``rows @ rows.T`` if `factored`.
+    """``N = M - s a' - a s'``, where M is `matrix`, or ``matrix @ matrix.T`` if `factored`.
 
     Centring changes no cover's objective, and removes a large eigenvalue that would slow the solvers.
     `centring` is the vector a that does it for data that cannot be centred in place.
     """
 
-    rows: Matrix
+    matrix: Matrix
     factored: bool
     root_weights: np.ndarray
     centring: np.ndarray | None = None
@@ -41,26 +44,26 @@ class Kernel:
         data = best_storage(data)
         if not isinstance(data, np.ndarray):
             return cls(_scaled(data, roots, np.ones(data.shape[1])), True, roots).centred()
-        rows = np.subtract(data, data[0], order="C")  # exactly zero for identical points, unlike their mean
-        rows -= problem.weights @ rows / problem.weights.sum()
-        rows *= roots[:, None]
-        return cls(rows, True, roots)
+        # Identical points come to exactly zero this way, which they would not by taking their mean at once.
+        vectors = np.subtract(data, data[0], order="C")
+        vectors -= problem.weights @ vectors / problem.weights.sum()
+        vectors *= roots[:, None]
+        return cls(vectors, True, roots)
 
     def centred(self) -> Self:
         """The same kernel with ``N s = 0``."""
         roots = self.root_weights
-        bare = type(self)(self.rows, self.factored, roots)
+        bare = type(self)(self.matrix, self.factored, roots)
         pull = bare.apply(roots[:, None])[:, 0] / (roots @ roots)
-        return type(self)(
-            self.rows, self.factored, roots, pull - roots * (roots @ pull) / (2 * roots @ roots)
-        )
+        centring = pull - roots * (roots @ pull) / (2 * roots @ roots)
+        return type(self)(self.matrix, self.factored, roots, centring)
 
     def restricted(self, items: np.ndarray) -> Self:
         """The kernel among some of the items, in the order given."""
-        rows = self.rows[items] if self.factored else self.rows[items][:, items]
-        if isinstance(rows, np.ndarray):
-            rows = np.ascontiguousarray(rows)
-        part = type(self)(rows, self.factored, self.root_weights[items], is_graph=self.is_graph)
+        matrix = self.matrix[items] if self.factored else self.matrix[np.ix_(items, items)]
+        if isinstance(matrix, np.ndarray):
+            matrix = np.ascontiguousarray(matrix)
+        part = type(self)(matrix, self.factored, self.root_weights[items], is_graph=self.is_graph)
         return part if self.is_graph else part.centred()
 
     @property
@@ -77,10 +80,10 @@ class Kernel:
         if self.is_graph:
             return np.zeros(self.n)
         if not self.factored:
-            return np.array(self.rows.diagonal())
-        if isinstance(self.rows, np.ndarray):
-            return np.einsum("ij,ij->i", self.rows, self.rows)
-        return self.rows.power(2).sum(axis=1)
+            return np.array(self.matrix.diagonal())
+        if isinstance(self.matrix, np.ndarray):
+            return np.einsum("ij,ij->i", self.matrix, self.matrix)
+        return self.matrix.power(2).sum(axis=1)
 
     @cached_property
     def diagonal(self) -> np.ndarray:
@@ -93,21 +96,28 @@ class Kernel:
         """About the norm of N, and never zero: what tolerances and penalties are relative to."""
         if self.is_graph:
             return 1.0
-        vector, norm = np.random.default_rng(0).standard_normal((self.n, 1)), 0.0
+        # Below this, a centred kernel is only the rounding error of the centring.
+        least = _ROUNDING * float(np.abs(self.bare_diagonal).sum())
+        return max(self._estimated_norm(), float(np.abs(self.diagonal).max()), least) or 1.0
+
+    @property
+    def noise(self) -> float:
+        """Two objectives that differ by less than this may differ by rounding alone."""
+        return _ROUNDING * self.scale
+
+    def _estimated_norm(self) -> float:
+        """By the power method."""
+        vector = np.random.default_rng(0).standard_normal((self.n, 1))
         for _ in range(_POWER_STEPS):
             vector = self.apply(vector / np.abs(vector).max())
-            if not (norm := float(np.abs(vector).max())):
-                break
-        else:
-            vector /= norm
-            norm = abs(float(np.vdot(vector, self.apply(vector)) / np.vdot(vector, vector)))
-        # Below this, a centred kernel is only the rounding error of the centring.
-        noise = 1e-12 * float(np.abs(self.bare_diagonal).sum())
-        return max(norm, float(np.abs(self.diagonal).max()), noise) or 1.0
+            if not vector.any():
+                return 0.0
+        vector /= np.abs(vector).max()
+        return abs(float(np.vdot(vector, self.apply(vector)) / np.vdot(vector, vector)))
 
     def apply(self, block: np.ndarray) -> np.ndarray:
         """``N @ block`` for an n x r block."""
-        product = self.rows @ (self.rows.T @ block if self.factored else block)
+        product = self.matrix @ (self.matrix.T @ block if self.factored else block)
         self.subtract_centring(block, product)
         return product
 
@@ -119,8 +129,7 @@ class Kernel:
 
     def dense(self) -> np.ndarray:
         """N itself, for small problems."""
-        matrix = self.rows @ self.rows.T if self.factored else self.rows.copy()
-        matrix = matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+        matrix = as_dense(self.matrix @ self.matrix.T if self.factored else self.matrix.copy())
         if self.centring is not None:
             cross = np.outer(self.root_weights, self.centring)
             matrix -= cross + cross.T

@@ -15,7 +15,7 @@ _ROUNDING = 1e-11
 def _spectrum(task: Task) -> np.ndarray | None:
     """The eigenvalues of N on the complement of s, falling, where that is cheap. Zeros may be missing."""
     kernel = task.model.kernel
-    rows, unit = kernel.rows, kernel.root_weights / np.linalg.norm(kernel.root_weights)
+    rows, unit = kernel.matrix, kernel.root_weights / np.linalg.norm(kernel.root_weights)
     if kernel.factored and rows.shape[1] < min(kernel.n, _DENSE_LIMIT):
         gram, mean = rows.T @ rows, rows.T @ unit
         gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
@@ -44,7 +44,7 @@ def _ceiling(task: Task) -> float:
         return applied - unit * np.vdot(unit, applied)
 
     radius = (
-        1.0 if kernel.is_graph else float(np.sqrt((kernel.rows**2).sum())) ** (2 if kernel.factored else 1)
+        1.0 if kernel.is_graph else float(np.sqrt((kernel.matrix**2).sum())) ** (2 if kernel.factored else 1)
     )
     floor, steps = 0.0 if kernel.factored else -radius, max(200, task.affordable(1e10 * task.model.k, 3000))
     gaussian = task.rng.standard_normal((kernel.n, 1))

@@ -64,13 +64,13 @@ def _refined(task: Task, draft: Draft, distinct: bool, refined: bool) -> Draft:
         if task.start is not None and task.start.shape[1] == task.model.k:
             start = polish(task, round_factor(task, task.start), distinct, passes=None if refined else 0)
             best = start if start.beats(best, 0) else best
-        if draft.rival is not None:
-            rival = polish(task, draft.rival, distinct, passes=0)
-            if rival.beats(best, PROOF_TOLERANCE * abs(best.objective)):
+        if draft.incumbent is not None:
+            incumbent = polish(task, draft.incumbent, distinct, passes=0)
+            if incumbent.beats(best, PROOF_TOLERANCE * abs(best.objective)):
                 task.run.note(
                     "The method lowrank gave a better cover than the SDP did, and that one is kept."
                 )
-            best = rival if rival.beats(best, 0) else best
+            best = incumbent if incumbent.beats(best, 0) else best
     if refined:
         stages["refined"] = best.objective
     return replace(

@@ -1,11 +1,14 @@
 """The iterative NEO-K-Means algorithm: assign by distance to the cluster means, and repeat."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from neotag.control import Run
 from neotag.jit import vectorised
 from neotag.models.clustering.model import CoverModel
 from neotag.solvers.clustering.assignment import assign
+from neotag.solvers.clustering.lloyd import settle
 from neotag.solvers.clustering.products import Product
 
 MAX_ITERATIONS = 300
@@ -25,7 +28,8 @@ def _to_distances(
 def distances_to_means(product: Product, factor: np.ndarray) -> np.ndarray:
     """Each item's weighted squared distance to the mean of each column of V, soft or not."""
     kernel = product.kernel
-    table, mass = product(factor), np.maximum(kernel.root_weights @ factor, 1e-100)
+    table = product(factor)
+    mass = np.maximum(kernel.root_weights @ factor, 1e-100)
     cohesion = np.einsum("ic,ic->c", factor, table)
     _to_distances(table, kernel.root_weights, kernel.diagonal, 2 / mass, cohesion / mass**2)
     return table
@@ -37,6 +41,12 @@ def distances(model: CoverModel, product: Product, membership: np.ndarray) -> tu
     return table, float(np.vdot(membership, table))
 
 
+class _Measured(NamedTuple):
+    membership: np.ndarray
+    distances: np.ndarray
+    objective: float
+
+
 def iterate(
     model: CoverModel, product: Product, start: np.ndarray, run: Run, limit: int = MAX_ITERATIONS
 ) -> tuple[np.ndarray, float]:
@@ -44,18 +54,20 @@ def iterate(
 
     `start` needs only non-empty clusters; if it is a valid cover, the result is no worse.
     """
-    membership = start
+
+    def measured(membership: np.ndarray) -> _Measured:
+        return _Measured(membership, *distances(model, product, membership))
+
+    def step(cover: _Measured) -> _Measured:
+        run.report(f"iterating, objective {cover.objective:.6g}")
+        return measured(assign(model, cover.distances))
+
+    def gain(cover: _Measured, best: _Measured) -> float:
+        return best.objective - cover.objective - model.kernel.noise
+
+    first = measured(start)
     if start.sum() != model.assignments or start.any(axis=1).sum() < model.min_covered:
-        membership = assign(model, distances(model, product, start)[0])
-    best, lowest, failures = membership, np.inf, 0
+        first = step(first)
     patience = _GRAPH_PATIENCE if model.kernel.is_graph else 1
-    for iteration in range(limit + 1):
-        table, objective = distances(model, product, membership)
-        failures = 0 if objective < lowest - 1e-12 * model.kernel.scale else failures + 1
-        if failures == 0:
-            best, lowest = membership, objective
-        if failures == patience or iteration == limit or run.should_stop:
-            break
-        run.report(f"iteration {iteration}, objective {lowest:.6g}")
-        membership = assign(model, table)
-    return best, lowest
+    best = settle(first, step, gain, run, limit=limit, patience=patience)
+    return best.membership, best.objective

@@ -42,7 +42,7 @@ class MoveSearch:
 
     def recount(self) -> None:
         """Compute the running sums afresh, which clears the rounding errors that moves leave in them."""
-        model, product, kernel, rows = self.model, self.product, self.model.kernel, self.model.kernel.rows
+        model, product, kernel, rows = self.model, self.product, self.model.kernel, self.model.kernel.matrix
         scaled = self.membership * kernel.root_weights[:, None]
         sums = product.sums(scaled)
         links = np.einsum("ic,ic->c", sums if kernel.factored else scaled, sums)

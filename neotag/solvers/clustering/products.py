@@ -78,10 +78,10 @@ class Product:
         self.kernel, self.workers = kernel, workers
         self.parts = self._transposed_parts = None
         self._packed: PackedProduct | None = None
-        if sparse.issparse(kernel.rows):
-            self.parts = sparse_parts(kernel.rows)
+        if sparse.issparse(kernel.matrix):
+            self.parts = sparse_parts(kernel.matrix)
             if kernel.factored:
-                self._transposed_parts = sparse_parts(sparse.csr_array(kernel.rows.T))
+                self._transposed_parts = sparse_parts(sparse.csr_array(kernel.matrix.T))
 
     def __call__(self, block: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         out = np.empty_like(block) if out is None else out
@@ -91,7 +91,7 @@ class Product:
 
     def sums(self, block: np.ndarray) -> np.ndarray:
         """``rows.T @ block``."""
-        rows, n = self.kernel.rows, self.kernel.n
+        rows, n = self.kernel.matrix, self.kernel.n
         if not self.kernel.factored:
             return self.from_sums(block, np.empty_like(block))
         shape = (rows.shape[1], block.shape[1])
@@ -106,7 +106,7 @@ class Product:
     def from_sums(self, sums: np.ndarray, out: np.ndarray) -> np.ndarray:
         """``rows @ sums``."""
         if self.parts is None:
-            self.workers.run(len(out), _dense_product, self.kernel.rows, sums, out)
+            self.workers.run(len(out), _dense_product, self.kernel.matrix, sums, out)
             return out
         uncached = sums.size > _CACHED_NUMBERS
         if uncached and worth_packing(sums):

@@ -78,7 +78,7 @@ class Task:
         Effort is set by size and never by the clock, so that a seed always gives the same result.
         """
         kernel = self.model.kernel
-        entries = kernel.rows.size / 4 if isinstance(kernel.rows, np.ndarray) else kernel.rows.nnz
+        entries = kernel.matrix.size / 4 if isinstance(kernel.matrix, np.ndarray) else kernel.matrix.nnz
         return min(most, int(budget / ((entries + 20 * kernel.n) * self.model.k)))
 
 
@@ -106,7 +106,7 @@ class Draft:
     objective : the solver's own figure for the finished cover, which the verifier checks.
     stages : the objective after each stage.
     duplicates : whether some clusters are still too similar, although they should be distinct.
-    rival : a finished cover that was found another way. The result is never worse than it.
+    incumbent : a finished cover that was found another way. The result is never worse than it.
     stop_reason : why the method's own search for a bound ended, if it has one; no other bound is then sought.
     """
 
@@ -116,5 +116,5 @@ class Draft:
     objective: float = math.nan
     stages: dict[str, float] = field(default_factory=dict)
     duplicates: bool = False
-    rival: np.ndarray | None = None
+    incumbent: np.ndarray | None = None
     stop_reason: StopReason | None = None

@@ -38,4 +38,4 @@ def test_product_on_a_large_graph_agrees_with_scipy_on_any_threads(share, packed
         with threads.Workers() as workers:
             results.append(Product(kernel, workers)(block))
     np.testing.assert_array_equal(*results)
-    np.testing.assert_allclose(results[0], kernel.rows @ block, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(results[0], kernel.matrix @ block, rtol=0, atol=1e-12)

@@ -25,7 +25,7 @@ def _inner_links(kernel: Kernel, members: sparse.csr_array) -> np.ndarray:
     links, several = members @ (kernel.weights * kernel.bare_diagonal), np.diff(members.indptr) > 1
     if several.any():
         scaled = sparse.csr_array(members[several] * kernel.root_weights)
-        sums = scaled @ kernel.rows
+        sums = scaled @ kernel.matrix
         links[several] = ((sums if kernel.factored else scaled) * sums).sum(axis=1)
     return links
 
@@ -83,7 +83,7 @@ def regions(task: Task, constraints: ConstraintArrays, membership: np.ndarray) -
     kernel, roots = task.model.kernel, sparse.diags_array(task.model.kernel.root_weights)
     rows = np.packbits(membership, axis=1)
     sides = np.unique(rows.view(f"V{rows.shape[1]}").ravel(), return_inverse=True)[1]
-    graph, share = Level.of(sparse.csr_array(roots @ kernel.rows @ roots)), _LARGEST_REGION / task.model.k
+    graph, share = Level.of(sparse.csr_array(roots @ kernel.matrix @ roots)), _LARGEST_REGION / task.model.k
     labels, found = np.arange(kernel.n), list[np.ndarray]()
     for merged, level in coarsen(graph, task.rng, task.run, largest_share=share, sides=sides, passes=2):
         labels = merged[labels]

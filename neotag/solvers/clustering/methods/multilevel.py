@@ -60,7 +60,7 @@ class Multilevel(ClusteringMethod):
             return self.draft(task)
         # An item's likeness to a few others stands in for its coordinates.
         picks = task.rng.choice(kernel.n, min(kernel.n, _KERNEL_COLUMNS), replace=False)
-        stand_in = Kernel(kernel.rows[:, picks], True, kernel.root_weights)
+        stand_in = Kernel(kernel.matrix[:, picks], True, kernel.root_weights)
         draft, objective = self.draft(task.on(replace(task.model, kernel=stand_in))), 0.0
         columns = draft.membership.tocsc()
         for members in np.split(columns.indices, columns.indptr[1:-1]):

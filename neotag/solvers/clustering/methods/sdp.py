@@ -41,13 +41,13 @@ class FullSdp(RelaxingMethod):
         run = task.run
         # The SDP may be stopped far from its optimum, with no time left to cluster another way.
         with run.stage("lowrank"):
-            rival = low_rank_cover(task)
+            incumbent = low_rank_cover(task)
         with run.stage("relax"), run.share(run.policy.method_share):
             relaxed = self.relax(sdp.solver_for(task.model.n, task.options).for_rounding(task))
         if relaxed.objective is not None:
-            return replace(rounded(task, relaxed), rival=rival)
+            return replace(rounded(task, relaxed), incumbent=incumbent)
         run.note("The SDP gave no point to round, so the method lowrank gave the clusters.")
-        return Draft(rival, relaxed, relaxed.bound if task.tight else None)
+        return Draft(incumbent, relaxed, relaxed.bound if task.tight else None)
 
 
 method = FullSdp()
