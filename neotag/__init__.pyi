@@ -14,6 +14,7 @@ from .api.sdp_solutions import round_solution as round_solution
 from .api.series import alternatives as alternatives
 from .api.series import tradeoff as tradeoff
 from .api.verify import verify as verify
+from .data.attributes import node_attributes as node_attributes
 from .errors import InputError as InputError
 from .errors import NeotagError as NeotagError
 from .errors import NeotagWarning as NeotagWarning
@@ -22,16 +23,16 @@ from .errors import SolverUnavailableError as SolverUnavailableError
 from .errors import TooLargeError as TooLargeError
 from .errors import VerificationError as VerificationError
 from .estimator import NEOKMeans as NEOKMeans
-from .io.clusters import read_clusters as read_clusters
+from .inputs.clusters import read_clusters as read_clusters
+from .inputs.frames import read_table as read_table
+from .inputs.graphs import read_graph as read_graph
+from .inputs.tags import read_tags as read_tags
+from .inputs.vectors import read_vectors as read_vectors
 from .io.constraints import read_cluster_constraints as read_cluster_constraints
 from .io.constraints import read_constraints as read_constraints
-from .io.frames import read_table as read_table
-from .io.graphs import read_graph as read_graph
 from .io.result_files import load as load
 from .io.result_files import save as save
 from .io.table_text import format_table as format_table
-from .io.tags import read_tags as read_tags
-from .io.vectors import read_vectors as read_vectors
 from .models.clustering.constraints.base import ClusterConstraint as ClusterConstraint
 from .models.clustering.constraints.built_in import CannotLink as CannotLink
 from .models.clustering.constraints.built_in import MaxMemberships as MaxMemberships
@@ -51,7 +52,6 @@ from .problems import DescriptionProblem as DescriptionProblem
 from .problems import Graph as Graph
 from .problems import TagTable as TagTable
 from .problems import Vectors as Vectors
-from .problems.attributes import node_attributes as node_attributes
 from .problems.objectives import Objective as Objective
 from .report.page import write_report as write_report
 from .results import Conflict as Conflict

@@ -10,13 +10,13 @@ import numpy as np
 from neotag.api.clustering import cluster
 from neotag.api.discovery_choices import Wishes, plan_graph, plan_points
 from neotag.control import Progress, Run, check_seed
+from neotag.data.values import as_pandas, is_pandas
 from neotag.errors import InputError, named
 from neotag.problems.clustering import Amount, Count
 from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
 from neotag.problems.graph import as_graph
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.problems.values import as_pandas, is_pandas
 from neotag.problems.vectors import Vectors
 from neotag.results import Cover, Explanation
 

@@ -74,7 +74,7 @@ def _saved_description(path: Path) -> "Description":
 
 def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]]:
     """The new items, their clusters if any are given, and the notes from reading them."""
-    from neotag.studies.table_source import read_table_source
+    from neotag.inputs.table_source import read_table_source
 
     needed, other = ("tags", "table") if description.conditions is None else ("table", "tags")
     if given.get(needed) is None or given.get(other) is not None:

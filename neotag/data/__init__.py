@@ -1,1 +1,1 @@
-"""What the columns of a table mean, and joining graphs, tags and clusters by id."""
+"""What the cells and columns of a table mean, for files and DataFrames alike."""

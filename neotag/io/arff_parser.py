@@ -10,11 +10,11 @@ import arff
 import numpy as np
 from scipy import sparse
 
+from neotag.data import column_names
+from neotag.data.values import to_float
 from neotag.errors import InputError
 from neotag.io.numerals import TRUTH_VALUES
 from neotag.io.source import Source, parsing
-from neotag.problems import columns
-from neotag.problems.values import to_float
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
@@ -65,7 +65,7 @@ def _tidied(source: Source, as_text: Sequence[str | None], names: list[str]) -> 
     """Lines for liac-arff. It cuts the decimals off an integer, and knows no dates, no escapes in a name,
     and no spaces between values. The attributes' names are added to `names`.
     """
-    labels = {columns.plain(name) for name in as_text if name}
+    labels = {column_names.plain(name) for name in as_text if name}
     for line in map(str.strip, source.lines()):
         if declared := _ATTRIBUTE.match(line):
             name, kind = declared[1], re.sub(r"\s+%[^}'\"]*$", "", declared[2])
@@ -75,7 +75,7 @@ def _tidied(source: Source, as_text: Sequence[str | None], names: list[str]) -> 
             if kind.startswith("{") and "," not in kind:
                 kind = "{" + ",".join(_VALUE.findall(kind[1:-1])) + "}"
             kind = re.sub(r"(?i)^(integer|real|numeric)\b.*", "numeric", kind)
-            is_label = kind == "numeric" and columns.plain(names[-1]) in labels
+            is_label = kind == "numeric" and column_names.plain(names[-1]) in labels
             kind = "string" if is_label or kind.lower().startswith("date") else kind
             yield f"@attribute a{len(names)} {kind}"
         elif line.lower().startswith("@relation"):

@@ -7,11 +7,11 @@ from typing import Any
 
 import networkx as nx
 
+from neotag.data.attributes import attributes_of, is_graph
+from neotag.data.values import is_collection, is_missing
 from neotag.errors import InputError
 from neotag.labels import preview, spell
-from neotag.problems.attributes import attributes_of, is_graph
 from neotag.problems.graph import as_graph
-from neotag.problems.values import is_collection, is_missing
 from neotag.results import Cover, Explanation
 
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

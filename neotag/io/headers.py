@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Literal
 
+from neotag.data import column_names
 from neotag.errors import InputError, named
 from neotag.io.layout import NONE, SharedName
 from neotag.io.numerals import MISSING, is_number, is_whole, stands_for_number
 from neotag.io.rows import Record
 from neotag.labels import counted
-from neotag.problems import columns
 
 MAX_TITLE_ROWS = 20
 _NUMERIC = "0"
@@ -41,7 +41,7 @@ class Expected:
 
     def is_known(self, cell: str) -> bool:
         # Names such as "u" and "node1" are as likely to be ids.
-        name = columns.plain(cell.lstrip("#%"))
+        name = column_names.plain(cell.lstrip("#%"))
         return name in self.known and len(name) > 1 and not name[-1].isdigit()
 
     def recognises(self, cells: Sequence[str]) -> bool:
@@ -51,11 +51,13 @@ class Expected:
         # Another file's column may share its name with an id in this one, if this is a narrow table.
         usable = (name for name in self.named if len(filled) > 3 or not isinstance(name, SharedName))
         given = {
-            columns.plain(name) for name in usable if name not in (None, "", NONE) and not is_whole(str(name))
+            column_names.plain(name)
+            for name in usable
+            if name not in (None, "", NONE) and not is_whole(str(name))
         }
-        if not given.isdisjoint(map(columns.plain, distinct)):
+        if not given.isdisjoint(map(column_names.plain, distinct)):
             return True
-        return len({columns.plain(cell) for cell in distinct if self.is_known(cell)}) >= 2
+        return len({column_names.plain(cell) for cell in distinct if self.is_known(cell)}) >= 2
 
 
 @dataclass(frozen=True)
@@ -172,7 +174,7 @@ def lacks_row_name(names: list[str], body: Sequence[list[str]], expected: Expect
     if _is_from_r(names, body):
         return True
     words = len(set(labels)) == len(labels) and not any(map(is_number, labels))
-    return words and not columns.names_ids(names[0]) and (expected.numeric or len(names) > 3)
+    return words and not column_names.names_ids(names[0]) and (expected.numeric or len(names) > 3)
 
 
 def _could_be_title(row: list[str], width: int) -> bool:
@@ -219,11 +221,11 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
     if over_numbers:  # beside other names, "Na" is sodium and "No" numbers the rows
         alike = [cell for cell in alike if not cell.isalpha()]
     names_numbers = over_numbers and (numeric or not _recurs(over_numbers, others))
-    names_ids = expected.is_known(first[0]) and columns.names_ids(first[0])
+    names_ids = expected.is_known(first[0]) and column_names.names_ids(first[0])
     numbered = _numbered_columns(first, body) if numeric else False
     recurs_below = numeric and any(a == b != "" for row in others for a, b in zip(first, row, strict=False))
     has_usual_name = (
-        any(map(expected.is_known, first)) or columns.find_ends(first) or columns.find_twins(first)
+        any(map(expected.is_known, first)) or column_names.find_ends(first) or column_names.find_twins(first)
     )
     # A symmetric matrix without labels also starts its first row and column alike.
     mirrored = same_labels([row[0] for row in body], first[1:])
@@ -260,7 +262,7 @@ def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | Non
         if not first[0] or len(names) >= 5 or (only_fractions and (len(names) > 2 or len(body) >= 10)):
             return True
         return None if len(names) > 2 else False
-    if start and (not first[0] or columns.names_ids(first[0])):
+    if start and (not first[0] or column_names.names_ids(first[0])):
         return False
     return None if only_fractions and len(body) >= 10 else False
 

@@ -11,10 +11,10 @@ from typing import IO, Any
 import numpy as np
 from scipy import sparse
 
+from neotag.data.values import check_shape
 from neotag.errors import InputError, TooLargeError
 from neotag.io.source import Source, parsing
 from neotag.labels import preview
-from neotag.problems.values import check_shape
 
 SUFFIXES = (".npy", ".npz", ".mtx", ".mm")
 # A sparse file can claim any number of empty rows, each of which costs memory.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from neotag.data import column_names
 from neotag.errors import InputError, named
 from neotag.io.source import Source
 from neotag.labels import preview, spell
-from neotag.problems import columns
 from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_values
 
 
@@ -61,7 +61,7 @@ class NetworkFile:
     def to_graph(self, source: Source, weight: str | None) -> Graph:
         ids, attributes = self.named_nodes(source)
         keys = list(dict.fromkeys(key for *_, held in self.edges for key in held))
-        usual = columns.find_column(keys, columns.WEIGHT)
+        usual = column_names.find_column(keys, column_names.WEIGHT)
         if weight == DEFAULT_WEIGHT and weight not in keys and usual is not None:
             weight, unweighted = keys[usual], named("weight", None, flag="--unweighted")
             source.notes.append(f"Read the edge attribute {weight!r} as weights; {unweighted} ignores it.")

@@ -4,6 +4,7 @@ import html
 from collections.abc import Sequence
 from itertools import dropwhile, islice
 
+from neotag.data.values import to_float
 from neotag.errors import InputError
 from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE
@@ -12,7 +13,6 @@ from neotag.io.network import NetworkFile
 from neotag.io.numerals import is_number, is_whole
 from neotag.io.rows import Record
 from neotag.io.source import Source
-from neotag.problems.values import to_float
 
 MULTILINE_REFUSAL = "This is a multiline adjacency list, which is not read; save an edge list."
 

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable
 
+from neotag.data.values import fault_of, to_float
 from neotag.errors import InputError, named
-from neotag.problems.values import fault_of, to_float
 
 NUMBER = re.compile(r"[+\-\u2212]?(\d+([.,]\d*)*|[.,]\d+)([eE][+-]?\d+)?")
 TRUTH_VALUES = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}

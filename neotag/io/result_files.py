@@ -6,12 +6,12 @@ import re
 from pathlib import Path
 from typing import Any
 
+from neotag.data.values import is_missing
 from neotag.errors import InputError
 from neotag.io.atomic import check_writable, replacing
 from neotag.io.source import FilePath, reading
 from neotag.io.spreadsheet_text import protect
 from neotag.labels import spell
-from neotag.problems.values import is_missing
 from neotag.results import Cover, Description, Explanation, Result, result_from_dict
 
 SUFFIXES = (".json", ".csv", ".xlsx")

@@ -16,10 +16,10 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO, Any, TypeAlias
 
+from neotag.data.origin import Origin
 from neotag.errors import InputError, TooLargeError, named
 from neotag.io.layout import check_layout
 from neotag.labels import preview, spell
-from neotag.problems.origin import Origin
 
 FilePath: TypeAlias = str | os.PathLike[str]
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from neotag.data.values import check_shape
 from neotag.errors import InputError
 from neotag.io import networks
 from neotag.io.rows import Record, Rows
 from neotag.io.source import Source, parsing
-from neotag.problems.values import check_shape
 
 _COLUMNAR = (".parquet", ".pq", ".feather", ".arrow")
 _NO_TABLES = (".json", ".mtx", ".npz", ".npy", ".arff")

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from neotag.data import column_names
 from neotag.errors import InputError, named
 from neotag.io.headers import Expected
 from neotag.io.numerals import Numerals
@@ -14,7 +15,6 @@ from neotag.io.rows import Rows, all_text, text_bounds, to_arrow, to_numpy
 from neotag.io.source import FilePath, reading
 from neotag.io.tables import Table
 from neotag.labels import preview
-from neotag.problems import columns
 
 # The smallest number with each count of digits.
 _SMALLEST = np.array([0, 0, *(10**power for power in range(1, 9))], np.uint32)
@@ -165,7 +165,7 @@ def read_ids(
 
 def _in_order(table: Table, names: Sequence[str]) -> list[int]:
     """The columns in the order of `names`: by the header if it has them, else by position."""
-    found = [table.known([columns.plain(name)]) for name in names]
+    found = [table.known([column_names.plain(name)]) for name in names]
     free = (at for at in range(len(table.names)) if at not in found)
     order = [next(free, None) if at is None else at for at in found]
     if None in order[:2] or (not table.header and next(free, None) is not None):
@@ -178,7 +178,7 @@ def _in_order(table: Table, names: Sequence[str]) -> list[int]:
 def read_rows(path: FilePath, names: Sequence[str], **layout: Any) -> list[tuple[str, ...]]:
     """A small table with the columns `names`; its header, and cells after the second, are optional."""
     with reading(path, layout) as source:
-        table = Table(source, Expected(list(map(columns.plain, names)), ragged=True, only_known=True))
+        table = Table(source, Expected(list(map(column_names.plain, names)), ragged=True, only_known=True))
         order = _in_order(table, names)
         coded, _ = read_columns(table, [[at] for at in order], optional=order[2:])
     return [(*row, *[""] * (len(names) - len(row))) for row in zip(*map(Coded.decoded, coded), strict=True)]
@@ -187,7 +187,9 @@ def read_rows(path: FilePath, names: Sequence[str], **layout: Any) -> list[tuple
 def read_numbers(path: FilePath, names: tuple[str, str], **layout: Any) -> dict[str, float]:
     """``{label: number}`` from two columns, whose header is optional. No number may be negative."""
     with reading(path, layout) as source:
-        return numbers_by_label(Table(source, Expected(list(map(columns.plain, names)), numeric=True)), names)
+        return numbers_by_label(
+            Table(source, Expected(list(map(column_names.plain, names)), numeric=True)), names
+        )
 
 
 def numbers_by_label(table: Table, names: tuple[str, str]) -> dict[str, float]:

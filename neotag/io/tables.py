@@ -7,6 +7,8 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow.compute as pc
 
+from neotag.data import column_names
+from neotag.data.values import check_shape
 from neotag.errors import InputError, named
 from neotag.io.delimited import split_file
 from neotag.io.delimiters import find_delimiter
@@ -18,8 +20,6 @@ from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, all_text, text_b
 from neotag.io.source import Source
 from neotag.io.stored_tables import read_stored
 from neotag.labels import counted, preview
-from neotag.problems import columns
-from neotag.problems.values import check_shape
 
 SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1_000_000
@@ -135,7 +135,7 @@ class Table:
         if mark == MARKED and any(is_number(cell.lstrip("#%")) for cell in cells):
             self.notes.append(f"Skipped row {number} as a comment.")
             return None
-        names_ids = expected.is_known(cells[0]) and columns.names_ids(cells[0])
+        names_ids = expected.is_known(cells[0]) and column_names.names_ids(cells[0])
         return cells if mark == MARKED or names_ids or expected.recognises(cells) else None
 
     def _choose_columns(self, names: list[str] | None, body: list[Record], expected: Expected) -> None:
@@ -240,25 +240,28 @@ class Table:
         """The column with one of the usual names for a role."""
         if among is not None:
             taken = {*taken, *set(range(len(self.names))).difference(among)}
-        return columns.find_column(self.names, names, taken) if self.header else None
+        return column_names.find_column(self.names, names, taken) if self.header else None
 
     def find(self, name: str | None) -> int | None:
         return find_named(self.names, name, self.header)
 
     def check_one_id_column(self, item: int, free: Iterable[int]) -> None:
         """Refuse to choose between the ids of two kinds of thing, such as ``userId`` and ``movieId``."""
-        own, one_row_each = columns.plain(self.names[item]), len(set(self.column(item))) == len(self.sample)
+        own, one_row_each = (
+            column_names.plain(self.names[item]),
+            len(set(self.column(item))) == len(self.sample),
+        )
         if not self.header or own in ("item", "node", "vertex"):
             return
         for at in free:
-            name, cells = columns.plain(self.names[at]), self.column(at)
-            is_rival = name.endswith("id") and name not in columns.TAG + columns.CLUSTER
-            if not (is_rival and columns.names_ids(self.names[at]) and all(cells)):
+            name, cells = column_names.plain(self.names[at]), self.column(at)
+            is_rival = name.endswith("id") and name not in column_names.TAG + column_names.CLUSTER
+            if not (is_rival and column_names.names_ids(self.names[at]) and all(cells)):
                 continue
             if not one_row_each:
                 in_doubt = own != "id"
             elif len(set(cells)) == len(cells):
-                in_doubt = columns.name_two_kinds(own, name)
+                in_doubt = column_names.name_two_kinds(own, name)
             else:  # a plain "id" may just number the pairs of an item and a tag
                 in_doubt = own == "id" and self.known(("tag", "tagid")) is not None
             if in_doubt:
@@ -291,7 +294,7 @@ def find_named(names: Sequence[str], name: str | None, has_header: bool = True) 
         return None
     text = str(name).strip()
     exact = [at for at, own in enumerate(names) if own == text]
-    close = [at for at, own in enumerate(names) if columns.plain(own) == columns.plain(text)]
+    close = [at for at, own in enumerate(names) if column_names.plain(own) == column_names.plain(text)]
     numbered = [int(text) - 1] if is_whole(text) and 1 <= int(text) <= len(names) else []
     matches = exact or close or numbered
     if len(matches) > 1:
@@ -305,4 +308,4 @@ def find_named(names: Sequence[str], name: str | None, has_header: bool = True) 
 
 
 def _names_a_role(name: str) -> bool:
-    return columns.names_ids(name) or any(columns.plain(name) in ends for ends in columns.ENDS)
+    return column_names.names_ids(name) or any(column_names.plain(name) in ends for ends in column_names.ENDS)

@@ -6,13 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
-from neotag.labels import Label, counted, preview, spell
-from neotag.problems import columns
-from neotag.problems.attributes import attributes_of, is_graph
-from neotag.problems.graph import igraph_names, is_igraph
-from neotag.problems.origin import Origin
-from neotag.problems.values import (
+from neotag.data import column_names
+from neotag.data.attributes import attributes_of, igraph_names, is_graph, is_igraph
+from neotag.data.origin import Origin
+from neotag.data.values import (
     as_labels,
     as_list,
     as_pandas,
@@ -23,6 +20,8 @@ from neotag.problems.values import (
     natural_key,
     refuse_path,
 )
+from neotag.errors import InputError
+from neotag.labels import Label, counted, preview, spell
 from neotag.results import Cover, Explanation
 
 
@@ -77,7 +76,7 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
 
 def _from_attribute(ids: Sequence[Label], attributes: Mapping[Any, Sequence[Any]]) -> Clusters:
     names = list(attributes)
-    found = 0 if len(names) == 1 else columns.find_column(names, columns.CLUSTER_ATTRIBUTE)
+    found = 0 if len(names) == 1 else column_names.find_column(names, column_names.CLUSTER_ATTRIBUTE)
     if found is None:
         raise InputError(
             f"The nodes have the attributes {preview(names)}; choose one with "
@@ -160,8 +159,8 @@ def _from_memberships(matrix: Any, ids: Sequence[Label], names: Sequence[Label])
 
 def _from_frame(frame: Any) -> Clusters:
     names = list(frame.columns)
-    cluster = columns.find_column(names, columns.CLUSTER + columns.CLUSTER_LIST)
-    item = columns.find_column(names, columns.ITEM + columns.MEMBER_LIST, [cluster])
+    cluster = column_names.find_column(names, column_names.CLUSTER + column_names.CLUSTER_LIST)
+    item = column_names.find_column(names, column_names.ITEM + column_names.MEMBER_LIST, [cluster])
     ids = as_list(frame.index if item is None else frame.iloc[:, item])
     rest = [at for at in range(len(names)) if at != item]
     only_flags = frame.iloc[:, rest].isin([0, 1]).all(axis=None)

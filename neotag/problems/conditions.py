@@ -14,9 +14,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.data import column_names
+from neotag.data.values import as_list, is_pandas
 from neotag.errors import InputError, TooLargeError
 from neotag.labels import Label, counted, positions, preview
-from neotag.problems import columns
 from neotag.problems.clusters import Clusters, as_clusters, group_pairs
 from neotag.problems.table import (
     Categories,
@@ -28,7 +29,6 @@ from neotag.problems.table import (
     table_columns,
 )
 from neotag.problems.tags import TagTable
-from neotag.problems.values import as_list, is_pandas
 from neotag.results.rules import Condition
 
 THRESHOLDS = 32
@@ -186,7 +186,7 @@ def _cluster_column(frame: Any, clusters: Any) -> str | None:
             raise InputError(f"The table has no column {clusters!r}; it has {preview(names, 10)}.")
         return clusters
     if clusters is None:
-        at = columns.find_column(names, ["cluster"])
+        at = column_names.find_column(names, ["cluster"])
         return None if at is None else names[at]
     taken_from_it = is_pandas(clusters, "Series") and clusters.name in names
     return clusters.name if taken_from_it and frame[clusters.name].equals(clusters) else None

@@ -7,13 +7,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from neotag.data.values import encode, natural_key
 from neotag.errors import InputError, named, on_command_line
 from neotag.labels import Label, counted, positions, preview, spell
 from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.conditions import table_tags
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import TagTable, as_tag_table
-from neotag.problems.values import encode, natural_key
 
 # Tags that nearly every item has are most likely columns of measurements, if there are enough items to tell.
 _NEARLY_ALL, _ENOUGH_ITEMS = 0.9, 10

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
-from neotag.labels import Label, counted, preview, spell
-from neotag.problems import columns
-from neotag.problems.origin import Origin
-from neotag.problems.plausibility import likelier_ends
-from neotag.problems.values import (
+from neotag.data import column_names
+from neotag.data.attributes import igraph_names, is_igraph
+from neotag.data.origin import Origin
+from neotag.data.plausibility import likelier_ends
+from neotag.data.values import (
     as_labels,
     as_list,
     as_pandas,
@@ -27,6 +26,8 @@ from neotag.problems.values import (
     refuse_path,
     to_float,
 )
+from neotag.errors import InputError
+from neotag.labels import Label, counted, preview, spell
 
 DEFAULT_WEIGHT = "weight"
 # From this many edges on, compiled loops repay their loading.
@@ -201,19 +202,6 @@ def _from_networkx(graph: Any, weight: str | None) -> Graph:
     return graph_from_values(as_labels(position, "node"), ends, values, weight, directed=graph.is_directed())
 
 
-def is_igraph(value: object) -> bool:
-    # By its methods, since neotag never imports igraph, which is under the GPL.
-    return hasattr(type(value), "get_edgelist") and hasattr(value, "vs")
-
-
-def igraph_names(graph: Any) -> tuple[tuple[Label, ...], str | None]:
-    """The vertices' names and the attribute that holds them, or else their numbers."""
-    for key in ("name", "_nx_name"):
-        if key in graph.vs.attributes():
-            return as_labels(graph.vs[key], "vertex name"), key
-    return tuple(range(graph.vcount())), None
-
-
 def _from_igraph(graph: Any, weight: str | None) -> Graph:
     ends = np.array(graph.get_edgelist(), dtype=np.int64).reshape(-1, 2)
     values = graph.es[weight] if weight in graph.es.attributes() else [None] * len(ends)
@@ -247,7 +235,7 @@ def _from_neighbours(graph: Mapping[Label, Any], weight: str | None) -> Graph:
 
 def _from_frame(frame: Any, weight: str | None) -> Graph:
     names = list(frame.columns)
-    ends = columns.find_ends(names)
+    ends = column_names.find_ends(names)
     if sorted(spell(names)) == sorted(spell(frame.index)):
         position = {name: at for at, name in enumerate(spell(names))}
         matrix = frame.to_numpy()[:, [position[name] for name in spell(frame.index)]]
@@ -270,8 +258,8 @@ def _from_frame(frame: Any, weight: str | None) -> Graph:
         )
     used: list[int] = list(ends or (0, 1))
     if weight is not None:
-        wanted = columns.WEIGHT if weight == DEFAULT_WEIGHT else [columns.plain(weight)]
-        if (found := columns.find_column(names, wanted, used)) is not None:
+        wanted = column_names.WEIGHT if weight == DEFAULT_WEIGHT else [column_names.plain(weight)]
+        if (found := column_names.find_column(names, wanted, used)) is not None:
             used.append(found)
         elif weight != DEFAULT_WEIGHT:
             raise InputError(f"The DataFrame has no column {weight!r}.")

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from neotag.data import column_names
+from neotag.data.attributes import is_graph, node_attributes
+from neotag.data.values import as_labels, as_list, as_pandas, check_shape, is_collection, is_pandas
 from neotag.errors import InputError
 from neotag.labels import Label, counted, positions, preview, spell
-from neotag.problems import columns
-from neotag.problems.attributes import is_graph, node_attributes
-from neotag.problems.values import as_labels, as_list, as_pandas, check_shape, is_collection, is_pandas
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,9 @@ def id_column(frame: Any, ignored: Iterable[str] = ()) -> str | None:
     if frame.index.name is not None or frame.index.dtype.kind not in "iu":
         return None
     names = [name for name in frame.columns if name not in ignored]
-    called_so = sorted(filter(columns.names_ids, names), key=lambda n: columns.plain(n) in columns.ROW_NUMBER)
+    called_so = sorted(
+        filter(column_names.names_ids, names), key=lambda n: column_names.plain(n) in column_names.ROW_NUMBER
+    )
     first_text = [name for name in names[:1] if len(names) > 1 and frame[name].dtype.kind == "O"]
     unique = (name for name in (*called_so, *first_text) if frame[name].is_unique and not frame[name].hasnans)
     return next(unique, None)
@@ -95,7 +97,7 @@ def _unusable(name: str, column: Any) -> str | None:
     distinct = column.nunique(dropna=False)
     if distinct == 1:
         return "with one value"
-    if distinct == len(column) and columns.names_ids(name) and column.dtype.kind != "f":
+    if distinct == len(column) and column_names.names_ids(name) and column.dtype.kind != "f":
         return "of ids"
     return None
 

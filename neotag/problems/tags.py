@@ -8,14 +8,11 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
-from neotag.labels import Label, counted, preview, spell
-from neotag.problems import columns
-from neotag.problems.attributes import DRAWING, attributes_of, is_graph
-from neotag.problems.clusters import check_shared, group_pairs
-from neotag.problems.origin import Origin
-from neotag.problems.plausibility import has_fractions
-from neotag.problems.values import (
+from neotag.data import column_names
+from neotag.data.attributes import DRAWING, attributes_of, is_graph
+from neotag.data.origin import Origin
+from neotag.data.plausibility import has_fractions
+from neotag.data.values import (
     as_labels,
     as_list,
     as_pandas,
@@ -29,6 +26,9 @@ from neotag.problems.values import (
     refuse_path,
     to_float,
 )
+from neotag.errors import InputError
+from neotag.labels import Label, counted, preview, spell
+from neotag.problems.clusters import check_shared, group_pairs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -215,11 +215,11 @@ def _from_frame(frame: Any) -> TagTable:
         return frame.iloc[:, at].dtype.kind in "biuf"
 
     roles = {
-        "clusters": columns.find_column(names, ["cluster"]),
-        "periods": columns.find_column(names, ["period"]),
+        "clusters": column_names.find_column(names, ["cluster"]),
+        "periods": column_names.find_column(names, ["period"]),
     }
-    item = columns.find_column(names, columns.ITEM)
-    tag = columns.find_column(names, columns.TAG + columns.TAG_LIST)
+    item = column_names.find_column(names, column_names.ITEM)
+    tag = column_names.find_column(names, column_names.TAG + column_names.TAG_LIST)
     rest = [at for at in range(len(names)) if at not in (item, *roles.values())]
     # Among many numeric columns, one called "topic" or "user" is a tag like the others.
     if tag is not None and len(rest) > 1 and all(map(is_numeric, rest)) and (len(rest) > 3 or is_binary(tag)):
@@ -230,7 +230,7 @@ def _from_frame(frame: Any) -> TagTable:
     has_row_labels = frame.index.name is not None or frame.index.dtype.kind == "O"
     if item is None and len(rest) > 1 and not has_row_labels:
         first = rest[1] if rest[0] == tag else rest[0]
-        if tag is not None or not is_numeric(first) or columns.names_ids(names[first]):
+        if tag is not None or not is_numeric(first) or column_names.names_ids(names[first]):
             item, rest = first, [at for at in rest if at != first]
     if tag is None and len(rest) == 1 and not is_binary(rest[0]):
         tag = rest[0]
@@ -238,7 +238,7 @@ def _from_frame(frame: Any) -> TagTable:
     per_row = {role: as_list(frame.iloc[:, at]) for role, at in roles.items() if at is not None}
     if tag is not None:
         held = as_list(frame.iloc[:, tag])
-        if (count := columns.find_column(names, columns.WEIGHT)) is not None and not any(
+        if (count := column_names.find_column(names, column_names.WEIGHT)) is not None and not any(
             map(is_collection, held)
         ):
             held = [{name: number} for name, number in zip(held, as_list(frame.iloc[:, count]), strict=True)]

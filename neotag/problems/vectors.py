@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError
-from neotag.labels import Label, counted
-from neotag.problems import columns
-from neotag.problems.origin import Origin
-from neotag.problems.plausibility import doubtful_features
-from neotag.problems.values import (
+from neotag.data import column_names
+from neotag.data.origin import Origin
+from neotag.data.plausibility import doubtful_features
+from neotag.data.values import (
     as_labels,
     as_list,
     as_pandas,
@@ -22,6 +20,8 @@ from neotag.problems.values import (
     refuse_path,
     to_float,
 )
+from neotag.errors import InputError
+from neotag.labels import Label, counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +89,7 @@ def _from_frame(frame: Any) -> Vectors:
     if frame.shape[1] > 1 and len(frame):
         name, first = frame.columns[0], frame.iloc[:, 0]
         holds_text = first.dtype.kind == "O" and all(to_float(value) is None for value in first)
-        if (holds_text or (columns.names_ids(name) and first.dtype.kind != "f")) and first.is_unique:
+        if (holds_text or (column_names.names_ids(name) and first.dtype.kind != "f")) and first.is_unique:
             ids, frame = first, frame.iloc[:, 1:]
             notes.append(f"The column {str(name)!r} holds the ids, and is not a feature.")
     names = as_list(frame.columns)

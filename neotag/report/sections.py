@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from neotag.data.attributes import is_graph
 from neotag.errors import TooLargeError
 from neotag.io.paper_tables import rules_frame
 from neotag.labels import counted, preview
 from neotag.problems import ClusteringProblem
-from neotag.problems.attributes import is_graph
 from neotag.report import curves, grids, maps, matrices
 from neotag.report.content import Fold, Listing, Section, id_folds, number, picture, settings, table
 from neotag.report.evidence import k_evidence

@@ -8,8 +8,8 @@ from typing import Any
 
 import neotag
 from neotag import options
+from neotag.inputs.datasets import Dataset
 from neotag.results import Result
-from neotag.studies.datasets import Dataset
 
 _DESCRIBING = ("describe", "tradeoff", "alternatives")
 _OPTIONS = {

@@ -9,9 +9,9 @@ import pytest
 
 import neotag
 from neotag import CannotLink, ClusteringProblem, MaxMemberships, MustLink, Size
+from neotag.inputs.datasets import read_dataset
 from neotag.solvers.clustering.constrained.feasibility import solve_counting_model, with_valid_cover
 from neotag.solvers.clustering.refinement import polish
-from neotag.studies.datasets import read_dataset
 from neotag.studies.sweeps.study import load_study
 from neotag.studies.tasks import prepare
 from tests.constrained import Share, constrained_problem

@@ -5,7 +5,7 @@ import scipy.io.arff
 from scipy import sparse
 
 from neotag import read_vectors
-from neotag.io.vectors import read_weights
+from neotag.inputs.vectors import read_weights
 from tests.io.files import noted, refusal, write
 
 VALUES = [[0.5, 2], [1.5, 4], [3.25, 1]]

@@ -7,8 +7,8 @@ import numpy as np
 
 from neotag.api.clustering import cluster
 from neotag.api.description import describe
-from neotag.io.graphs import read_graph
-from neotag.io.tags import read_tags
+from neotag.inputs.graphs import read_graph
+from neotag.inputs.tags import read_tags
 from neotag.labels import spell
 from neotag.models.description.built_in import Basic, CoverOrForget, MinForget
 from neotag.problems import ClusteringProblem, DescriptionProblem

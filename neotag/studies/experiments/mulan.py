@@ -4,7 +4,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from neotag.api.clustering import cluster
-from neotag.io.vectors import read_vectors
+from neotag.inputs.vectors import read_vectors
 from neotag.problems import ClusteringProblem
 from neotag.studies.experiments.base import Bench
 

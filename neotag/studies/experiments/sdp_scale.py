@@ -7,7 +7,7 @@ from typing import Any
 import networkx as nx
 
 from neotag.api.clustering import relax
-from neotag.io.graphs import read_graph
+from neotag.inputs.graphs import read_graph
 from neotag.problems import ClusteringProblem
 from neotag.studies.compare_methods import certified_gap
 from neotag.studies.experiments.base import Bench

@@ -6,7 +6,7 @@ from typing import Any
 import networkx as nx
 
 from neotag.api.clustering import relax
-from neotag.io.graphs import read_graph
+from neotag.inputs.graphs import read_graph
 from neotag.problems import ClusteringProblem
 from neotag.studies.experiments.base import Bench
 from neotag.studies.timing import preload, timed

@@ -12,11 +12,11 @@ from typing import Any
 
 from neotag import plugins
 from neotag.errors import SolverError
+from neotag.inputs.datasets import Dataset
 from neotag.models.description.catalog import BUILT_IN, make_formulation
 from neotag.models.description.formulation import Formulation
 from neotag.results import Result
 from neotag.solvers import registry
-from neotag.studies.datasets import Dataset
 from neotag.studies.tasks import SETTINGS, prepare
 from neotag.studies.timing import preload, timed
 

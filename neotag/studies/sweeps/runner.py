@@ -11,13 +11,13 @@ import pandas as pd
 
 from neotag.control import Progress, Run
 from neotag.errors import InputError
+from neotag.inputs.datasets import Dataset, read_dataset
 from neotag.io.atomic import check_writable
 from neotag.io.result_files import load, save
 from neotag.io.source import FilePath
 from neotag.io.table_text import frame_of, write_table
 from neotag.options import positive_whole
 from neotag.results import Result, StopReason
-from neotag.studies.datasets import Dataset, read_dataset
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, figures
 from neotag.studies.sweeps.jobs import Code, Job, Order
 from neotag.studies.sweeps.local import run_locally

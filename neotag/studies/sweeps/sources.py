@@ -10,9 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError
+from neotag.inputs.datasets import POINTS, READERS, Dataset, as_file, table_roles
 from neotag.io.layout import Layout
 from neotag.problems.fingerprint import fingerprint
-from neotag.studies.datasets import POINTS, READERS, Dataset, as_file, table_roles
 
 _USED_BY = {
     "cluster": (*POINTS, "weights", "cluster_constraints", "truth"),

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Unpack
 
 from neotag.errors import InputError, named
+from neotag.inputs.edge_lists import read_edge_table
+from neotag.inputs.matrix_tables import two_mode_graph
+from neotag.inputs.oddities import lookalike_notes
 from neotag.io import matrices, networks
-from neotag.io.edge_lists import read_edge_table
 from neotag.io.layout import Layout
-from neotag.io.matrix_tables import two_mode_graph
 from neotag.io.network_lines import disguised_format
-from neotag.io.oddities import lookalike_notes
 from neotag.io.source import FilePath, Source, reading
 from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_matrix
 

@@ -5,6 +5,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from neotag.data import column_names
+from neotag.data.values import as_labels
 from neotag.errors import named
 from neotag.io.headers import Expected
 from neotag.io.layout import NONE, Layout, as_names
@@ -12,8 +14,6 @@ from neotag.io.numerals import MISSING, Numerals, is_number
 from neotag.io.source import FilePath, reading
 from neotag.io.table_values import Coded, read_columns, read_ids
 from neotag.io.tables import Table
-from neotag.problems import columns
-from neotag.problems.values import as_labels
 
 # "None" is a usual category, as in a column of symptoms.
 _NO_CATEGORY = MISSING - {"none"}
@@ -44,7 +44,7 @@ def read_table(
 
     with reading(path, layout) as source:
         ignored = as_names(ignore_columns)
-        table = Table(source, Expected(columns.ITEM, [id_column, *ignored], numeric=True))
+        table = Table(source, Expected(column_names.ITEM, [id_column, *ignored], numeric=True))
         item, free = (
             table.find(id_column),
             sorted(set(range(len(table.names))) - set(map(table.find, ignored))),
@@ -70,8 +70,8 @@ def read_table(
 
 def _id_column(table: Table, cells: dict[int, Coded]) -> int | None:
     unique = [at for at, (labels, codes) in cells.items() if len(labels) == len(codes) and all(labels)]
-    called_so = [at for at in unique if table.header and columns.names_ids(table.names[at])]
-    called_so.sort(key=lambda at: columns.plain(table.names[at]) in columns.ROW_NUMBER)
+    called_so = [at for at in unique if table.header and column_names.names_ids(table.names[at])]
+    called_so.sort(key=lambda at: column_names.plain(table.names[at]) in column_names.ROW_NUMBER)
     first_text = [
         at for at in unique if at == 0 and len(cells) > 1 and not any(map(is_number, cells[at].labels))
     ]

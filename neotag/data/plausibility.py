@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from neotag.problems import columns
-from neotag.problems.values import to_float
+from neotag.data import column_names
+from neotag.data.values import to_float
 
 _FRACTION = re.compile(r"[+-]?(\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?|\d[.,\d]*[eE]-\d+)")
 # In fewer rows than this, numbers count upwards or repeat by chance.
@@ -86,12 +86,15 @@ def doubtful_features(values: Any, names: Sequence[object]) -> dict[int, str]:
     variety, whole = 1 + np.count_nonzero(np.diff(head, axis=0), axis=0), (head % 1 == 0).all(axis=0)
     doubts = {}
     for at in np.flatnonzero(whole & (variety > 1)).tolist():
-        name, stands_out = columns.plain(names[at]), at in (0, width - 1) and rows >= ROWS_TO_TRUST_A_PATTERN
+        name, stands_out = (
+            column_names.plain(names[at]),
+            at in (0, width - 1) and rows >= ROWS_TO_TRUST_A_PATTERN,
+        )
         usual = np.median(np.delete(variety, at)) if stands_out else 0
         few = variety[at] <= min(_MOST_CLASSES, len(head) / 2)
-        if few and (name in columns.TRUTH or variety[at] < usual):
+        if few and (name in column_names.TRUTH or variety[at] < usual):
             doubts[at] = "classes"
-        elif (name.endswith("id") and columns.names_ids(names[at])) or (
+        elif (name.endswith("id") and column_names.names_ids(names[at])) or (
             stands_out and variety[at] >= 0.8 * len(head) and (whole.sum() == 1 or variety[at] > 2 * usual)
         ):
             doubts[at] = "ids"

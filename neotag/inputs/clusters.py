@@ -5,29 +5,34 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
+from neotag.data import column_names
+from neotag.data.attributes import DRAWING
+from neotag.data.plausibility import counts_rows
 from neotag.errors import InputError, named
+from neotag.inputs.json_records import field_values
+from neotag.inputs.oddities import lookalike_notes, odd_id_notes
+from neotag.inputs.tag_tables import Roles, is_binary, read_wide
 from neotag.io import matrices
 from neotag.io.headers import Expected
-from neotag.io.json_records import field_values
 from neotag.io.layout import Layout
 from neotag.io.list_cells import are_literals, split_cells
 from neotag.io.numerals import is_number, is_whole
-from neotag.io.oddities import lookalike_notes, odd_id_notes
 from neotag.io.set_lines import read_gmt, sets_by_line
 from neotag.io.source import FilePath, Source, reading
 from neotag.io.spreadsheet_text import restore
 from neotag.io.table_values import read_columns
 from neotag.io.tables import Table
-from neotag.io.tag_tables import Roles, is_binary, read_wide
 from neotag.labels import counted, preview, spell
-from neotag.problems import columns
-from neotag.problems.attributes import DRAWING
 from neotag.problems.clusters import Clusters, as_clusters, group_pairs
-from neotag.problems.plausibility import counts_rows
 from neotag.results import Cover, Explanation, result_from_dict
 
 FORMS = ("long", "lines", "named-lines", "item-lines", "table")
-_USUAL_NAMES = {*columns.ITEM, *columns.MEMBER_LIST, *columns.CLUSTER, *columns.CLUSTER_LIST}
+_USUAL_NAMES = {
+    *column_names.ITEM,
+    *column_names.MEMBER_LIST,
+    *column_names.CLUSTER,
+    *column_names.CLUSTER_LIST,
+}
 _SAVED_HEADERS = (["item", "cluster"], ["item", "cluster", "tags"])
 
 
@@ -67,7 +72,7 @@ def read_clusters(
         elif source.suffix == ".gmt":
             found = read_gmt(source)
         elif source.suffix == ".arff":
-            from neotag.io.arff_files import Arff
+            from neotag.inputs.arff_files import Arff
 
             found = Arff(source, None, id_column, cluster_column, ()).classes()
         elif source.suffix in matrices.SUFFIXES:
@@ -111,14 +116,16 @@ def _read_json(source: Source, id_column: str | None, cluster_column: str | None
             raise InputError(f"This is a saved {result.kind}, which has no clusters.")
         return as_clusters(result)
     if isinstance(content, list) and content and all(isinstance(record, dict) for record in content):
-        ids = field_values(content, id_column, columns.ITEM, "id_column", required=True)
-        held = field_values(content, cluster_column, columns.CLUSTER + columns.CLUSTER_LIST, "cluster_column")
+        ids = field_values(content, id_column, column_names.ITEM, "id_column", required=True)
+        held = field_values(
+            content, cluster_column, column_names.CLUSTER + column_names.CLUSTER_LIST, "cluster_column"
+        )
         lists = (names if isinstance(names, list) else [names] for names in held)
         return group_pairs((item, name) for item, names in zip(ids, lists, strict=True) for name in names)
     if (
         isinstance(content, dict)
         and len(content) == 1
-        and columns.find_column(list(content), columns.CLUSTER_LIST) == 0
+        and column_names.find_column(list(content), column_names.CLUSTER_LIST) == 0
     ):
         content = next(iter(content.values()))
     if not isinstance(content, dict | list):
@@ -145,9 +152,9 @@ def _read_table(
     if table.of_nodes:
         return _read_long(table, item or 0, _attribute(table) if cluster is None else cluster, separator)
     item_is_named = item is not None
-    item = table.known(columns.ITEM + columns.MEMBER_LIST, [cluster]) if item is None else item
+    item = table.known(column_names.ITEM + column_names.MEMBER_LIST, [cluster]) if item is None else item
     if cluster is None and form != "table":
-        cluster = table.known(columns.CLUSTER + columns.CLUSTER_LIST, [item])
+        cluster = table.known(column_names.CLUSTER + column_names.CLUSTER_LIST, [item])
     free = [at for at in range(len(table.names)) if at not in (item, cluster)]
     if len(free) > 2 - (item is not None or cluster is not None) and not table.names[free[0]]:
         free.pop(0)  # the row numbers that pandas and R write
@@ -168,7 +175,7 @@ def _read_table(
 
 def _attribute(table: Table) -> int:
     """The attribute of a graph's nodes that is named like clusters, or the only one that could hold them."""
-    found = table.known(columns.CLUSTER_ATTRIBUTE)
+    found = table.known(column_names.CLUSTER_ATTRIBUTE)
     places = [at for at, name in enumerate(table.names) if at and name not in DRAWING]
     repeating = [at for at in places if 1 < len(set(table.column(at))) < len(table.sample)]
     if found is None and len(places) != 1 and len(repeating) != 1:
@@ -247,7 +254,7 @@ def _read_long(table: Table, item: int | None, cluster: int, separator: str | No
     rows = len(names.codes)
 
     def split(at: int, labels: list[str], lists: Sequence[str], other_once: bool) -> list[list[Any]]:
-        if table.header and columns.plain(table.names[at]) in lists:
+        if table.header and column_names.plain(table.names[at]) in lists:
             return split_cells(labels, separator, plural=True, one_row_each=other_once, notes=table.notes)
         if (
             at == cluster
@@ -269,9 +276,9 @@ def _read_long(table: Table, item: int | None, cluster: int, separator: str | No
         members: Any = ([item] for item in table.source.row_ids(rows))
     else:
         table.notes += odd_id_notes(ids[0].labels)
-        lists = split(item, ids[0].labels, columns.MEMBER_LIST, len(names.labels) == rows)
+        lists = split(item, ids[0].labels, column_names.MEMBER_LIST, len(names.labels) == rows)
         members = map(lists.__getitem__, ids[0].codes[:, 0].tolist())
-    held = split(cluster, names.labels, columns.CLUSTER_LIST, not ids or len(ids[0].labels) == rows)
+    held = split(cluster, names.labels, column_names.CLUSTER_LIST, not ids or len(ids[0].labels) == rows)
     clusters = group_pairs(
         (member, name)
         for of_row, code in zip(members, names.codes[:, 0].tolist(), strict=True)

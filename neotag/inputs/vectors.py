@@ -7,6 +7,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from neotag.data import column_names
+from neotag.data.plausibility import ROWS_TO_TRUST_A_PATTERN, counts_rows, doubtful_features
 from neotag.errors import InputError, named
 from neotag.io import matrices
 from neotag.io.headers import Expected
@@ -15,9 +17,7 @@ from neotag.io.numerals import holds_words, is_whole
 from neotag.io.source import FilePath, Source, reading
 from neotag.io.table_values import numbers_by_label, numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
-from neotag.problems import columns
 from neotag.problems.clusters import group_pairs
-from neotag.problems.plausibility import ROWS_TO_TRUST_A_PATTERN, counts_rows, doubtful_features
 from neotag.problems.vectors import Vectors, as_vectors
 
 # Such as $1.50, 12%, (3.1), 1 921,27 and 70.5 kg: faulty numbers, and not ids.
@@ -53,7 +53,7 @@ def read_vectors(
     ignored = as_names(ignore_columns)
     with reading(path, layout) as source:
         if source.suffix == ".arff":
-            from neotag.io.arff_files import Arff
+            from neotag.inputs.arff_files import Arff
 
             vectors = Arff(source, label_xml, id_column, truth_column, ignored).vectors()
         elif label_xml is not None:
@@ -75,12 +75,12 @@ def read_weights(
     with reading(path, layout) as source:
         if source.suffix in matrices.SUFFIXES:
             return np.asarray(matrices.read_matrix(source)).ravel()
-        table = Table(source, Expected({*columns.ITEM, *columns.WEIGHT}, [id_column], numeric=True))
+        table = Table(source, Expected({*column_names.ITEM, *column_names.WEIGHT}, [id_column], numeric=True))
         if len(table.names) == 1:
             return np.concatenate(read_columns(table, [], numbers_in(table, [0], negative=False))[1])[:, 0]
         item = table.find(id_column)
-        item = table.known(columns.ITEM) if item is None else item
-        weight = table.known(columns.WEIGHT, [item])
+        item = table.known(column_names.ITEM) if item is None else item
+        weight = table.known(column_names.WEIGHT, [item])
         if weight is None and len(table.names) > 2:
             raise InputError("Expected two columns, ids and weights, or a column named 'weight'.")
         names = (
@@ -93,7 +93,7 @@ def read_weights(
 def _read_table(
     source: Source, id_column: str | None, truth_column: str | None, ignore: Sequence[str]
 ) -> Vectors:
-    table = Table(source, Expected(columns.ITEM, [id_column, truth_column, *ignore], numeric=True))
+    table = Table(source, Expected(column_names.ITEM, [id_column, truth_column, *ignore], numeric=True))
     ignored, item, truth = set(map(table.find, ignore)), table.find(id_column), table.find(truth_column)
     free = [at for at in range(len(table.names)) if at not in ignored and at not in (item, truth)]
     words = [at for at in free if holds_words(table.column(at))]
@@ -102,7 +102,9 @@ def _read_table(
         table.notes.append(
             f"The column {table.label(truth)} serves as the truth; see {named('truth_column')}."
         )
-    numbered = len(free) > 1 and table.header and columns.plain(table.names[free[0]]) in columns.ROW_NUMBER
+    numbered = (
+        len(free) > 1 and table.header and column_names.plain(table.names[free[0]]) in column_names.ROW_NUMBER
+    )
     numbered = numbered and all(map(is_whole, table.column(free[0])))
     if numbered and (id_column == NONE or item is not None or _named_id(table, free[1:], words) is not None):
         free.pop(0)  # the row numbers that pandas and R write in front of the real ids
@@ -130,7 +132,9 @@ def _read_table(
         doubts[0] = "ids"
     for at, role in doubts.items():
         keyword, settled = ("id_column", item) if role == "ids" else ("truth_column", truth)
-        is_named_so = columns.names_ids(table.names[free[at]]) or table.known(columns.TRUTH) == free[at]
+        is_named_so = (
+            column_names.names_ids(table.names[free[at]]) or table.known(column_names.TRUTH) == free[at]
+        )
         if settled is not None and is_named_so:
             table.notes.append(
                 f"Column {table.label(free[at])} is a feature; if it holds {role}, see "
@@ -147,7 +151,7 @@ def _read_table(
 
 def _truth_column(table: Table, free: list[int], words: list[int]) -> int | None:
     """A column named like ``class``. Among other whole numbers it must be the last: it may count a word."""
-    found = table.known(columns.TRUTH, among=free)
+    found = table.known(column_names.TRUTH, among=free)
     if found is None or len(free) < 2:
         return None
     cells = table.column(found)
@@ -162,7 +166,7 @@ def _named_id(table: Table, free: list[int], words: list[int]) -> int | None:
     """The column that is named like ids, or else the first whose text differs in every row."""
     first = free[0]
     could_be_ids = first in words or not table.names[first] or all(map(is_whole, table.column(first)))
-    if table.header and columns.names_ids(table.names[first]) and could_be_ids:
+    if table.header and column_names.names_ids(table.names[first]) and could_be_ids:
         return first
     called_so = table.known(("id", "item", "itemid"), among=free)
     for at in [*([] if called_so is None else [called_so]), *(at for at in words if at in free)]:

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from neotag.data import column_names
+from neotag.data.plausibility import has_fractions, likelier_ends
 from neotag.errors import InputError, named
+from neotag.inputs.matrix_tables import named_ends, read_matrix_table, two_mode_ids
+from neotag.inputs.oddities import odd_id_notes
 from neotag.io.headers import Expected
 from neotag.io.layout import WHITESPACE, option
-from neotag.io.matrix_tables import named_ends, read_matrix_table, two_mode_ids
 from neotag.io.network_lines import MULTILINE_REFUSAL
 from neotag.io.numerals import is_whole, stands_for_number
-from neotag.io.oddities import odd_id_notes
 from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns
 from neotag.io.tables import Table
-from neotag.problems import columns
 from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_edges, graph_from_values
-from neotag.problems.plausibility import has_fractions, likelier_ends
 
 # Unix time has had nine digits or more since 1973.
 _TIMESTAMP_DIGITS = 9
@@ -31,7 +31,7 @@ def read_edge_table(
     source: Source, weight: str | None, edge_columns: Sequence[str] | None, two_mode: bool | None
 ) -> Graph:
     given = [*(edge_columns or ()), None if weight == DEFAULT_WEIGHT else weight]
-    table = Table(source, Expected({*chain(*columns.ENDS), *columns.WEIGHT}, given))
+    table = Table(source, Expected({*chain(*column_names.ENDS), *column_names.WEIGHT}, given))
     if len(table.names) < 2:
         raise InputError(f"An edge list needs two columns, and this has one; see {named('delimiter')}.")
     if edge_columns is None and (graph := read_matrix_table(table, weight is not None, two_mode)):
@@ -89,7 +89,10 @@ def _end_columns(table: Table, given: Sequence[str] | None) -> tuple[int, int]:
         return found[0], found[1]
     if ends := named_ends(table):
         return ends
-    skipped = table.known(columns.WEIGHT), table.known((*columns.ROW_NUMBER, "id", "edge", "edgeid"))
+    skipped = (
+        table.known(column_names.WEIGHT),
+        table.known((*column_names.ROW_NUMBER, "id", "edge", "edgeid")),
+    )
     left = [at for at in range(len(table.names)) if at not in skipped]
     if len(left) < 2:
         return 0, 1
@@ -106,7 +109,7 @@ def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
     first = candidates[0], candidates[1]
     cells = dict(zip(candidates, table.long_columns(candidates), strict=True))
     likelier = likelier_ends(cells, first)
-    twins = columns.find_twins(table.names) if table.header else None
+    twins = column_names.find_twins(table.names) if table.header else None
     after_row_id = twins == tuple(candidates[1:3]) and len(set(cells[first[0]])) == len(cells[first[0]])
     if twins and (likelier or after_row_id):
         return twins
@@ -145,7 +148,10 @@ def _check_first_edge(ids: list[str], codes: np.ndarray) -> None:
 
 def _check_one_kind(table: Table, ends: Sequence[int], codes: np.ndarray) -> None:
     """User 1 and film 1 must not become one node."""
-    if columns.name_two_kinds(*(table.names[at] for at in ends)) and np.isin(codes[:, 0], codes[:, 1]).any():
+    if (
+        column_names.name_two_kinds(*(table.names[at] for at in ends))
+        and np.isin(codes[:, 0], codes[:, 1]).any()
+    ):
         raise InputError(
             f"The {table.labels(ends)} name two kinds of node, but share ids. Pass "
             f"{named('two_mode', True)} to keep the kinds apart, or {named('two_mode', False)} if one id is "
@@ -162,7 +168,7 @@ def _weight_column(table: Table, ends: Sequence[int], weight: str | None) -> int
         return given
     others = [at for at in range(len(table.names)) if at not in ends]
     numeric = [at for at in others if table.names[at] and any(map(stands_for_number, table.column(at)))]
-    found, unweighted = table.known(columns.WEIGHT, ends), named("weight", None, flag="--unweighted")
+    found, unweighted = table.known(column_names.WEIGHT, ends), named("weight", None, flag="--unweighted")
     if table.header and found is None and numeric:
         table.notes.append(
             f"No column is named 'weight', so the graph is unweighted; see {option('weight')}."
@@ -177,6 +183,6 @@ def _weight_column(table: Table, ends: Sequence[int], weight: str | None) -> int
             raise InputError(
                 f"Column {table.label(found)} {doubt}; name the weights with {naming}, or pass {unweighted}."
             )
-    if found is not None and columns.plain(table.names[found]) != DEFAULT_WEIGHT:
+    if found is not None and column_names.plain(table.names[found]) != DEFAULT_WEIGHT:
         table.notes.append(f"Read column {table.label(found)} as weights; {unweighted} ignores it.")
     return found

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.data import column_names
+from neotag.data.plausibility import doubtful_features
+from neotag.data.values import as_labels, encode, fault_of, to_float
 from neotag.errors import InputError, named
 from neotag.io.arff_parser import parse_arff
 from neotag.io.layout import NONE, option
 from neotag.io.source import FilePath, Source, reading
 from neotag.io.tables import find_named
 from neotag.labels import counted, preview
-from neotag.problems import columns
 from neotag.problems.clusters import Clusters, group_pairs
-from neotag.problems.plausibility import doubtful_features
 from neotag.problems.tags import TagTable, tags_from_pairs
-from neotag.problems.values import as_labels, encode, fault_of, to_float
 from neotag.problems.vectors import Vectors, vectors_from_matrix
 
 
@@ -67,7 +67,9 @@ class Arff:
         flags = set(filter(self.contents.is_flag, nominal))
         # Among many flags, one that is called "class" or has the values yes and no is a flag like the others.
         odd = [at for at in nominal if at not in flags or len(flags) < 2]
-        called_so = (at for at in reversed(nominal) if columns.plain(self.names[at]) in columns.TRUTH)
+        called_so = (
+            at for at in reversed(nominal) if column_names.plain(self.names[at]) in column_names.TRUTH
+        )
         last = len(kinds) - 1
         found = next((at for at in called_so if at in odd or at == last), None)
         return last if found is None and last in odd and None in map(to_float, kinds[last]) else found
@@ -138,7 +140,8 @@ class Arff:
         contents = self.contents
         # A class is no tag, or it would describe itself.
         named_class = (
-            self.guessed_truth is not None and columns.plain(self.names[self.guessed_truth]) in columns.TRUTH
+            self.guessed_truth is not None
+            and column_names.plain(self.names[self.guessed_truth]) in column_names.TRUTH
         )
         rest = [at for at in self.rest if not (named_class and at == self.guessed_truth)]
         numbers = sparse.coo_array(contents.matrix)

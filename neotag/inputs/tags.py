@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
+from neotag.data import column_names
 from neotag.errors import InputError
+from neotag.inputs.json_records import field_values
+from neotag.inputs.oddities import case_notes, lookalike_notes
+from neotag.inputs.tag_tables import FORMS, read_tag_table
 from neotag.io import matrices
-from neotag.io.json_records import field_values
 from neotag.io.layout import NONE, Layout, as_names
 from neotag.io.list_cells import split_cells
-from neotag.io.oddities import case_notes, lookalike_notes
 from neotag.io.set_lines import read_gmt
 from neotag.io.source import FilePath, Source, reading
-from neotag.io.tag_tables import FORMS, read_tag_table
 from neotag.labels import spell
-from neotag.problems import columns
 from neotag.problems.tags import TagTable, as_tag_table, tags_from_rows
 
 
@@ -60,7 +60,7 @@ def read_tags(
         if source.suffix == ".json":
             tags = _read_json(source, id_column, tag_column, per_row, list_separator)
         elif source.suffix == ".arff":
-            from neotag.io.arff_files import Arff
+            from neotag.inputs.arff_files import Arff
 
             _refuse_columns(source, [tag_column, period_column], "with that purpose")
             tags = Arff(source, label_xml, id_column, cluster_column, ignored).tags()
@@ -100,8 +100,8 @@ def _read_json(
         raise InputError("This is a saved result, not a file of tags.")
     extra: dict[str, list[Any]] = {}
     if isinstance(content, list) and content and all(isinstance(record, dict) for record in content):
-        ids = field_values(content, id_column, columns.ITEM, "id_column", required=True)
-        held = field_values(content, tag_column, columns.TAG_LIST + columns.TAG, "tag_column")
+        ids = field_values(content, id_column, column_names.ITEM, "id_column", required=True)
+        held = field_values(content, tag_column, column_names.TAG_LIST + column_names.TAG, "tag_column")
         extra = {
             role: field_values(content, name, (), "") for role, name in per_row.items() if type(name) is str
         }

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.data import column_names
+from neotag.data.plausibility import counts_rows
+from neotag.data.values import as_labels, float_matrix, to_float
 from neotag.errors import InputError, named
 from neotag.io.headers import are_default_names, label_key, same_labels
 from neotag.io.numerals import is_number, stands_for_number
@@ -14,10 +17,7 @@ from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
 from neotag.labels import spell
-from neotag.problems import columns
 from neotag.problems.graph import Graph, graph_from_edges, graph_from_matrix
-from neotag.problems.plausibility import counts_rows
-from neotag.problems.values import as_labels, float_matrix, to_float
 
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
 
@@ -30,7 +30,7 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     labelled_alike = table.header and same_labels(labels, table.names[1:])
     if not labelled_alike and named_ends(table):
         return None
-    has_labels = not all(map(is_number, labels)) or (table.header and columns.names_ids(table.names[0]))
+    has_labels = not all(map(is_number, labels)) or (table.header and column_names.names_ids(table.names[0]))
     numbers_rows = not table.header and len(labels) != len(table.names) > 4 and counts_rows(labels)
     labelled = labelled_alike or has_labels or numbers_rows
     could_be = not labelled or len(set(labels)) == len(labels)
@@ -66,7 +66,7 @@ def named_ends(table: Table) -> tuple[int, int] | None:
     """The columns that are named as the ends of edges. R calls any first two columns V1 and V2."""
     if not table.header or are_default_names(list(filter(None, table.names))):
         return None
-    ends = columns.find_ends(table.names)
+    ends = column_names.find_ends(table.names)
     # Far along a row, "i" and "j" are more likely part of an alphabet.
     return None if ends and min(ends) > 3 and len(table.names[ends[0]]) == 1 else ends
 

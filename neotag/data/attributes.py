@@ -4,21 +4,39 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
+from neotag.data.values import as_labels
 from neotag.errors import InputError
 from neotag.labels import Label
-from neotag.problems.graph import Graph, igraph_names, is_igraph
 
 # What Gephi, yEd and Pajek record about a drawing.
 DRAWING = ("x", "y", "z", "r", "g", "b", "size", "color", "shape", "pos", "viz", "graphics", "ic", "bc")
 
 
+def is_igraph(value: object) -> bool:
+    # By its methods, since neotag never imports igraph, which is under the GPL.
+    return hasattr(type(value), "get_edgelist") and hasattr(value, "vs")
+
+
+def igraph_names(graph: Any) -> tuple[tuple[Label, ...], str | None]:
+    """The vertices' names and the attribute that holds them, or else their numbers."""
+    for key in ("name", "_nx_name"):
+        if key in graph.vs.attributes():
+            return as_labels(graph.vs[key], "vertex name"), key
+    return tuple(range(graph.vcount())), None
+
+
+def _is_from_file(value: object) -> bool:
+    """Whether it is a `Graph`, as `read_graph` returns it."""
+    return hasattr(type(value), "to_networkx") and hasattr(value, "adjacency")
+
+
 def is_graph(value: object) -> bool:
-    return isinstance(value, Graph) or hasattr(value, "is_multigraph") or is_igraph(value)
+    return _is_from_file(value) or hasattr(value, "is_multigraph") or is_igraph(value)
 
 
 def attributes_of(graph: Any) -> tuple[Sequence[Label], dict[Any, Sequence[Any]]]:
     """The nodes, and each attribute's values in their order: None where a node has none."""
-    if isinstance(graph, Graph):
+    if _is_from_file(graph):
         return graph.ids, dict(graph.attributes)
     if is_igraph(graph):
         ids, key = igraph_names(graph)

@@ -11,11 +11,13 @@ import numpy as np
 
 from neotag import options
 from neotag.errors import InputError, named
-from neotag.io.clusters import read_clusters
+from neotag.inputs.clusters import read_clusters
+from neotag.inputs.graphs import read_graph
+from neotag.inputs.joins import corrections
+from neotag.inputs.table_source import TableSource, read_table_source
+from neotag.inputs.tags import read_tags
+from neotag.inputs.vectors import read_vectors, read_weights
 from neotag.io.constraints import read_cluster_constraints
-from neotag.io.graphs import read_graph
-from neotag.io.tags import read_tags
-from neotag.io.vectors import read_vectors, read_weights
 from neotag.models.clustering.constraints.built_in import take_constraints
 from neotag.problems import ClusteringProblem, DescriptionProblem, TagTable
 from neotag.problems.clusters import Clusters, as_clusters, shared_id_notes
@@ -23,8 +25,6 @@ from neotag.problems.graph import as_graph
 from neotag.problems.objectives import find_objective
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
-from neotag.studies.joins import corrections
-from neotag.studies.table_source import TableSource, read_table_source
 
 # The role that a file can play, as a flag and as a key of a study, with its reader.
 READERS: dict[str, Callable[..., Any]] = {

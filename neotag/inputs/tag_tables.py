@@ -8,23 +8,30 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from neotag.data import column_names
+from neotag.data.attributes import DRAWING
+from neotag.data.values import as_labels, encode
 from neotag.errors import InputError, named
+from neotag.inputs.oddities import odd_id_notes
 from neotag.io.headers import Expected
 from neotag.io.layout import NONE, SharedName, as_table, option
 from neotag.io.list_cells import are_literals, holds_lists, split_cells
 from neotag.io.numerals import TRUTH_VALUES, holds_words, stands_for_number
-from neotag.io.oddities import odd_id_notes
 from neotag.io.rows import Rows
 from neotag.io.source import Source, reading
 from neotag.io.table_values import Coded, check_unique, numbers_in, read_columns
 from neotag.io.tables import Table
-from neotag.problems import columns
-from neotag.problems.attributes import DRAWING
 from neotag.problems.tags import TagTable, tags_from_categories, tags_from_pairs, tags_from_rows
-from neotag.problems.values import as_labels, encode
 
 FORMS = ("long", "table", "lines", "categories")
-_USUAL_NAMES = {*columns.ITEM, *columns.TAG, *columns.TAG_LIST, *columns.CLUSTER, "period", "count"}
+_USUAL_NAMES = {
+    *column_names.ITEM,
+    *column_names.TAG,
+    *column_names.TAG_LIST,
+    *column_names.CLUSTER,
+    "period",
+    "count",
+}
 _BINARY = {"", "0", "1", "0.0", "1.0", "x", *TRUTH_VALUES}
 _BLANK = -1.0
 
@@ -90,12 +97,16 @@ def _find_roles(
     rest = sorted(set(range(len(table.names))) - {*taken, *map(table.find, ignored)})
     if guessed := item is None and id_column != NONE and bool(rest):
         item = _id_column(table, rest, tag_is_named=tag is not None)
-    if table.header and len(rest) > 1 and columns.plain(table.names[rest[0]]) in columns.ROW_NUMBER[:2]:
+    if (
+        table.header
+        and len(rest) > 1
+        and column_names.plain(table.names[rest[0]]) in column_names.ROW_NUMBER[:2]
+    ):
         if (
             item == rest[0]
             and len(rest) > 2
             and (
-                columns.names_ids(table.names[rest[1]])
+                column_names.names_ids(table.names[rest[1]])
                 or (len(rest) == 3 and not _is_numeric(table.column(rest[2])))
             )
         ):
@@ -118,7 +129,7 @@ def _id_column(table: Table, free: list[int], tag_is_named: bool) -> int | None:
         table.notes.append("No column holds ids, so the rows are numbered.")
         return None
     # In a wide table, a tag may be called "user" or "name".
-    called_so = table.known(columns.ITEM, among=[at for at in free if at == free[0] or at not in flags])
+    called_so = table.known(column_names.ITEM, among=[at for at in free if at == free[0] or at not in flags])
     if called_so is not None:
         return called_so
     tag = None if tag_is_named or len(free) > 3 else _tag_column(table, free)
@@ -126,7 +137,7 @@ def _id_column(table: Table, free: list[int], tag_is_named: bool) -> int | None:
 
 
 def _tag_column(table: Table, free: list[int]) -> int | None:
-    return table.known(columns.TAG_LIST[:3] + columns.TAG + columns.TAG_LIST, among=free)
+    return table.known(column_names.TAG_LIST[:3] + column_names.TAG + column_names.TAG_LIST, among=free)
 
 
 def _find_form(table: Table, roles: Roles) -> str:
@@ -221,15 +232,17 @@ def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | Non
     if tag is None and len(roles.rest) > 1 and table.header:
         raise InputError(f"Name the column of tags with {named('tag_column')}.")
     tag = roles.rest[0] if tag is None else tag
-    count = None if table.of_nodes else table.known(columns.WEIGHT, [tag], among=roles.rest)
+    count = None if table.of_nodes else table.known(column_names.WEIGHT, [tag], among=roles.rest)
     count = count if count is not None and _is_numeric(table.column(count)) else None
     _record_use(table, roles, [tag], True, count)
     convert = None if count is None else numbers_in(table, [count], negative=False)
     items, per_row, (cells,), counts = _read_keys(table, roles, [tag], convert)
     table.notes += odd_id_notes(items.labels)
-    name = columns.plain(table.names[tag]) if table.header else ""
-    once = len(items.labels) == len(items.codes) and (name not in columns.TAG or holds_lists(cells.labels))
-    plural = name in columns.TAG_LIST or (table.delimiter is None and are_literals(cells.labels))
+    name = column_names.plain(table.names[tag]) if table.header else ""
+    once = len(items.labels) == len(items.codes) and (
+        name not in column_names.TAG or holds_lists(cells.labels)
+    )
+    plural = name in column_names.TAG_LIST or (table.delimiter is None and are_literals(cells.labels))
     lists = split_cells(cells.labels, separator, plural=plural, one_row_each=once, notes=table.notes)
     tags, codes = encode([label for each in lists for label in each], "tag")
     bounds = np.cumsum([0, *map(len, lists)])
@@ -319,7 +332,7 @@ def _read_categories(table: Table, roles: Roles, separator: str | None) -> TagTa
         as_labels([table.names[at] for at in rest], "column"), coded, strict=True
     ):
         values: list[Any] = [None if cell in ("?", "NA", "NaN", "nan") else cell for cell in cells]
-        if columns.plain(name) in columns.TAG_LIST or are_literals(cells):
+        if column_names.plain(name) in column_names.TAG_LIST or are_literals(cells):
             values = split_cells(cells, separator, plural=True, one_row_each=True, notes=table.notes)
         attributes[str(name)] = [values[code] for code in codes[:, 0].tolist()]
     return tags_from_categories(items.decoded(), attributes, **per_row)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from neotag.data import column_names
 from neotag.errors import InputError, named
 from neotag.io.layout import as_names
 from neotag.io.networks import WITH_ATTRIBUTES
 from neotag.labels import counted, spell
-from neotag.problems import Graph, TagTable, Vectors, columns
+from neotag.problems import Graph, TagTable, Vectors
 
 
 def _ids(part: Any) -> list[Any]:
@@ -46,11 +47,11 @@ def corrections(
 
 def _check_id_column(part: Any, others: list[Any]) -> None:
     """Refuse to join by one column when another has the very name of the other file's ids."""
-    own = columns.plain(part.origin.id_column)
+    own = column_names.plain(part.origin.id_column)
     for other in (other.origin for other in others if other.origin.id_column):
-        name = columns.plain(other.id_column)
-        is_mutual = own in map(columns.plain, other.ignored)
-        if name != own and name in map(columns.plain, part.origin.ignored) and not is_mutual:
+        name = column_names.plain(other.id_column)
+        is_mutual = own in map(column_names.plain, other.ignored)
+        if name != own and name in map(column_names.plain, part.origin.ignored) and not is_mutual:
             raise InputError(
                 f"{part.origin.path}: The ids seem to be in {part.origin.id_column!r}, but "
                 f"{other.path.name} has them in {other.id_column!r}, which is a column here too; choose "

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
+from neotag.data import column_names
+from neotag.data.origin import Origin
 from neotag.errors import InputError
-from neotag.io.frames import read_table
+from neotag.inputs.frames import read_table
 from neotag.io.layout import Layout, SharedName
 from neotag.io.source import FilePath
 from neotag.labels import preview
-from neotag.problems import columns
 from neotag.problems.clusters import Clusters, group_pairs
 from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
-from neotag.problems.origin import Origin
 from neotag.problems.table import as_categories
 
 
@@ -52,7 +52,7 @@ def read_table_source(
 ) -> TableSource:
     frame = read_table(path, id_column=id_column, ignore_columns=ignore_columns, **layout)
     notes, names = list(frame.attrs["notes"]), list(frame.columns)
-    if cluster_column is None and (at := columns.find_column(names, ["cluster"])) is not None:
+    if cluster_column is None and (at := column_names.find_column(names, ["cluster"])) is not None:
         cluster_column = names[at]
         notes.append(f"The column {cluster_column!r} is taken for clusters, and not for an attribute.")
     taken = [_found(name, names, path) for name in (cluster_column, truth_column)]
@@ -74,7 +74,7 @@ def _found(name: str | None, names: list[str], path: FilePath) -> str | None:
         if name is None
         else names.index(name)
         if name in names
-        else columns.find_column(names, [columns.plain(name)])
+        else column_names.find_column(names, [column_names.plain(name)])
     )
     if isinstance(name, SharedName):
         name.found |= at is not None
