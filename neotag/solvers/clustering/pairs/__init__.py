@@ -1,0 +1,1 @@
+"""Solvers for objectives on pairs of nodes, such as modularity."""

@@ -1,0 +1,37 @@
+"""An objective on pairs as a `Level`, whose volumes are the masses, and the value of its divisions."""
+
+import numpy as np
+from scipy import sparse
+
+from neotag.jit import compiled
+from neotag.models.clustering.pair_weights import PairWeights
+from neotag.solvers.clustering.levels import Level
+from neotag.solvers.clustering.products import sparse_parts
+
+
+def level_of(weights: PairWeights) -> Level:
+    n = weights.n
+    return Level(*sparse_parts(weights.links), weights.masses, np.zeros(n), np.ones(n, np.int64))
+
+
+def links_of(level: Level) -> sparse.csr_array:
+    """A view of the level's arrays, which must not be changed."""
+    parts = level.values, level.columns.view(np.int32), level.pointers.astype(np.int32)
+    return sparse.csr_array(parts, shape=(level.n, level.n))
+
+
+@compiled
+def inside_pulls(level: Level, labels: np.ndarray) -> np.ndarray:
+    """The weight of each node's links to its own cluster."""
+    pulls = np.zeros(len(labels))
+    for node in range(len(labels)):
+        for at in range(level.pointers[node], level.pointers[node + 1]):
+            if labels[level.columns[at]] == labels[node]:
+                pulls[node] += level.values[at]
+    return pulls
+
+
+def value_of(level: Level, labels: np.ndarray) -> float:
+    """`PairWeights.value` of the division of the original nodes that these labels stand for."""
+    inside = level.loops.sum() + inside_pulls(level, labels).sum()
+    return float(inside - np.square(np.bincount(labels, level.volumes)).sum())

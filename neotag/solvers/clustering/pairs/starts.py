@@ -1,0 +1,37 @@
+"""A start for the search that sees farther than a node's neighbours."""
+
+import numpy as np
+
+from neotag.control import Run
+from neotag.solvers.clustering.communities.smoothing import walk
+from neotag.solvers.clustering.levels import Level, renumbered
+from neotag.solvers.clustering.pairs.pricing import links_of
+
+# The signs of a node's columns are read as one 16-bit number.
+_COLUMNS = 16
+# Enough steps for noise to even out within a community, and too few for it to do so between them.
+_STEPS = 14
+# A walk that may stay put does not swing between the two sides of a bipartite graph.
+_LOOP = 0.1
+_MEDIAN_SAMPLE = 10_000
+
+
+def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
+    """Labels of the nodes on which random numbers, smoothed along the positive links, have the same signs.
+
+    From single nodes, the search joins whole communities by chance in a large graph with few triangles.
+    """
+    links = links_of(level)
+    if (links.data < 0).any():
+        links = links.copy().maximum(0)
+    if links.nnz == 0 or run.should_stop:
+        return np.arange(level.n, dtype=np.int32)
+    step = walk(links, loop=_LOOP)
+    noise = rng.standard_normal((level.n, _COLUMNS), np.float32)
+    for _ in range(_STEPS):
+        if run.should_stop:
+            break
+        noise = step @ noise
+    sample = noise[:: 1 + level.n // _MEDIAN_SAMPLE]
+    signs = np.packbits(noise > np.median(sample, axis=0), axis=1)
+    return renumbered(signs.view("<u2").ravel())
