@@ -102,7 +102,7 @@ def _move_nodes(
         elif most < 0 and not k_is_open:
             lightest = lightest_untouched(pulls, volumes)
             if lightest >= 0 and -volume * volumes[lightest] > most:
-                best = lightest
+                best = np.int64(lightest)
         for cluster in pulls.touched[:count]:
             pulls.to[cluster] = 0
         volumes[best] += volume
@@ -163,7 +163,7 @@ def _join_parts(level: Level, clusters: np.ndarray, parts: _Parts, pulls: Pulls,
             other = level.columns[at]
             if clusters[other] == clusters[node]:
                 count = add_pull(pulls, count, labels[other], level.values[at])
-        best, most = -1, _CANCELLED
+        best, most = np.int64(-1), _CANCELLED
         for part in pulls.touched[:count]:
             gain = pulls.to[part] - level.volumes[node] * volumes[part]
             pulls.to[part] = 0
