@@ -4,9 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
-from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.metrics import euclidean_distances
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -14,7 +12,7 @@ from neotag.api.clustering import cluster
 from neotag.errors import InputError
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import Amount
-from neotag.problems.kernels import offsets, shifted
+from neotag.problems.distances import squared_distances
 
 # So that the farthest member of a cluster is still one when its distance is computed again.
 _REACH_MARGIN = 1 + 1e-9
@@ -124,11 +122,8 @@ class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return validate_data(self, X, accept_sparse="csr", dtype=np.float64, reset=False)
 
     def _distances(self, X: Any) -> np.ndarray:
-        if sparse.issparse(X):
-            X = sparse.csr_array(X)
-            origin = offsets(X)
-            return euclidean_distances(shifted(X, origin), self.cluster_centers_ - origin)
-        return cdist(X, self.cluster_centers_)  # keeps its digits far from the origin
+        points = sparse.csr_array(X) if sparse.issparse(X) else X
+        return np.sqrt(squared_distances(points, self.cluster_centers_))
 
     def _within_reach(self, distances: np.ndarray) -> np.ndarray:
         members = distances <= self.overlap_radius_

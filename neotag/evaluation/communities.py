@@ -8,6 +8,7 @@ from scipy import sparse
 
 from neotag.jit import compiled
 from neotag.problems import ClusteringProblem
+from neotag.problems.distances import squared_distances, squared_lengths
 
 NESTED_SHARE = 0.9
 """A cluster is nested in a larger one that holds this share of its members."""
@@ -117,17 +118,17 @@ def nested_pairs(cover: Assignments) -> list[tuple[int, int]]:
 
 def closeness(problem: ClusteringProblem, members: np.ndarray) -> np.ndarray:
     """``1 / (1 + d / mean d)``, with d each member's squared distance from the cluster's mean."""
-    shares, rows = problem.weights[members] / problem.weights[members].sum(), problem.data[members]
+    shares = problem.weights[members] / problem.weights[members].sum()
+    points = problem.data[members]
     if problem.kind == "kernel":
-        rows = rows[:, members]
-        squared = rows.diagonal() - 2 * (pull := rows @ shares) + shares @ pull
-    elif isinstance(rows, np.ndarray):
-        rows -= shares @ rows
-        squared = np.einsum("ij,ij->i", rows, rows)
+        inside = points[:, members]
+        pull = inside @ shares
+        squared = np.maximum((inside.diagonal() - pull) - (pull - shares @ pull), 0)
+    elif isinstance(points, np.ndarray):
+        points -= shares @ points
+        squared = squared_lengths(points)
     else:
-        mean = shares @ rows
-        squared = rows.power(2).sum(axis=1) - 2 * (rows @ mean) + mean @ mean
-    squared = np.maximum(squared, 0)
+        squared = squared_distances(points, (shares @ points)[None])[:, 0]
     return 1 / (1 + squared / (shares @ squared or 1))
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from neotag.errors import VerificationError
 from neotag.labels import Label, spell
 from neotag.problems import ClusteringProblem
-from neotag.problems.kernels import Matrix, offsets, shifted
+from neotag.problems.distances import Matrix, offsets, shifted
 from neotag.results import Cover, Relaxation, Status
 
 # A relaxation's point counts as feasible up to this violation, and as optimal up to these.

@@ -1,7 +1,6 @@
 """Preparing vectors and kernel matrices for clustering."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 import psutil
@@ -9,11 +8,8 @@ from scipy import sparse
 
 from neotag.blas import one_blas_thread
 from neotag.errors import InputError, TooLargeError
+from neotag.problems.distances import Matrix, offsets, shifted, squared_distances
 
-Matrix: TypeAlias = np.ndarray | sparse.csr_array
-
-# Squaring a number this many standard deviations from zero costs four of its sixteen digits.
-_FAR_FROM_ZERO = 100
 # BLAS is the faster once this share of the entries is not zero.
 _DENSE_ENOUGH = 1 / 8
 
@@ -22,26 +18,14 @@ def as_dense(values: Matrix) -> np.ndarray:
     return values if isinstance(values, np.ndarray) else values.toarray()
 
 
-def offsets(values: sparse.csr_array) -> np.ndarray:
-    """The mean of each column that lies far from zero, such as a timestamp; 0 for the other columns."""
-    means = values.mean(axis=0)
-    return np.where(means**2 > _FAR_FROM_ZERO**2 * (values.power(2).mean(axis=0) - means**2), means, 0)
-
-
-def shifted(values: sparse.csr_array, by: np.ndarray) -> sparse.csr_array:
-    """The rows minus `by`. A column with an offset has hardly any zero, so the matrix stays as sparse."""
-    if not by.any():
-        return values
-    return sparse.csr_array(values - sparse.csr_array(np.ones((values.shape[0], 1))) @ sparse.csr_array([by]))
-
-
 def best_storage(values: Matrix) -> Matrix:
     """The columns in use, dense or sparse by their content alone, so that storage cannot change a result."""
     if isinstance(values, np.ndarray):
         counts = np.count_nonzero(values, axis=0)
         used, filled = np.flatnonzero(counts), counts.sum()
     else:
-        used, filled = np.unique(values.indices[values.data != 0]), np.count_nonzero(values.data)
+        used = np.unique(values.indices[values.data != 0])
+        filled = np.count_nonzero(values.data)
     if len(used) < values.shape[1]:
         values = values[:, used if len(used) else [0]]  # hashed features can be mostly empty columns
     if filled >= _DENSE_ENOUGH * values.shape[0] * len(used):
@@ -71,23 +55,19 @@ def default_gamma(values: Matrix) -> float:
 
 
 def rbf_kernel(values: Matrix, gamma: float) -> np.ndarray:
-    from sklearn.metrics import pairwise
-
+    """``exp(-gamma |x - y|^2)`` for each pair of the points."""
     if not (math.isfinite(gamma) and gamma > 0):
         raise InputError(f"gamma must be a positive number, not {gamma!r}.")
-    needed = 3 * 8 * values.shape[0] ** 2
+    needed = 3 * 8 * values.shape[0] ** 2  # the matrix and two temporary ones, in float64
     if needed > psutil.virtual_memory().available:
         raise TooLargeError(
             f"An RBF kernel of {values.shape[0]:,} items needs about {needed / 1e9:,.0f} GB; "
             "use the linear kernel, or cluster a nearest-neighbour graph."
         )
-    # Distances lose their digits far from the origin.
-    values = (
-        values - values.mean(axis=0) if isinstance(values, np.ndarray) else shifted(values, offsets(values))
-    )
     with one_blas_thread():
-        matrix = pairwise.rbf_kernel(values, gamma=gamma)
-    return check_kernel(matrix)
+        matrix = squared_distances(values, values, negligible=1 / gamma)
+    matrix *= -gamma
+    return check_kernel(np.exp(matrix, out=matrix))
 
 
 def check_kernel(matrix: Matrix) -> Matrix:

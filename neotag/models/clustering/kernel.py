@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from neotag.problems import ClusteringProblem
-from neotag.problems.kernels import Matrix, as_dense, best_storage
+from neotag.problems.distances import Matrix, squared_lengths
+from neotag.problems.kernels import as_dense, best_storage
 
 # Enough to estimate a norm that only sets tolerances.
 _POWER_STEPS = 20
@@ -81,9 +82,7 @@ class Kernel:
             return np.zeros(self.n)
         if not self.factored:
             return np.array(self.matrix.diagonal())
-        if isinstance(self.matrix, np.ndarray):
-            return np.einsum("ij,ij->i", self.matrix, self.matrix)
-        return self.matrix.power(2).sum(axis=1)
+        return squared_lengths(self.matrix)
 
     @cached_property
     def diagonal(self) -> np.ndarray:
