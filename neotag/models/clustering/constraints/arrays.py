@@ -133,7 +133,7 @@ class ConstraintArrays:
         return {
             f"{constraint.kind}_{place}_{number}": row
             for place, constraint in enumerate(self.problem.constraints)
-            for number, row in enumerate(constraint.matrix_rows(matrix))
+            for number, row in enumerate(matrix.inequalities(constraint))
         }
 
 

@@ -49,26 +49,27 @@ def _sizes(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
 
 
 def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Inequalities:
-    """The linear ones among a user's CVXPY rows, read from CVXPY's own conic form of them."""
+    """The linear ones among a user's CVXPY inequalities."""
     import cvxpy as cp
 
     from neotag.models.clustering.constraints.matrix import MatrixModel
 
-    point = cp.Variable((len(roots), len(roots)))
+    n = len(roots)
+    point = cp.Variable((n, n), value=np.zeros((n, n)))
     matrix = MatrixModel(constraints.problem, point, cp.multiply(1 / roots, point @ roots))
-    linear = []
+    found = Inequalities.none(n)
     for constraint in constraints.own:
-        for row in constraint.matrix_rows(matrix):
-            is_comparison = isinstance(row, cp.constraints.Inequality | cp.constraints.Equality)
-            if is_comparison and row.expr.is_affine() and [each.id for each in row.variables()] == [point.id]:
-                linear.append(row)
-            else:
+        for each in matrix.inequalities(constraint):
+            is_comparison = isinstance(each, cp.constraints.Inequality | cp.constraints.Equality)
+            on_point_alone = [variable.id for variable in each.variables()] == [point.id]
+            if not (is_comparison and on_point_alone and each.expr.is_affine()):
                 name = type(constraint).__name__
                 run.note(f"admm leaves out the matrix rows of {name} that are not linear; scs takes them.")
-    if not linear:
-        return Inequalities.none(len(roots))
-    form = cp.Problem(cp.Minimize(0), linear).get_problem_data(cp.SCS)[0]
-    coefficients, limits, equations = sparse.csr_array(form["A"]), form["b"], form["dims"].zero
-    return Inequalities.scaled(-coefficients[:equations], -limits[:equations]) + Inequalities.scaled(
-        coefficients, limits
-    )
+                continue
+            # The slope and the value at zero give it in X alone. CVXPY's conic form may add variables.
+            slopes = sparse.csr_array(each.expr.grad[point].reshape(n * n, -1).T)
+            limits = -np.ravel(each.expr.value, order="F")
+            found += Inequalities.scaled(slopes, limits)
+            if isinstance(each, cp.constraints.Equality):
+                found += Inequalities.scaled(-slopes, -limits)
+    return found
