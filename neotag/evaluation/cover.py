@@ -8,7 +8,7 @@ from scipy import sparse
 from neotag.errors import VerificationError
 from neotag.labels import Label, spell
 from neotag.problems import ClusteringProblem
-from neotag.problems.distances import Matrix, offsets, shifted
+from neotag.problems.distances import Matrix, offsets, shifted, squared_lengths
 from neotag.results import Cover, Relaxation, Status
 
 # A relaxation's point counts as feasible up to this violation, and as optimal up to these.
@@ -65,7 +65,7 @@ def solver_error(problem: ClusteringProblem) -> float:
     elif isinstance(data, np.ndarray):
         size = weights.sum() * (np.ptp(data, axis=0) ** 2).sum()
     else:
-        size = weights @ shifted(data, offsets(data)).power(2).sum(axis=1)
+        size = weights @ squared_lengths(shifted(data, offsets(data)))
     return float(1e-11 * problem.k * size)
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from neotag.blas import one_blas_thread
 from neotag.errors import InputError, TooLargeError
-from neotag.problems.distances import Matrix, offsets, shifted, squared_distances
+from neotag.problems.distances import Matrix, offsets, shifted, squared_distances, squared_lengths
 
 # BLAS is the faster once this share of the entries is not zero.
 _DENSE_ENOUGH = 1 / 8
@@ -50,7 +50,7 @@ def default_gamma(values: Matrix) -> float:
         spread = values.var(axis=0).sum()
     else:
         values = shifted(values, offsets(values))
-        spread = (values.power(2).mean(axis=0) - values.mean(axis=0) ** 2).sum()
+        spread = squared_lengths(values).mean() - (values.mean(axis=0) ** 2).sum()
     return float(1 / spread) if spread > 0 else 1.0
 
 

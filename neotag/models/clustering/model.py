@@ -1,7 +1,7 @@
 """The NEO-K-Means model: what a cover must satisfy, and what it costs."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -10,7 +10,16 @@ from neotag.models.clustering.kernel import Kernel
 from neotag.problems import ClusteringProblem
 
 # Two clusters are distinct when their Jaccard similarity is at most SIMILAR_PARTS / SIMILAR_WHOLE.
-SIMILAR_PARTS, SIMILAR_WHOLE = 9, 10
+SIMILAR_PARTS = 9
+SIMILAR_WHOLE = 10
+
+Counts = TypeVar("Counts", int, np.ndarray)
+
+
+def similarity_excess(common: Counts, size: Counts, other_size: Counts) -> Counts:
+    """For two clusters that share `common` items, a whole number that is positive if they are too similar."""
+    union = size + other_size - common
+    return SIMILAR_WHOLE * common - SIMILAR_PARTS * union
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,7 @@ class CoverModel:
 
         sum over clusters u of   sum_i u_i w_i K_ii - (Wu)' K (Wu) / (w'u)
 
-    with exactly `assignments` entries, at least `min_covered` non-empty rows and no empty column,
+    with exactly `assignments` entries, at least `min_covered` items in a cluster and no empty cluster,
     under the user's `constraints`, if there are any.
     """
 

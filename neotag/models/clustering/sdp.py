@@ -17,7 +17,7 @@ from neotag.problems import ClusteringProblem
 
 @dataclass(frozen=True)
 class Sdp:
-    """The CVXPY problem with X and f, the model's own rows by name, and those of the user's constraints."""
+    """The CVXPY problem with X and f, the model's own inequalities by name, and those of the user."""
 
     problem: cp.Problem
     cooccurrence: cp.Variable
@@ -33,8 +33,8 @@ def unit_roots(model: CoverModel) -> np.ndarray:
 
 def pairs(n: int) -> tuple[np.ndarray, np.ndarray]:
     """Every (i, j) with i != j."""
-    rows, columns = np.nonzero(~np.eye(n, dtype=bool))
-    return rows, columns
+    i, j = np.nonzero(~np.eye(n, dtype=bool))
+    return i, j
 
 
 def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0) -> Sdp:
@@ -75,13 +75,11 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
     if tight:
         constraints["at_most_k"] = counts <= model.k
     if tight and n > 1:
-        rows, columns = pairs(n)
-        ratio = np.sqrt(roots[rows] / roots[columns])
-        shared, own = cooccurrence[rows, columns], cp.diag(cooccurrence)[rows]
+        i, j = pairs(n)
+        ratio = np.sqrt(roots[i] / roots[j])
+        shared, own = cooccurrence[i, j], cp.diag(cooccurrence)[i]
         constraints["dominance"] = cp.multiply(ratio, shared) <= cp.multiply(1 / ratio, own)
-    added = (
-        [] if model.constraints is None else [*model.constraints.matrix_rows(cooccurrence, counts).values()]
-    )
+    added = [] if model.constraints is None else model.constraints.on_matrix(cooccurrence, counts)
     cost = (kernel.diagonal / scale) @ counts - cp.sum(cp.multiply(kernel.dense() / scale, cooccurrence))
     problem = cp.Problem(cp.Minimize(cost), [*constraints.values(), *added])
     return Sdp(problem, cooccurrence, counts, constraints, added)

@@ -20,9 +20,11 @@ def cheapest_pairs(model: CoverModel, costs: np.ndarray) -> np.ndarray:
     nearest = costs.argmin(axis=1)
     covered = np.flatnonzero(_smallest(costs[np.arange(model.n), nearest], model.min_covered))
     first = covered, nearest[covered]
-    first_costs, costs[first] = costs[first], np.inf
+    first_costs = costs[first]
+    costs[first] = np.inf  # for a moment, which saves a copy of the table
     membership = _smallest(costs.ravel(), model.assignments - model.min_covered).reshape(costs.shape)
-    membership[first], costs[first] = True, first_costs
+    membership[first] = True
+    costs[first] = first_costs
     return membership
 
 
@@ -35,11 +37,14 @@ def assign(model: CoverModel, costs: np.ndarray) -> np.ndarray:
 
 
 def _fill_empty_clusters(membership: np.ndarray, costs: np.ndarray) -> None:
+    """Hand each the assignment that costs least extra there."""
     items, clusters = np.nonzero(membership)
     sizes = membership.sum(axis=0)
     for empty in np.flatnonzero(sizes == 0):
         extra = np.where(sizes[clusters] > 1, costs[items, empty] - costs[items, clusters], np.inf)
         at = extra.argmin()
-        membership[items[at], clusters[at]], membership[items[at], empty] = False, True
+        membership[items[at], clusters[at]] = False
+        membership[items[at], empty] = True
         sizes[clusters[at]] -= 1
-        sizes[empty], clusters[at] = 1, empty
+        sizes[empty] = 1
+        clusters[at] = empty

@@ -28,9 +28,11 @@ def given_settings(options: RelaxOptions) -> set[str]:
 
 def check_cells(problem: ClusteringProblem, cells: int, purpose: str) -> None:
     if cells > MAX_ASSIGNMENT_CELLS:
+        if problem.constraints:
+            purpose += " with constraints"
         raise TooLargeError(
             f"{problem.n:,} items x {problem.k:,} clusters is past the limit of {MAX_ASSIGNMENT_CELLS:,} for "
-            f"{purpose}{' with constraints' * bool(problem.constraints)}."
+            f"{purpose}."
         )
 
 

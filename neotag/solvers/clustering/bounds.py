@@ -5,20 +5,24 @@ import math
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
+from neotag.problems.kernels import as_dense
 from neotag.solvers.clustering.task import Task
 
+# Up to this size, all eigenvalues of a matrix take about a second.
 _DENSE_LIMIT = 1500
+# The chance that a bound from a random vector is wrong; see `_ceiling`.
 FAILURE_CHANCE = 1e-15
+# A bound is lowered by this share of the sums that it is made from.
 _ROUNDING = 1e-11
 
 
 def _spectrum(task: Task) -> np.ndarray | None:
     """The eigenvalues of N on the complement of s, falling, where that is cheap. Zeros may be missing."""
     kernel = task.model.kernel
-    rows, unit = kernel.matrix, kernel.root_weights / np.linalg.norm(kernel.root_weights)
-    if kernel.factored and rows.shape[1] < min(kernel.n, _DENSE_LIMIT):
-        gram, mean = rows.T @ rows, rows.T @ unit
-        gram = gram if isinstance(gram, np.ndarray) else gram.toarray()
+    unit = kernel.root_weights / np.linalg.norm(kernel.root_weights)
+    if kernel.factored and kernel.matrix.shape[1] < min(kernel.n, _DENSE_LIMIT):
+        gram = as_dense(kernel.matrix.T @ kernel.matrix)
+        mean = kernel.matrix.T @ unit
         return np.linalg.eigvalsh(gram - np.outer(mean, mean))[::-1]
     if kernel.n > _DENSE_LIMIT:
         return None
@@ -43,10 +47,13 @@ def _ceiling(task: Task) -> float:
         applied = task.product(np.ascontiguousarray(vector).reshape(-1, 1))
         return applied - unit * np.vdot(unit, applied)
 
-    radius = (
-        1.0 if kernel.is_graph else float(np.sqrt((kernel.matrix**2).sum())) ** (2 if kernel.factored else 1)
-    )
-    floor, steps = 0.0 if kernel.factored else -radius, max(200, task.affordable(1e10 * task.model.k, 3000))
+    # No eigenvalue is farther from zero than the radius, or lower than the floor.
+    radius = 1.0
+    if not kernel.is_graph:
+        squares = float((kernel.matrix**2).sum())
+        radius = squares if kernel.factored else math.sqrt(squares)
+    floor = 0.0 if kernel.factored else -radius
+    steps = max(200, task.affordable(1e10 * task.model.k, 3000))
     gaussian = task.rng.standard_normal((kernel.n, 1))
     try:
         operator = LinearOperator((kernel.n, kernel.n), matvec=apply, dtype=float)
@@ -54,7 +61,8 @@ def _ceiling(task: Task) -> float:
         top = max(float(estimate), 0.0) + 1e-9 * radius
         centre, half = (top + floor) / 2, (top - floor) / 2
         previous = task.rng.standard_normal((kernel.n, 1))
-        current, degree = (apply(previous) - centre * previous) / half, 1
+        current = (apply(previous) - centre * previous) / half
+        degree = 1
         while degree < steps and np.abs(current).max() < 1e50:
             previous, current = current, 2 * (apply(current) - centre * current) / half - previous
             degree += 1
@@ -70,16 +78,19 @@ def eigenvalue_bound(task: Task, covers: bool = True) -> float:
     totals, most = (model.totals, k) if covers else (task.totals, np.inf)
     spectrum = _spectrum(task)
     largest = _ceiling(task) if spectrum is None else float(spectrum.max(initial=0))
-    along_s, share = float(kernel.is_graph), kernel.weights / kernel.weights.sum()
+    along_s = 1.0 if kernel.is_graph else 0.0  # the eigenvalue of s
+    share = kernel.weights / kernel.weights.sum()
     # A cluster's v'Nv is at most `largest`, except for its part along s, whose square is its share of weight.
     bounds = [totals.cheapest(kernel.diagonal + (largest - along_s) * share, most) - k * largest]
 
     # Disjoint clusters are orthonormal (Ky Fan). For vectors, dropping the overlap only lowers the cost.
     if covers and spectrum is not None and (kernel.factored or model.assignments == model.min_covered):
-        free = k - (kernel.is_graph or model.min_covered == model.n)
+        free = k - 1 if kernel.is_graph or model.min_covered == model.n else k  # if s is among them
         own = np.partition(kernel.diagonal, model.min_covered - 1)[: model.min_covered].sum()
         bounds.append(own - along_s - np.maximum(spectrum[:free], 0).sum())
     margin = _ROUNDING * (k * kernel.scale + np.abs(kernel.bare_diagonal).sum())
     # No cluster of a graph costs less than -1, and none of vectors less than 0.
-    floor = -k if kernel.is_graph else 0 if kernel.factored else -np.inf
-    return float(max(max(bounds) - margin, floor))
+    bound = float(max(bounds) - margin)
+    if kernel.is_graph:
+        return max(bound, -k)
+    return max(bound, 0.0) if kernel.factored else bound

@@ -47,11 +47,17 @@ class Level(NamedTuple):
 def _contract(
     level: Level, labels: np.ndarray, count: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    first, following = np.full(count, -1), np.empty(len(labels), np.int64)  # each group as a linked list
+    # Each group's nodes, as a linked list.
+    first = np.full(count, -1)
+    following = np.empty(len(labels), np.int64)
     for node in range(len(labels)):
-        following[node], first[labels[node]] = first[labels[node]], node
-    pointers, place, loops = np.zeros(count + 1, np.int64), np.full(count, -1), np.zeros(count)
-    columns, values, end = np.empty_like(level.columns), np.empty_like(level.values), 0
+        following[node] = first[labels[node]]
+        first[labels[node]] = node
+    pointers = np.zeros(count + 1, np.int64)
+    columns, values = np.empty_like(level.columns), np.empty_like(level.values)
+    loops = np.zeros(count)
+    place = np.full(count, -1)  # where the latest edge to each group is stored
+    end = 0
     for group in range(count):
         node = first[group]
         while node >= 0:
@@ -63,7 +69,8 @@ def _contract(
                 elif place[other] >= pointers[group]:
                     values[place[other]] += level.values[at]
                 else:
-                    place[other], columns[end], values[end] = end, other, level.values[at]
+                    place[other] = end
+                    columns[end], values[end] = other, level.values[at]
                     end += 1
             node = following[node]
         pointers[group + 1] = end
@@ -88,19 +95,22 @@ def _move_nodes(level: Level, grouping: _Grouping, nodes: np.ndarray, density: f
         ahead = pointers[nodes[min(turn + 4, len(nodes) - 1)]]
         prefetch(columns, ahead)
         prefetch(level.values, ahead)
-        own, volume, count = labels[node], level.volumes[node], 0
+        own, volume = labels[node], level.volumes[node]
+        count = 0
         for at in range(pointers[node], pointers[node + 1]):
             group = touched[count] = labels[columns[at]]
-            count += pull[group] == 0
+            count += pull[group] == 0  # an `if` here would be mispredicted
             pull[group] += level.values[at]
         volumes[own] -= volume
         best, most = own, pull[own] - density * volume * volumes[own] + 1e-12 * volume
         for group in touched[:count]:
-            gain, pull[group] = pull[group] - density * volume * volumes[group], 0
+            gain = pull[group] - density * volume * volumes[group]
+            pull[group] = 0
             if gain > most and volumes[group] + volume <= cap and sides[group] == sides[node]:
                 best, most = group, gain
         volumes[best] += volume
-        labels[node], waiting[node] = best, False
+        labels[node] = best
+        waiting[node] = False
         if best != own:
             for at in range(pointers[node], pointers[node + 1]):
                 waiting[columns[at]] |= labels[columns[at]] != best
@@ -129,11 +139,19 @@ def coarsen(
     """
     total = level.volumes.sum()
     sides = np.zeros(level.n, np.int32) if sides is None else sides.astype(np.int32)
+    # Each level has fewer nodes than the one before.
     while not run.should_stop:
         n = level.n
-        scratch = np.zeros(n), np.empty(n + 1, np.int32)
-        labels, groups = np.arange(n, dtype=np.int32) if groups is None else renumbered(groups), None
-        grouping = _Grouping(labels, np.bincount(labels, level.volumes, n), np.ones(n, bool), sides, *scratch)
+        labels = np.arange(n, dtype=np.int32) if groups is None else renumbered(groups)
+        groups = None
+        grouping = _Grouping(
+            labels=labels,
+            volumes=np.bincount(labels, level.volumes, n),
+            waiting=np.ones(n, bool),
+            sides=sides,
+            pull=np.zeros(n),
+            touched=np.empty(n + 1, np.int32),
+        )
         order = rng.permutation(n)
         for _ in range(passes):
             nodes = order[grouping.waiting[order]]
@@ -151,10 +169,10 @@ def coarsen(
         yield labels, level
 
 
-def lifted(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    """For each group, the row that its nodes have in common."""
-    coarse = np.empty((labels.max() + 1, *rows.shape[1:]), rows.dtype)
-    coarse[labels] = rows
+def lifted(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """For each group, the value that its nodes have in common."""
+    coarse = np.empty((labels.max() + 1, *values.shape[1:]), values.dtype)
+    coarse[labels] = values
     return coarse
 
 

@@ -8,11 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neotag.jit import entry, inner
-from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
-
-# One move changes a pair's excess by at most this.
-EXCESS_STEP = SIMILAR_WHOLE
+from neotag.jit import entry, inlined, inner
+from neotag.solvers.clustering.pricing import ADD, DROP, excess_change, move_price
 
 
 class Ledger(NamedTuple):
@@ -23,9 +20,9 @@ class Ledger(NamedTuple):
     shared: np.ndarray  # k x k sizes of intersections; sizes on the diagonal
     volume: np.ndarray  # w'u
     links: np.ndarray  # (s u)' M (s u)
-    sums: np.ndarray  # rows' (s u)
+    sums: np.ndarray  # the kernel's matrix, transposed, times (s u)
     covered: np.ndarray  # one number, in an array so that it can change
-    # The kernel's rows, flattened; `columns` is empty if they are dense
+    # The kernel's matrix in CSR form; `columns` is empty if it is dense
     pointers: np.ndarray
     columns: np.ndarray
     values: np.ndarray
@@ -37,54 +34,46 @@ class Ledger(NamedTuple):
     tolerance: float
 
 
-@inner
-def _priced(sign: float, weight: float, own: float, link: float, links: float, volume: float) -> float:
-    """The change in a cluster's cost when an item joins (sign 1) or leaves (-1)."""
-    return sign * own - (2 * sign * link + weight * (own - sign * links / volume)) / (volume + sign * weight)
+@inlined
+def column_of(ledger: Ledger, item: int, at: int) -> int:
+    """The column of the entry `at` of the kernel's matrix, which is in the row of `item`."""
+    return ledger.columns[at] if len(ledger.columns) else at - ledger.pointers[item]
+
+
+@inlined
+def _item_price(sign: float, weight: float, own: float, link: float, links: float, volume: float) -> float:
+    # A member's link to its cluster includes that to itself, which it takes away only once.
+    return move_price(sign, own, weight, 2 * link + sign * weight * own, links / volume, volume)
 
 
 @inner
 def _link(ledger: Ledger, item: int, cluster: int) -> float:
-    sums, columns, values = ledger.sums, ledger.columns, ledger.values
     if not ledger.factored:
-        return float(ledger.roots[item] * sums[item, cluster])
-    total, start = 0.0, ledger.pointers[item]
-    for at in range(start, ledger.pointers[item + 1]):
-        total += values[at] * sums[columns[at] if len(columns) else at - start, cluster]
+        return float(ledger.roots[item] * ledger.sums[item, cluster])
+    total = 0.0
+    for at in range(ledger.pointers[item], ledger.pointers[item + 1]):
+        total += ledger.values[at] * ledger.sums[column_of(ledger, item, at), cluster]
     return float(ledger.roots[item] * total)
 
 
 @entry
 def cost_change(ledger: Ledger, item: int, cluster: int) -> float:
+    """The price of adding the item to the cluster, or of dropping it if it is a member."""
     sign = -1.0 if ledger.membership[item, cluster] else 1.0
-    link, weight = _link(ledger, item, cluster), ledger.roots[item] ** 2
-    return _priced(sign, weight, ledger.diagonal[item], link, ledger.links[cluster], ledger.volume[cluster])
-
-
-@inner
-def _excess_change(membership: np.ndarray, shared: np.ndarray, item: int, cluster: int) -> int:
-    sign, change = -1 if membership[item, cluster] else 1, 0
-    for other in range(len(shared)):
-        if other != cluster:
-            common = shared[cluster, other]
-            union = shared[cluster, cluster] + shared[other, other] - common
-            before = SIMILAR_WHOLE * common - SIMILAR_PARTS * union
-            after = before + sign * (SIMILAR_WHOLE if membership[item, other] else -SIMILAR_PARTS)
-            change += max(after, 0) - max(before, 0)
-    return change
+    weight, own = ledger.roots[item] ** 2, ledger.diagonal[item]
+    link = _link(ledger, item, cluster)
+    return _item_price(sign, weight, own, link, ledger.links[cluster], ledger.volume[cluster])
 
 
 @entry
 def toggle(ledger: Ledger, item: int, cluster: int) -> None:
     """Add the item to the cluster, or drop it if it is a member."""
-    membership, shared, sums = ledger.membership, ledger.shared, ledger.sums
-    columns, values, root = ledger.columns, ledger.values, ledger.roots[item]
+    membership, shared, root = ledger.membership, ledger.shared, ledger.roots[item]
     sign = -1 if membership[item, cluster] else 1
     ledger.links[cluster] += 2 * sign * _link(ledger, item, cluster) + root * root * ledger.diagonal[item]
     ledger.volume[cluster] += sign * root * root
-    start = ledger.pointers[item]
-    for at in range(start, ledger.pointers[item + 1]):
-        sums[columns[at] if len(columns) else at - start, cluster] += sign * root * values[at]
+    for at in range(ledger.pointers[item], ledger.pointers[item + 1]):
+        ledger.sums[column_of(ledger, item, at), cluster] += sign * root * ledger.values[at]
     membership[item, cluster] = sign > 0
     shared[cluster, cluster] += sign
     for other in range(len(shared)):
@@ -104,7 +93,7 @@ def screen(
     prices: np.ndarray,
     best: np.ndarray,
 ) -> None:
-    """Each item's cheapest add (row 0 of `prices` and `best`) and cheapest drop (row 1).
+    """Each item's cheapest add and cheapest drop: their `prices`, and in `best` their clusters.
 
     `affinity` is ``M (s u)``. Excess is only looked at for the clusters marked in `similar`.
     """
@@ -112,17 +101,26 @@ def screen(
     roots, diagonal = ledger.roots, ledger.diagonal
     for item in range(len(membership)):
         root, own = roots[item], diagonal[item]
-        prices[0, item] = prices[1, item] = np.inf
+        prices[ADD, item] = prices[DROP, item] = np.inf
         for cluster in range(len(links)):
-            leaving = int(membership[item, cluster])
-            if leaving and shared[cluster, cluster] == 1:
+            side = DROP if membership[item, cluster] else ADD
+            if side == DROP and shared[cluster, cluster] == 1:
                 continue
+            sign = -1.0 if side == DROP else 1.0
             link = root * affinity[item, cluster]
-            price = _priced(1.0 - 2 * leaving, root * root, own, link, links[cluster], volume[cluster])
+            price = _item_price(sign, root * root, own, link, links[cluster], volume[cluster])
             if similar[cluster]:
-                price += excess_price * _excess_change(membership, shared, item, cluster)
-            if price < prices[leaving, item]:
-                prices[leaving, item], best[leaving, item] = price, cluster
+                price += excess_price * excess_change(shared, membership, item, 1, cluster)
+            if price < prices[side, item]:
+                prices[side, item] = price
+                best[side, item] = cluster
+
+
+@inlined
+def _may_drop(ledger: Ledger, item: int, cluster: int) -> bool:
+    """Whether the cluster keeps a member, and enough items stay covered."""
+    enough_covered = ledger.counts[item] > 1 or ledger.covered[0] > ledger.min_covered
+    return bool(ledger.shared[cluster, cluster] > 1 and enough_covered)
 
 
 @inner
@@ -131,14 +129,13 @@ def _try_pair(ledger: Ledger, joiner: int, joined: int, leaver: int, left: int) 
     membership, shared = ledger.membership, ledger.shared
     if membership[joiner, joined] or not membership[leaver, left]:
         return False
-    cost, excess = cost_change(ledger, joiner, joined), 0
-    if ledger.distinct:
-        excess = _excess_change(membership, shared, joiner, joined)
+    cost = cost_change(ledger, joiner, joined)
+    excess = excess_change(shared, membership, joiner, 1, joined) if ledger.distinct else 0
     links, volume = ledger.links[joined], ledger.volume[joined]
     toggle(ledger, joiner, joined)
-    if shared[left, left] > 1 and (ledger.counts[leaver] > 1 or ledger.covered[0] > ledger.min_covered):
+    if _may_drop(ledger, leaver, left):
         if ledger.distinct:
-            excess += _excess_change(membership, shared, leaver, left)
+            excess += excess_change(shared, membership, leaver, 1, left)
         if excess < 0 or (excess == 0 and cost + cost_change(ledger, leaver, left) < -ledger.tolerance):
             toggle(ledger, leaver, left)
             return True
@@ -152,7 +149,7 @@ def swap_clusters(ledger: Ledger, items: np.ndarray, best: np.ndarray) -> int:
     """Move each of `items` from its worst cluster to its best other one, where that helps."""
     made = 0
     for item in items:
-        made += _try_pair(ledger, item, best[0, item], item, best[1, item])
+        made += _try_pair(ledger, item, best[ADD, item], item, best[DROP, item])
     return made
 
 
@@ -162,24 +159,27 @@ def trade(
 ) -> int:
     """Pair adds with drops, both sorted by price, for as long as a pair promises a gain."""
     made = join_at = leave_at = 0
+    # Every turn moves on in one queue or in both.
     while join_at < len(joiners) and leave_at < len(leavers):
         joiner, leaver = joiners[join_at], leavers[leave_at]
-        joined, left = best[0, joiner], best[1, leaver]
-        if prices[0, joiner] + prices[1, leaver] >= -ledger.tolerance:
+        joined, left = best[ADD, joiner], best[DROP, leaver]
+        if prices[ADD, joiner] + prices[DROP, leaver] >= -ledger.tolerance:
             break
         if ledger.membership[joiner, joined]:
             join_at += 1
         elif not ledger.membership[leaver, left] or ledger.shared[left, left] == 1:
             leave_at += 1
         elif _try_pair(ledger, joiner, joined, leaver, left):
-            made, join_at, leave_at = made + 1, join_at + 1, leave_at + 1
+            made += 1
+            join_at += 1
+            leave_at += 1
         else:
             # Earlier moves have changed the prices. Pass over the side that has risen more.
-            add_rise = cost_change(ledger, joiner, joined) - prices[0, joiner]
-            drop_rise = cost_change(ledger, leaver, left) - prices[1, leaver]
-            if abs(add_rise - drop_rise) <= ledger.tolerance:
-                join_at, leave_at = join_at + (join_at <= leave_at), leave_at + (join_at > leave_at)
-            elif add_rise > drop_rise:
+            add_rise = cost_change(ledger, joiner, joined) - prices[ADD, joiner]
+            drop_rise = cost_change(ledger, leaver, left) - prices[DROP, leaver]
+            is_tie = abs(add_rise - drop_rise) <= ledger.tolerance
+            passes_over_add = join_at <= leave_at if is_tie else add_rise > drop_rise
+            if passes_over_add:
                 join_at += 1
             else:
                 leave_at += 1
@@ -201,16 +201,14 @@ def try_all_pairs(ledger: Ledger) -> int:
 
 
 @entry
-def toggle_each(ledger: Ledger, items: np.ndarray, clusters: np.ndarray, wanted: int) -> None:
-    """Make up to `wanted` of these moves, passing over drops that would make the cover invalid."""
+def toggle_each(ledger: Ledger, items: np.ndarray, clusters: np.ndarray, wanted: int) -> int:
+    """Make up to `wanted` of these moves, and count them. Drops that spoil the cover are passed over."""
+    made = 0
     for item in items:
+        if made == wanted:
+            break
         cluster = clusters[item]
-        if wanted == 0:
-            return
-        if ledger.membership[item, cluster] and (
-            ledger.shared[cluster, cluster] == 1
-            or (ledger.counts[item] == 1 and ledger.covered[0] <= ledger.min_covered)
-        ):
-            continue
-        toggle(ledger, item, cluster)
-        wanted -= 1
+        if not ledger.membership[item, cluster] or _may_drop(ledger, item, cluster):
+            toggle(ledger, item, cluster)
+            made += 1
+    return made

@@ -1,5 +1,7 @@
 """The product ``N @ V`` on all threads, into an array that the caller owns."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -12,7 +14,8 @@ from neotag.solvers.clustering.threads import BLOCK_ROWS, Workers
 # BLAS needs longer blocks than a compiled loop to hide the cost of a call from Python.
 _DENSE_BLOCK_ROWS = 4 * BLOCK_ROWS
 # A block larger than the cache is fetched this many neighbours ahead.
-_CACHED_NUMBERS, _PREFETCH_DISTANCE = 500_000, 24
+_CACHED_NUMBERS = 500_000
+_PREFETCH_DISTANCE = 24
 
 
 @vectorised
@@ -51,9 +54,8 @@ def sparse_product(
 
 def sparse_parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """CSR arrays in the one set of types that the kernels are compiled for."""
-    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(
-        np.uint32
-    )  # unsigned: no wrap-around check
+    # Unsigned, so that Numba need not check for negative positions.
+    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
     return matrix.indptr.astype(np.int64), columns, np.require(matrix.data, np.float64, ["C", "W"])
 
 
@@ -90,21 +92,21 @@ class Product:
         return out
 
     def sums(self, block: np.ndarray) -> np.ndarray:
-        """``rows.T @ block``."""
-        rows, n = self.kernel.matrix, self.kernel.n
+        """``matrix.T @ block``, for the kernel's matrix."""
+        matrix, n = self.kernel.matrix, self.kernel.n
         if not self.kernel.factored:
             return self.from_sums(block, np.empty_like(block))
-        shape = (rows.shape[1], block.shape[1])
+        shape = (matrix.shape[1], block.shape[1])
         if self._transposed_parts is not None:
             sums = np.empty(shape)
             self.workers.run(len(sums), sparse_product, *self._transposed_parts, block, sums)
             return sums
-        parts = np.empty((-(-n // _DENSE_BLOCK_ROWS), *shape))
-        self.workers.run(n, _transposed_product, rows, block, parts)
+        parts = np.empty((math.ceil(n / _DENSE_BLOCK_ROWS), *shape))
+        self.workers.run(n, _transposed_product, matrix, block, parts)
         return parts.sum(axis=0)
 
     def from_sums(self, sums: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """``rows @ sums``."""
+        """``matrix @ sums``."""
         if self.parts is None:
             self.workers.run(len(out), _dense_product, self.kernel.matrix, sums, out)
             return out

@@ -6,16 +6,20 @@ import numpy as np
 
 from neotag.solvers.clustering.constrained.search import repaired
 from neotag.solvers.clustering.iterative import iterate
-from neotag.solvers.clustering.move_search import MoveSearch, intersections
+from neotag.solvers.clustering.move_search import MoveSearch
+from neotag.solvers.clustering.pricing import intersections
 from neotag.solvers.clustering.starts import draw, smooth
 from neotag.solvers.clustering.task import Task
 
-_RELOCATION_BUDGET, _MAX_RELOCATIONS = 1e8, 100
+# The tries at moving a whole cluster, and what they may cost in the sense of `Task.affordable`.
+_RELOCATION_BUDGET = 1e8
+_MAX_RELOCATIONS = 100
 # In a small graph the best cover is often a few linked nodes away, where no single move leads, and more
 # tries cost little: up to two for each node.
 _SMALL_GRAPH_BUDGET = 1e6
 # A try under constraints takes about this many times the passes.
 _REPAIR_EFFORT = 6
+# A cluster with this Jaccard similarity to another is the first to be tried elsewhere.
 _NEAR_COPY = 0.8
 
 
@@ -39,7 +43,8 @@ def polish(
     """
     search = MoveSearch(task.model, task.product, membership, distinct)
     search.meet_totals()
-    if (constraints := task.model.constraints) is None:
+    constraints = task.model.constraints
+    if constraints is None:
         search.improve(task.run, passes, thorough)
         search.recount()
     elif passes != 0 or search.excess or not constraints.holds(search.membership):
@@ -68,7 +73,9 @@ def _near_copies(membership: np.ndarray) -> np.ndarray:
 def _around(task: Task, node: int, most: int) -> np.ndarray:
     """The nodes that a walk from `node` meets most: from two to about `most`, and oftener few than many."""
     kernel = task.model.kernel
-    visits = smooth(task, np.eye(kernel.n, 1, -node))[:, 0] / kernel.root_weights
+    start = np.zeros((kernel.n, 1))
+    start[node] = 1
+    visits = smooth(task, start)[:, 0] / kernel.root_weights
     size = int(np.exp(task.rng.uniform(0, np.log(most))))
     return np.argsort(-visits, kind="stable")[: min(size + 1, np.count_nonzero(visits))]
 
@@ -80,7 +87,8 @@ def _border_shifted(task: Task, membership: np.ndarray) -> np.ndarray:
     inside = membership[:, cluster]
     roots = model.kernel.root_weights
     pull = roots * task.product((roots * inside)[:, None])[:, 0]
-    region = _around(task, draw(rng, pull * ~inside, 1)[0], max(2, model.n // model.k))
+    on_border = draw(rng, np.where(inside, 0, pull), 1)[0]
+    region = _around(task, on_border, max(2, model.n // model.k))
     shifted[region[~inside[region]]] = np.arange(model.k) == cluster
     return np.where(shifted.any(axis=0), shifted, membership)
 
@@ -111,9 +119,12 @@ def _kicks(task: Task) -> list[bool]:
     if model.assignments == model.n * model.k:
         return []
     # On a large graph a relocation seldom helps, and takes many more passes to settle.
-    effort = (2 if model.kernel.is_graph else 1) * (1 if model.constraints is None else _REPAIR_EFFORT)
+    effort = 2 if model.kernel.is_graph else 1
+    if model.constraints is not None:
+        effort *= _REPAIR_EFFORT
     relocations = task.affordable(_RELOCATION_BUDGET / effort, min(_MAX_RELOCATIONS, 10 * model.k))
     pairs = task.affordable(_SMALL_GRAPH_BUDGET / effort, model.n) if model.kernel.is_graph else 0
+    # `refine` settles odd and even tries in different ways, and this order gives relocations both.
     return [False] * relocations + [True, False, False, True] * (pairs // 2)
 
 

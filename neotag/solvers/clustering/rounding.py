@@ -12,6 +12,7 @@ from neotag.solvers.clustering.move_search import MoveSearch
 from neotag.solvers.clustering.starts import kmeans_partition
 from neotag.solvers.clustering.task import Relaxed, Task
 
+# The factor only has to be near enough for rounding, so its steps are not tested for convergence.
 _FACTOR_STEPS = 300
 
 
@@ -69,8 +70,8 @@ def square_root(matrix: np.ndarray) -> np.ndarray:
 def non_negative_factor(task: Task, root: np.ndarray) -> np.ndarray:
     """A non-negative V of k columns with VV' close to ``root @ root.T``, by projected gradient."""
     model = task.model
-    rows = Kernel(np.ascontiguousarray(root), True, model.kernel.root_weights).centred()
-    factor = model.factor(kmeans_partition(task.on(replace(model, kernel=rows))))
+    points = Kernel(np.ascontiguousarray(root), True, model.kernel.root_weights).centred()
+    factor = model.factor(kmeans_partition(task.on(replace(model, kernel=points))))
     step = 0.4 / max(1.0, np.linalg.eigvalsh(root.T @ root)[-1])
     for _ in range(_FACTOR_STEPS):
         if task.run.should_stop:

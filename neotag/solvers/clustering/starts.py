@@ -8,6 +8,7 @@ import scipy.linalg
 from neotag.solvers.clustering.iterative import iterate
 from neotag.solvers.clustering.task import Task
 
+# A start only has to be roughly right, so each of its loops is cut short.
 _SMOOTHING_STEPS = 8
 _FILTER_ROUNDS = 4
 _KMEANS_ITERATIONS = 30
@@ -37,16 +38,18 @@ def leading_subspace(task: Task, columns: int, rounds: int, precision: float) ->
     """
     model, product = task.model, task.product
     block = smooth(task, task.rng.standard_normal((model.n, columns)))
-    degree, captured = int(np.clip(np.sqrt(model.n), 8, 25)), -np.inf
+    degree = int(np.clip(np.sqrt(model.n), 8, 25))
+    captured = -np.inf
     for done in range(rounds + 1):
         block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
         applied = product(block)
         values, rotation = np.linalg.eigh(block.T @ applied)
         if done == rounds or values.sum() - captured < precision or task.run.should_stop:
             break
+        captured = values.sum()
         task.run.report(f"spectral start, round {done + 1}")
         # Damp [-1, edge]. The degree is held down where the gap is wide, or the basis would lose its rank.
-        edge, captured = max(values[0] - 0.02, 0.0), values.sum()
+        edge = max(values[0] - 0.02, 0.0)
         centre, radius = (edge - 1) / 2, (edge + 1) / 2
         previous, block = block, (applied - centre * block) / radius
         for _ in range(min(degree, int(12 / np.arccosh((1 - centre) / radius)))):
@@ -134,7 +137,8 @@ def starting_factor(task: Task, attempt: int) -> np.ndarray:
         if task.tight:
             membership = iterate(model, task.product, membership, task.run, _KMEANS_ITERATIONS)[0]
         factor = model.factor(membership)
-    if (spare := (task.options.rank or model.k) - factor.shape[1]) > 0:
+    spare = (task.options.rank or model.k) - factor.shape[1]
+    if spare > 0:
         # A column of zeros would have no gradient, and stay unused.
         factor = np.hstack([factor, 0.3 * task.rng.random((model.n, spare)) / np.sqrt(model.n)])
     return factor * np.sqrt(model.k / np.vdot(factor, factor))

@@ -1,7 +1,7 @@
 """What a clustering method is given, and what it hands back."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -64,6 +64,14 @@ class Task:
             return work(self)
         return self.run.watch(lambda run: work(replace(self, run=run)))
 
+    def attempts(self, count: int) -> Iterator[int]:
+        """The numbers of so many tries. The first is always made, and the others while there is time."""
+        yield 0
+        for attempt in range(1, count):
+            if self.run.should_stop:
+                return
+            yield attempt
+
     def value(self, factor: np.ndarray) -> float:
         """The relaxed objective of a factor."""
         return self.model.relaxed_objective(factor, self.product(factor))
@@ -78,6 +86,7 @@ class Task:
         Effort is set by size and never by the clock, so that a seed always gives the same result.
         """
         kernel = self.model.kernel
+        # BLAS is about four times as quick for each entry, and a step passes some twenty times over V.
         entries = kernel.matrix.size / 4 if isinstance(kernel.matrix, np.ndarray) else kernel.matrix.nnz
         return min(most, int(budget / ((entries + 20 * kernel.n) * self.model.k)))
 

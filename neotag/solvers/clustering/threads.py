@@ -5,6 +5,7 @@ threads gives the same bits. BLAS is held to one thread for the same reason. Pla
 around GIL-free kernels are used because Numba's own pools are unsafe after a fork or from two threads.
 """
 
+import math
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,7 @@ _MIN_BLOCKS_A_THREAD = 3
 
 
 def block_count(rows: int) -> int:
-    return -(-rows // BLOCK_ROWS)
+    return math.ceil(rows / BLOCK_ROWS)
 
 
 def thread_count() -> int:

@@ -1,10 +1,10 @@
 """All the constraints of a problem as plain arrays over item positions, which is what solvers read."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -13,12 +13,18 @@ from neotag.errors import InputError
 from neotag.models.clustering.constraints.base import ClusterConstraint
 from neotag.problems import ClusteringProblem
 
-ROW_TOLERANCE = 1e-9
+if TYPE_CHECKING:
+    import cvxpy as cp
+
+    from neotag.models.clustering.constraints.membership import LinearTerms
+
+# How far an inequality whose largest coefficient is 1 may be missed, for rounding.
+SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class OwnRows:
-    """``lower <= on_cells @ U.ravel() + on_sizes @ sizes <= upper``. A row's largest coefficient is 1."""
+class OwnInequalities:
+    """``lower <= on_cells @ U.ravel() + on_sizes @ sizes <= upper``, each with a largest coefficient of 1."""
 
     on_cells: sparse.csr_array
     on_sizes: sparse.csr_array
@@ -28,10 +34,13 @@ class OwnRows:
     @classmethod
     def of(cls, problem: ClusteringProblem, constraints: Sequence[ClusterConstraint]) -> Self:
         cells = problem.n * problem.k
-        ends, columns, values, limits = [0], list[int](), list[float](), list[tuple[float, float]]()
-        for row_columns, coefficients, lower, upper in _linear_rows(problem, constraints):
+        ends = [0]
+        columns: list[int] = []
+        values: list[float] = []
+        limits: list[tuple[float, float]] = []
+        for cells_named, coefficients, lower, upper in _linear_terms_of(problem, constraints):
             largest = max(map(abs, coefficients), default=1.0)
-            columns += row_columns
+            columns += cells_named
             values += [each / largest for each in coefficients]
             ends.append(len(columns))
             limits.append((lower / largest, upper / largest))
@@ -44,13 +53,16 @@ class OwnRows:
         return self.on_cells @ membership.ravel() + self.on_sizes @ membership.sum(axis=0)
 
 
-def _linear_rows(problem: ClusteringProblem, constraints: Sequence[ClusterConstraint]) -> Any:
+def _linear_terms_of(
+    problem: ClusteringProblem, constraints: Sequence[ClusterConstraint]
+) -> Iterator["LinearTerms"]:
     for constraint in constraints:
         from neotag.models.clustering.constraints.membership import MembershipModel, linear_terms
 
         model = MembershipModel(problem)
-        for row in model.add(constraint):
-            if (terms := linear_terms(model, row)) is None:
+        for inequality in model.add(constraint):
+            terms = linear_terms(model, inequality)
+            if terms is None:
                 raise InputError(
                     f"The rows of {type(constraint).__name__} must be linear in model.member and model.size."
                 )
@@ -65,7 +77,7 @@ class ConstraintArrays:
     ----------
     must_link, cannot_link : one pair of item positions a row.
     min_size, max_size, max_memberships : the strictest limit given, or else 1, n and k.
-    own : the user's own constraints, whose rows are `own_rows`.
+    own : the user's own constraints, whose `rows` give the `own_inequalities`.
     """
 
     problem: ClusteringProblem
@@ -75,7 +87,7 @@ class ConstraintArrays:
     max_size: int
     max_memberships: int
     own: tuple[ClusterConstraint, ...]
-    own_rows: OwnRows
+    own_inequalities: OwnInequalities
 
     @classmethod
     def of(cls, problem: ClusteringProblem) -> Self:
@@ -92,7 +104,7 @@ class ConstraintArrays:
             max_size=min([problem.n, *given["max_size"]]),
             max_memberships=min([problem.k, *given["max_memberships"]]),
             own=tuple(given["own"]),
-            own_rows=OwnRows.of(problem, given["own"]),
+            own_inequalities=OwnInequalities.of(problem, given["own"]),
         )
 
     @property
@@ -109,32 +121,29 @@ class ConstraintArrays:
     @cached_property
     def barred(self) -> np.ndarray:
         """For each group, whether no cluster can hold it: it is too large, or has a cannot-link inside."""
-        barred, ends = np.bincount(self.groups) > self.max_size, self.groups[self.cannot_link]
+        barred = np.bincount(self.groups) > self.max_size
+        ends = self.groups[self.cannot_link]
         barred[ends[ends[:, 0] == ends[:, 1], 0]] = True
         return barred
 
     def holds(self, membership: np.ndarray) -> bool:
         """Whether a boolean items x clusters matrix meets every constraint."""
-        sizes, levels = membership.sum(axis=0), self.own_rows.levels(membership)
+        sizes, levels = membership.sum(axis=0), self.own_inequalities.levels(membership)
         return bool(
             self.min_size <= sizes.min() <= sizes.max() <= self.max_size
             and membership.sum(axis=1).max() <= self.max_memberships
             and (membership[self.must_link[:, 0]] == membership[self.must_link[:, 1]]).all()
             and not (membership[self.cannot_link[:, 0]] & membership[self.cannot_link[:, 1]]).any()
-            and (levels >= self.own_rows.lower - ROW_TOLERANCE).all()
-            and (levels <= self.own_rows.upper + ROW_TOLERANCE).all()
+            and (levels >= self.own_inequalities.lower - SLACK).all()
+            and (levels <= self.own_inequalities.upper + SLACK).all()
         )
 
-    def matrix_rows(self, cooccurrence: Any, counts: Any) -> dict[str, Any]:
-        """The CVXPY rows on the SDP's X and f, named by their constraint's kind, its place and their own."""
+    def on_matrix(self, cooccurrence: "cp.Variable", counts: "cp.Variable") -> list["cp.Constraint"]:
+        """The constraints as CVXPY inequalities on the SDP's X and f."""
         from neotag.models.clustering.constraints.matrix import MatrixModel
 
         matrix = MatrixModel(self.problem, cooccurrence, counts)
-        return {
-            f"{constraint.kind}_{place}_{number}": row
-            for place, constraint in enumerate(self.problem.constraints)
-            for number, row in enumerate(matrix.inequalities(constraint))
-        }
+        return [each for constraint in self.problem.constraints for each in matrix.inequalities(constraint)]
 
 
 def link_graph(pairs: np.ndarray, n: int) -> sparse.csr_array:

@@ -24,11 +24,11 @@ class ClusterConstraint:
         cls.kind = kind
 
     def rows(self, model: "MembershipModel") -> Iterable[Any]:
-        """Linear Pyomo rows on ``model.member[item, cluster]`` and ``model.size[cluster]``."""
+        """Linear Pyomo inequalities on ``model.member[item, cluster]`` and ``model.size[cluster]``."""
         raise NotImplementedError(f"{type(self).__name__} must define rows(self, model).")
 
     def matrix_rows(self, matrix: "MatrixModel") -> Iterable[Any]:
-        """CVXPY rows that hold for every cover that meets `rows`. They tighten the SDP and its bound."""
+        """CVXPY inequalities that hold for every cover that meets `rows`. They tighten the SDP's bound."""
         return ()
 
     def data(self, problem: "ClusteringProblem") -> Mapping[str, Any]:

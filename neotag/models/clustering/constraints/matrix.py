@@ -42,21 +42,24 @@ class MatrixModel:
     def inequalities(self, constraint: "HasMatrixRows") -> list[cp.Constraint]:
         """The constraint's `matrix_rows`. Raises `InputError` for one that no SDP solver takes."""
         hook = f"{type(constraint).__name__}.matrix_rows"
-        found = [each for each in constraint.matrix_rows(self) if each is not True]
-        for inequality in found:
+        found = []
+        for inequality in constraint.matrix_rows(self):
+            if inequality is True:  # its sums were empty
+                continue
             if not isinstance(inequality, cp.Constraint):
                 raise InputError(f"{hook} must give CVXPY constraints, not {inequality!r}.")
             variables = inequality.variables()
             is_discrete = any(each.attributes["boolean"] or each.attributes["integer"] for each in variables)
             if is_discrete or not inequality.is_dcp():
                 raise InputError(f"{hook} must give constraints that are convex by the rules of CVXPY.")
+            found.append(inequality)
         return found
 
 
 class HasMatrixRows(Protocol):
     """A `ClusterConstraint`, whose module imports this one."""
 
-    def matrix_rows(self, matrix: MatrixModel) -> Iterable[object]: ...
+    def matrix_rows(self, matrix: MatrixModel) -> Iterable[cp.Constraint | bool]: ...
 
 
 def largest_violation(problem: ClusteringProblem, cooccurrence: np.ndarray, counts: np.ndarray) -> float:

@@ -1,7 +1,7 @@
-"""The membership of a cover as Pyomo variables, which is what a constraint writes its rows on."""
+"""The membership of a cover as Pyomo variables, which is what a constraint writes its inequalities on."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyomo.environ as pyo
@@ -14,9 +14,12 @@ from neotag.problems import ClusteringProblem
 
 _TOLERANCE = 1e-8
 
+LinearTerms: TypeAlias = tuple[list[int], list[float], float, float]
+"""An inequality's columns, their coefficients, and its lower and upper limit."""
+
 
 class _Member:
-    """``member[item, cluster]``. An item gets its variables when a row first names it."""
+    """``member[item, cluster]``. An item gets its variables when an inequality first names it."""
 
     def __init__(self, problem: ClusteringProblem, variables: Any, leaders: Sequence[int]) -> None:
         self._problem, self._variables, self._leaders = problem, variables, leaders
@@ -47,43 +50,50 @@ class MembershipModel:
         instance.member = pyo.Var(pyo.Any, domain=pyo.Binary, dense=False)
         instance.size = pyo.Var(self.clusters, domain=pyo.Integers, bounds=(1, problem.n))
         instance.rows = pyo.ConstraintList()
-        self.member, self.size = _Member(problem, instance.member, leaders or range(self.n)), instance.size
+        self.member = _Member(problem, instance.member, leaders or range(self.n))
+        self.size = instance.size
 
     def named(self) -> list[int]:
         """The positions of the items that have variables."""
         return sorted({position for position, _ in self.instance.member})
 
     def add(self, constraint: Any) -> list[Any]:
-        """Add the rows of a constraint to the instance, and return them."""
+        """Add a constraint's inequalities to the instance, and return them."""
         added = []
-        for row in constraint.rows(self):
-            if isinstance(row, bool | np.bool_):  # its sums were empty
-                row = self.size[0] >= 0 if row else self.size[0] <= 0
-            if not isinstance(row, RelationalExpression):
-                raise InputError(f"{type(constraint).__name__}.rows must give comparisons, not {row!r}.")
-            added.append(self.instance.rows.add(row))
+        for inequality in constraint.rows(self):
+            if isinstance(inequality, bool | np.bool_):  # its sums were empty
+                inequality = self.size[0] >= 0 if inequality else self.size[0] <= 0
+            if not isinstance(inequality, RelationalExpression):
+                raise InputError(
+                    f"{type(constraint).__name__}.rows must give comparisons, not {inequality!r}."
+                )
+            added.append(self.instance.rows.add(inequality))
         return added
 
     def rows_hold(self, constraint: Any, membership: np.ndarray) -> bool:
-        """Put a cover into the variables, and evaluate the constraint's rows there."""
-        rows = self.add(constraint)
+        """Put a cover into the variables, and evaluate the constraint's inequalities there."""
+        inequalities = self.add(constraint)
         for cell, variable in self.instance.member.items():
             variable.set_value(int(membership[cell]))
         for cluster, size in enumerate(membership.sum(axis=0).tolist()):
             self.size[cluster].set_value(size, skip_validation=True)
-        return all(row.slack() >= -_TOLERANCE * _largest_coefficient(row) for row in rows)
+        return all(
+            inequality.slack() >= -_TOLERANCE * _largest_coefficient(inequality)
+            for inequality in inequalities
+        )
 
 
-def _largest_coefficient(row: Any) -> float:
-    return max(map(abs, generate_standard_repn(row.body).linear_coefs), default=1.0)
+def _largest_coefficient(inequality: Any) -> float:
+    return max(map(abs, generate_standard_repn(inequality.body).linear_coefs), default=1.0)
 
 
-def linear_terms(model: MembershipModel, row: Any) -> tuple[list[int], list[float], float, float] | None:
-    """A row as columns, coefficients and its two limits; None if it is not linear in the membership.
+def linear_terms(model: MembershipModel, inequality: Any) -> LinearTerms | None:
+    """None if the inequality is not linear in the membership.
 
     Cell (i, c) is column ``i k + c``, and the k sizes follow the cells.
     """
-    linear, k = generate_standard_repn(row.body, quadratic=False), len(model.clusters)
+    linear = generate_standard_repn(inequality.body, quadratic=False)
+    k = len(model.clusters)
     columns = []
     for variable in linear.linear_vars:
         if variable.parent_component() is model.instance.member:
@@ -92,5 +102,6 @@ def linear_terms(model: MembershipModel, row: Any) -> tuple[list[int], list[floa
             columns.append(model.n * k + variable.index())
     if not linear.is_linear() or len(columns) < len(linear.linear_vars):
         return None
-    lower, upper = (-np.inf if row.lb is None else row.lb), (np.inf if row.ub is None else row.ub)
+    lower = -np.inf if inequality.lb is None else inequality.lb
+    upper = np.inf if inequality.ub is None else inequality.ub
     return columns, list(linear.linear_coefs), lower - linear.constant, upper - linear.constant

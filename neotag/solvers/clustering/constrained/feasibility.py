@@ -4,6 +4,7 @@ Items that no constraint names are interchangeable, so the MILP here only counts
 on the constraints and on k, and not on the number of items.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -22,12 +23,18 @@ from neotag.solvers.clustering.starts import first_guess, partition
 from neotag.solvers.clustering.task import Task
 
 # A MILP's size is counted in (item, cluster) cells, and a larger one gets fewer branch-and-bound nodes.
-_FEW_CELLS, _MAX_CELLS, _NODES_TIMES_CELLS = 2_000, 20_000, 500_000
-_PATIENT_BUDGET, _PATIENT_PASSES = 2e10, 3_000
+_FEW_CELLS = 2_000
+_MAX_CELLS = 20_000
+_NODES_TIMES_CELLS = 500_000
+# The last search before giving up: its budget, in the sense of `Task.affordable`, and its most passes.
+_PATIENT_BUDGET = 2e10
+_PATIENT_PASSES = 3_000
 # When all the links are too many for the MILP, it tries this many of those that the search found hardest.
 _SUSPECTS = (30, 100, 300)
-# Cutting a conflict down is counted in rows of the MILPs: at most 150 small ones, or a few large ones.
-_SHRINKING_WORK, _WORK_OF_A_SOLVE = 150_000, 1_000
+# Cutting a conflict down is counted in inequalities: it solves at most 150 small MILPs, or a few large ones.
+_SHRINKING_WORK = 150_000
+_WORK_OF_A_SOLVE = 1_000
+# A message lists so many constraints of a conflict.
 _SHOWN = 12
 
 
@@ -79,7 +86,7 @@ def _counts_fit(task: Task, constraints: ConstraintArrays) -> bool:
 
 
 def _of_kind(problem: ClusteringProblem, kind: str) -> list[Any]:
-    """For links, these are in the order of their rows in `ConstraintArrays`."""
+    """For links, these are in the order that they have in `ConstraintArrays`."""
     return [each for each in problem.constraints if each.kind == kind and each.data(problem)]
 
 
@@ -87,7 +94,8 @@ def _chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterCon
     """Must-links that join those of `items` that are in one group."""
     from scipy.sparse.csgraph import dijkstra
 
-    problem, graph = constraints.problem, link_graph(constraints.must_link, constraints.problem.n)
+    problem = constraints.problem
+    graph = link_graph(constraints.must_link, problem.n)
     roots = items[np.unique(constraints.groups[items], return_index=True)[1]]
     parent = dijkstra(graph, False, roots, return_predecessors=True, unweighted=True, min_only=True)[1]
     by_pair = dict(
@@ -96,7 +104,9 @@ def _chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterCon
     chains: dict[int, ClusterConstraint] = {}
     for item in items.tolist():
         while parent[item] >= 0 and item not in chains:
-            chains[item], item = by_pair[frozenset((item, int(parent[item])))], int(parent[item])
+            nearer_root = int(parent[item])
+            chains[item] = by_pair[frozenset((item, nearer_root))]
+            item = nearer_root
     return list(chains.values())
 
 
@@ -105,19 +115,24 @@ def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
     problem, groups = task.problem, constraints.groups
     if constraints.max_size == 0:
         return
-    sizes, spare = np.bincount(groups) * constraints.barred, problem.n - problem.min_covered
-    cannot_links, ends = _of_kind(problem, "cannot_link"), groups[constraints.cannot_link]
+    sizes = np.where(constraints.barred, np.bincount(groups), 0)
+    spare = problem.n - problem.min_covered
+    cannot_links = _of_kind(problem, "cannot_link")
+    ends = groups[constraints.cannot_link]
     causes: dict[ClusterConstraint, None] = {}
     named: list[int] = []
     for group in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
         members = np.flatnonzero(groups == group).tolist()
-        if len(inside := np.flatnonzero((ends == group).all(axis=1))):
+        inside = np.flatnonzero((ends == group).all(axis=1))
+        if len(inside):
             cause, needed = cannot_links[inside[0]], constraints.cannot_link[inside[0]].tolist()
         else:
             cause = min(_of_kind(problem, "size"), key=lambda size: size.limits(problem.n)[1])
             needed = members[: constraints.max_size + 1]
         causes[cause] = None
-        named += list(dict.fromkeys(needed + members))[: max(len(needed), spare + 1 - len(named))]
+        # Beyond those that show the cause, only as many items are named as use up the outliers.
+        wanted = max(len(needed), spare + 1 - len(named))
+        named += list(dict.fromkeys(needed + members))[:wanted]
         if len(named) > spare:
             raise NoCover(task, [*causes, *_chains(constraints, np.array(named))])
     task.run.warn(
@@ -153,13 +168,16 @@ def _ask_milp(search: ConstrainedSearch, cells: int) -> np.ndarray | None:
 
 def _parts(search: ConstrainedSearch, cells: int) -> Iterator[list[ClusterConstraint]]:
     """Larger and larger parts of the constraints, whose MILPs have at most so many variables."""
-    problem, constraints, most_items = search.task.problem, search.constraints, cells // search.task.model.k
+    problem, constraints = search.task.problem, search.constraints
+    most_items = cells // problem.k
     if limits := _of_kind(problem, "size") + _of_kind(problem, "max_memberships"):
         yield limits
-    own_items = np.unique(constraints.own_rows.on_cells.indices // problem.k)
+    own_items = np.unique(constraints.own_inequalities.on_cells.indices // problem.k)
     if constraints.own and len(own_items) <= most_items:
-        yield (limits := [*limits, *constraints.own])
-    hardest, links = np.argsort(-search.groups.rival_weight, kind="stable"), _of_kind(problem, "cannot_link")
+        limits = [*limits, *constraints.own]
+        yield limits
+    hardest = np.argsort(-search.groups.link_penalty, kind="stable")
+    links = _of_kind(problem, "cannot_link")
     for count in (each for each in _SUSPECTS if each < len(hardest)):
         ends = constraints.cannot_link[hardest[:count]].ravel()
         if len(set(constraints.groups[ends])) <= most_items:
@@ -173,7 +191,8 @@ def _shrunk(task: Task, conflict: list[ClusterConstraint]) -> list[ClusterConstr
     """Drop what the contradiction does not need: halves first, and in the end single constraints."""
     work, chunk = 0, len(conflict)
     while chunk > 1:
-        chunk, start = (min(chunk, len(conflict)) + 1) // 2, 0
+        chunk = math.ceil(min(chunk, len(conflict)) / 2)
+        start = 0
         while start < len(conflict) and work < _SHRINKING_WORK and not task.run.should_stop:
             rest = conflict[:start] + conflict[start + chunk :]
             work += _WORK_OF_A_SOLVE + len(rest) * task.model.k
@@ -196,7 +215,8 @@ def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status
     pairs = [each.positions(problem) for each in constraints if each.kind == "must_link"]
     groups = joined(np.array(pairs, dtype=np.int64).reshape(-1, 2), problem.n)
     leaders = np.unique(groups, return_index=True)[1][groups]
-    model, heads = MembershipModel(problem, leaders.tolist()), np.bincount(leaders, minlength=problem.n)
+    model = MembershipModel(problem, leaders.tolist())
+    heads = np.bincount(leaders, minlength=problem.n)  # how many items each leads
     alike_for_all = [each for each in constraints if each.kind == "max_memberships"]
     for constraint in constraints:
         if constraint.kind not in ("max_memberships", "must_link"):
@@ -208,7 +228,8 @@ def solve_counting_model(task: Task, constraints: Sequence[Any]) -> tuple[Status
         model.add(constraint)
 
     # The other items: how many of them are covered, and how many each cluster holds.
-    others, most = problem.n - sum(named.values()), min([problem.k, *(each.limit for each in alike_for_all)])
+    others = problem.n - sum(named.values())
+    most = min([problem.k, *(each.limit for each in alike_for_all)])
     covered = instance.others_covered = pyo.Var(domain=pyo.Integers, bounds=(0, others))
     held = instance.others_held = pyo.Var(clusters, domain=pyo.Integers, bounds=(0, others))
     is_covered = instance.is_covered = pyo.Var(list(named), bounds=(0, 1))

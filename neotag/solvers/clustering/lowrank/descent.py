@@ -12,7 +12,8 @@ from neotag.solvers.clustering.threads import BLOCK_ROWS
 
 def evaluate(work: Workspace, product: Product) -> None:
     """Try one step, or with ``in_place`` set, recompute the value and gradient where V is."""
-    n, run, trial = product.kernel.n, product.workers.run, 1 - work.scalars["current"][0]
+    n, run = product.kernel.n, product.workers.run
+    trial = 1 - work.scalars["current"][0]
     run(n, passes.propose, work)
     passes.after_propose(work)
     run(n, passes.count, work)
@@ -52,7 +53,9 @@ def _descend_small_graph(
 def descend(work: Workspace, product: Product, steps: int, tolerance: float, run: Run) -> bool:
     """Take up to `steps` steps. Returns False if the line search found none."""
     state = work.scalars[0]
-    state["in_place"], state["accepted"], state["rejected"], state["stationarity"] = True, 0, 0, np.inf
+    state["in_place"] = True
+    state["accepted"] = state["rejected"] = 0
+    state["stationarity"] = np.inf
     if product.kernel.is_graph and product.kernel.n <= BLOCK_ROWS and product.parts is not None:
         _descend_small_graph(work, product.parts, steps, tolerance, 0, 1)
     else:

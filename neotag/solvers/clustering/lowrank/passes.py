@@ -18,7 +18,9 @@ from neotag.solvers.clustering.lowrank.projection import project_counts
 from neotag.solvers.clustering.lowrank.workspace import RECENT_VALUES, Workspace
 from neotag.solvers.clustering.threads import BLOCK_ROWS
 
+# Each rejection takes the step to 0.3 of its length, so after this many it is 1e-13 of it.
 MAX_REJECTIONS = 25
+# Armijo's usual constant.
 _SUFFICIENT_DECREASE = 1e-4
 _MAX_STEP = 1e3
 
@@ -68,13 +70,10 @@ def after_propose(work: Workspace) -> None:
 def count(work: Workspace, first: int, stride: int) -> None:
     """Rescale the trial, and find f, each item's soft number of clusters."""
     state, rescale, mass = work.scalars[0], work.rescale, work.mass
-    roots, mobility, multipliers, shifted = (
-        work.roots,
-        work.mobility,
-        work.count_multipliers,
-        work.shifted_counts,
-    )
-    trial, softness = work.factors[1 - state.current], 1 / state.count_penalty
+    roots, mobility = work.roots, work.mobility
+    multipliers, shifted = work.count_multipliers, work.shifted_counts
+    trial = work.factors[1 - state.current]
+    softness = 1 / state.count_penalty
     n, rank = trial.shape
     for start in range(first * BLOCK_ROWS, n, stride * BLOCK_ROWS):
         for i in range(start, min(start + BLOCK_ROWS, n)):
@@ -101,22 +100,20 @@ def after_count(work: Workspace) -> None:
         linear += diagonal[i] * counts
         # The constant in the multipliers makes the value an estimate of the constrained optimum.
         squares += pull[i] * distance - multipliers[i] * multipliers[i] * softness * mobility[i]
-    state.objective, state.value, state.count_violation = linear, squares / 2, violation
+    state.objective = linear
+    state.value = squares / 2
+    state.count_violation = violation
 
 
 @vectorised
 def differentiate(work: Workspace, first: int, stride: int) -> None:
     """Turn NV, left in the trial's gradient, into the gradient with s'V held fixed."""
     state, partial, mass, cap_penalty = work.scalars[0], work.partial, work.mass, work.cap_penalty
-    roots, mobility, diagonal, pull, caps = (
-        work.roots,
-        work.mobility,
-        work.diagonal,
-        work.pull,
-        work.cap_multipliers,
-    )
+    roots, mobility, diagonal = work.roots, work.mobility, work.diagonal
+    pull, caps = work.pull, work.cap_multipliers
     trial, gradient = work.factors[1 - state.current], work.gradients[1 - state.current]
-    (n, rank), to_gradient = trial.shape, -2 * state.inverse_scale
+    n, rank = trial.shape
+    to_gradient = -2 * state.inverse_scale
     for block in range(first, len(partial), stride):
         quadratic, through_mass, cap_squares = partial[block, 0], partial[block, 1], partial[block, 2]
         quadratic[:] = through_mass[:] = cap_squares[:] = 0.0
@@ -189,7 +186,8 @@ def after_complete(work: Workspace) -> None:
     state.evaluations += 1
     if state.in_place:
         recent[:] = state.value
-        state.in_place, state.current = False, 1 - state.current
+        state.in_place = False
+        state.current = 1 - state.current
         return
     moves = curvature = changes = slope = residual = 0.0
     for c in range(len(work.step_scale)):
@@ -208,7 +206,9 @@ def after_complete(work: Workspace) -> None:
         return
     recent[state.accepted % RECENT_VALUES] = state.value
     state.stationarity = np.sqrt(residual / state.k) / state.step
-    state.accepted, state.rejected, state.current = state.accepted + 1, 0, 1 - state.current
+    state.accepted += 1
+    state.rejected = 0
+    state.current = 1 - state.current
     if curvature > 0:
         long, short = moves / curvature, curvature / changes
         state.step = min(short if short < 0.5 * long else long, _MAX_STEP)
@@ -218,6 +218,7 @@ def after_complete(work: Workspace) -> None:
 
 @entry
 def descending(work: Workspace, steps: int, tolerance: float) -> bool:
+    """Every trial is accepted or rejected, so this turns false within ``steps * MAX_REJECTIONS`` trials."""
     state = work.scalars[0]
     return state.accepted < steps and state.stationarity > tolerance and state.rejected < MAX_REJECTIONS
 
@@ -226,12 +227,8 @@ def descending(work: Workspace, steps: int, tolerance: float) -> bool:
 def update_multipliers(work: Workspace, first: int, stride: int) -> None:
     """Take the multiplier step at the current point, and measure how far S exceeds 1."""
     state, partial, mass, cap_penalty = work.scalars[0], work.partial, work.mass, work.cap_penalty
-    factor, caps, roots, mobility = (
-        work.factors[state.current],
-        work.cap_multipliers,
-        work.roots,
-        work.mobility,
-    )
+    factor, caps = work.factors[state.current], work.cap_multipliers
+    roots, mobility = work.roots, work.mobility
     multipliers, pull = work.count_multipliers, work.pull
     n, rank = factor.shape
     for block in range(first, len(partial), stride):

@@ -23,16 +23,24 @@ STEPS_A_ROUND = 25
 
 # Penalties are relative to |N|. Those of the tight model start light and grow every round: the
 # clusters take shape while they can still move, and harden afterwards.
-_COUNT_PENALTY, _COUNT_GROWTH = 0.2, 1.2
-_CAP_PENALTY, _CAP_GROWTH = 0.1, 1.4
+_COUNT_PENALTY = 0.2
+_COUNT_GROWTH = 1.2
+_CAP_PENALTY = 0.1
+_CAP_GROWTH = 1.4
 _POINTS_CAP_PENALTY = 0.03
 _MAX_PENALTY = 1e4
-_HARDENING_ROUNDS, _HARD_ENOUGH = 24, 0.02
+# At rank k the tight model is rounded after so many rounds, or once it is this near a cover.
+_HARDENING_ROUNDS = 24
+_HARD_ENOUGH = 0.02
+# A descent has stalled after so many rounds without a step, or so many that hardly lower the violation.
+_MOST_STALLS = 3
 _PATIENCE = 30
+# From this many entries of V on, it is far larger than the processor's cache.
 _WORTH_GROUPING = 4_000_000
 # Restarts are compared at this accuracy, and only the best goes on.
 _RACE_TOLERANCE = 1e-2
-_RESTART_BUDGET, _MAX_RESTARTS = 2e6, 8
+_RESTART_BUDGET = 2e6  # in the sense of `Task.affordable`
+_MAX_RESTARTS = 8
 
 
 def _grouped(task: Task, start: np.ndarray) -> tuple[Task, np.ndarray | slice]:
@@ -50,10 +58,13 @@ class Descent:
     def __init__(self, task: Task, start: np.ndarray) -> None:
         task, self._order = _grouped(task, start)
         start = start[self._order]
-        self.task, self.history = task, list[Checkpoint]()
+        self.task = task
+        self.history: list[Checkpoint] = []
         self.work = allocate(task.model, task.totals, task.tight, start.shape[1])
         self.state = self.work.scalars[0]
-        self.work.factors[0], self.work.mass[:], self.state["step"] = start, self.work.roots @ start, 0.5
+        self.work.factors[0] = start
+        self.work.mass[:] = self.work.roots @ start
+        self.state["step"] = 0.5
         self.count_penalty, self.cap_penalty = _COUNT_PENALTY, _CAP_PENALTY
         if not task.model.kernel.is_graph:
             # Every assignment costs a distance. Unless the multipliers offset that from the first step,
@@ -98,10 +109,11 @@ class Descent:
 
     def advance(self, tolerance: float) -> StopReason:
         """Run rounds until the point is feasible and stationary within `tolerance`."""
-        task, state, stalls = self.task, self.state, 0
-        while (
-            steps := min(STEPS_A_ROUND, (task.options.max_iterations or MAX_ITERATIONS) - self.iterations)
-        ) > 0:
+        task, state = self.task, self.state
+        limit = task.options.max_iterations or MAX_ITERATIONS
+        stalls = 0
+        while self.iterations < limit:  # every round takes at least one
+            steps = min(STEPS_A_ROUND, limit - self.iterations)
             before = self.violation
             stalls = 0 if self._round(tolerance / 2, steps) else stalls + 1
             if self.violation <= tolerance and state["stationarity"] <= 10 * tolerance:
@@ -111,7 +123,7 @@ class Descent:
             hardened = len(self.history) >= _HARDENING_ROUNDS or self.violation <= _HARD_ENOUGH
             if state["unit_columns"] and hardened:
                 return StopReason.FINISHED
-            if stalls == 3 or self._is_stuck():
+            if stalls == _MOST_STALLS or self._is_stuck():
                 return StopReason.STALLED
             if state["unit_columns"] or self.violation > max(0.7 * before, state["stationarity"], tolerance):
                 self.count_penalty = min(self.count_penalty * _COUNT_GROWTH, _MAX_PENALTY)
@@ -132,9 +144,8 @@ def _hardened(task: Task, start: np.ndarray) -> Relaxed:
 
 
 def _starts(task: Task) -> Iterator[np.ndarray]:
-    for number in range(task.options.restarts or max(1, task.affordable(_RESTART_BUDGET, _MAX_RESTARTS))):
-        if number == 0 or not task.run.should_stop:
-            yield starting_factor(task, number)
+    for attempt in task.attempts(task.options.restarts or task.affordable(_RESTART_BUDGET, _MAX_RESTARTS)):
+        yield starting_factor(task, attempt)
 
 
 def _best_cover(task: Task) -> Relaxed:
@@ -148,7 +159,8 @@ def _best_cover(task: Task) -> Relaxed:
 
 
 def _race(task: Task) -> Relaxed:
-    best, iterations, tolerance = None, 0, task.options.tolerance or TOLERANCE
+    tolerance = task.options.tolerance or TOLERANCE
+    best, iterations = None, 0
     for start in _starts(task):
         descent = Descent(task, start)
         descent.advance(max(tolerance, _RACE_TOLERANCE))
@@ -163,7 +175,8 @@ def _race(task: Task) -> Relaxed:
 
 def solve(task: Task) -> Relaxed:
     """The best local solution of the low-rank model over the restarts."""
-    at_rank_k, totals = (task.options.rank or task.model.k) == task.model.k, task.totals
+    at_rank_k = task.options.rank in (None, task.model.k)
+    totals = task.totals
     if at_rank_k and not task.tight and math.isclose(totals.assignments, totals.covered):
         # No room for overlap means f <= 1, and so S <= 1: the published model is then the tight one.
         if math.isclose(totals.assignments, task.model.assignments):

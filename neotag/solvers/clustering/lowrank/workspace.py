@@ -8,6 +8,7 @@ from neotag.models.clustering.model import CoverModel, Totals
 from neotag.solvers.clustering.memory import LINE, aligned_zeros
 from neotag.solvers.clustering.threads import block_count
 
+# A step must improve on the worst of this many values, not on the last: Barzilai-Borwein steps zigzag.
 RECENT_VALUES = 10
 
 _SCALARS = np.dtype(
@@ -79,11 +80,15 @@ def allocate(model: CoverModel, totals: Totals, tight: bool, rank: int) -> Works
         roots=np.sqrt(weights),
         diagonal=kernel.diagonal / kernel.scale,
         mobility=1 / weights,
-        **{name: np.zeros(n) for name in ("count_multipliers", "shifted_counts", "pull")},
-        **{
-            name: np.zeros(rank)
-            for name in ("mass", "rescale", "cap_penalty", "step_scale", "through_mass", "radial")
-        },
+        count_multipliers=np.zeros(n),
+        shifted_counts=np.zeros(n),
+        pull=np.zeros(n),
+        mass=np.zeros(rank),
+        rescale=np.zeros(rank),
+        cap_penalty=np.zeros(rank),
+        step_scale=np.zeros(rank),
+        through_mass=np.zeros(rank),
+        radial=np.zeros(rank),
         # Four rows of sums, and then a gap, so that two threads never write to one cache line.
         partial=np.zeros((block_count(n), 5 + 2 * LINE // rank, rank)),
         shifts=np.zeros(3),

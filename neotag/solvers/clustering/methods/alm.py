@@ -21,8 +21,10 @@ from neotag.solvers.clustering.starts import starting_factor
 from neotag.solvers.clustering.task import Relaxed, Task
 
 MAX_ITERATIONS = 200_000
+# A round is one run of L-BFGS-B, followed by a step of the multipliers.
 _MAX_ROUNDS = 60
 _STEPS_A_ROUND = 3000
+# The tight model at rank k is rounded after so many, when the clusters have taken shape.
 _TIGHT_ROUNDS = 12
 
 
@@ -79,15 +81,15 @@ class AugmentedLagrangian:
         for multiplier, residual in zip(self.multipliers, self.residuals(point), strict=True):
             value += multiplier @ residual + self.penalty / 2 * (residual @ residual)
             pulls.append(multiplier + self.penalty * residual)
-        trace, rows, total, link, coverage = pulls
-        on_entries = rows[:, None]
+        trace, row_sums, total, link, coverage = pulls
+        on_entries = row_sums[:, None]
         if self.task.tight:
             push = np.maximum(self.cap_multipliers + self.penalty * self.cap_excess(factor), 0)
             value += np.vdot(push, push) / (2 * self.penalty)
             on_entries = on_entries + push
         by_factor = -2 * applied + 2 * trace * factor / self.weights[:, None]
         by_factor += on_entries * factor.sum(axis=0) + (on_entries * factor).sum(axis=0)
-        by_counts = self.diagonal - self.weights * rows + total + link
+        by_counts = self.diagonal - self.weights * row_sums + total + link
         return float(value), np.concatenate([by_factor.ravel(), by_counts, coverage - link, -link, -coverage])
 
     def update(self, point: np.ndarray) -> float:
@@ -128,8 +130,10 @@ def _solve_from(task: Task, start: np.ndarray) -> Relaxed:
             options=options,
             callback=watch_the_clock,
         )
-        point, iterations = found.x, iterations + found.nit
-        before, violation = violation, lagrangian.update(point)
+        point = found.x
+        iterations += found.nit
+        before = violation
+        violation = lagrangian.update(point)
         if violation > before / 4:
             lagrangian.penalty *= 2
         factor = lagrangian.unpack(point)[0] / lagrangian.roots
@@ -152,9 +156,8 @@ class Alm(RelaxingMethod):
 
     def relax(self, task: Task) -> Relaxed:
         """One start unless more are asked for; it is the fast solver's first."""
-        results = [_solve_from(task, starting_factor(task, 0))]
-        while len(results) < (task.options.restarts or 1) and not task.run.should_stop:
-            results.append(_solve_from(task, starting_factor(task, len(results))))
+        attempts = task.attempts(task.options.restarts or 1)
+        results = [_solve_from(task, starting_factor(task, attempt)) for attempt in attempts]
         return min(results, key=lambda each: (each.stop_reason != StopReason.FINISHED, each.objective))
 
 

@@ -15,8 +15,10 @@ from neotag.solvers.clustering.sdp.incumbent import Incumbent
 from neotag.solvers.clustering.sdp.tree import Tree
 from neotag.solvers.clustering.task import Draft, Task
 
+# The relative gap that counts as closed, as in MILP solvers.
 TOLERANCE = 1e-4
-_ROW_TOLERANCE = 1e-7
+# How far rounding may put a cover outside an inequality.
+_SLACK = 1e-7
 
 
 class Exact(ClusteringMethod):
@@ -37,7 +39,8 @@ class Exact(ClusteringMethod):
             start = low_rank_cover(task)
         with run.stage("prove"):
             incumbent = Incumbent(task, start, not options.allow_duplicates, options.tolerance or TOLERANCE)
-            bound, reason = eigenvalue_bound(task), run.cut_short
+            bound = eigenvalue_bound(task)
+            reason = run.cut_short
             if reason is None and bound < incumbent.cutoff:
                 bound, reason = _search(task, incumbent, bound)
         closed = StopReason.FINISHED if is_proven(incumbent.objective, bound) else StopReason.GAP_LIMIT
@@ -46,8 +49,9 @@ class Exact(ClusteringMethod):
 
 def _search(task: Task, incumbent: Incumbent, known: float) -> tuple[float, StopReason | None]:
     """The bound, and why the gap is still open, if it is."""
-    run, program, factor = task.run, program_of(task), task.model.factor(incumbent.best.membership)
-    if len(program.rows) and program.rows.excess(factor @ factor.T).max() > _ROW_TOLERANCE:
+    run, program = task.run, program_of(task)
+    factor = task.model.factor(incumbent.best.membership)
+    if program.inequalities.excess(factor @ factor.T).max(initial=0) > _SLACK:
         raise InputError("A constraint's matrix_rows exclude a cover that its rows allow, so no proof holds.")
     tree = Tree(program, incumbent, run, task.options.max_iterations or math.inf, known)
     tree.search()
@@ -66,7 +70,7 @@ def _obstacle(task: Task, incumbent: Incumbent) -> str:
     if incumbent.distinct and model.assignments > model.min_covered:
         causes.append(f"near-duplicate clusters (see {named('allow_duplicates')})")
     if model.constraints is not None:
-        causes.append("covers that break a constraint which its matrix rows state only in part")
+        causes.append("covers that break a constraint which its matrix_rows state only in part")
     return f"the bound also holds for {' and for '.join(causes)}" if causes else "the SDP has too few digits"
 
 

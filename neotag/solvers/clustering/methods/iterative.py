@@ -15,7 +15,7 @@ class Iterative(ClusteringMethod):
 
     def cover(self, task: Task) -> np.ndarray:
         best, lowest = np.empty(0), np.inf
-        for attempt in range(task.options.restarts or 1):
+        for attempt in task.attempts(task.options.restarts or 1):
             if attempt == 0 and task.start is not None:
                 start = clear_members(task.model.soft_membership(task.start[:, : task.model.k]))
             else:
@@ -23,8 +23,6 @@ class Iterative(ClusteringMethod):
             membership, objective = iterate(task.model, task.product, start, task.run)
             if objective < lowest:
                 best, lowest = membership, objective
-            if task.run.should_stop:
-                break
         return best
 
 

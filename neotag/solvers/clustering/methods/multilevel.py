@@ -1,7 +1,6 @@
 """The method for large problems: solve a small stand-in, and refine its cover on the whole."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.multilevel import graphs, vectors
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
+# In an emergency, an item's likeness to this many others stands in for its coordinates.
 _KERNEL_COLUMNS = 64
 
 
@@ -42,7 +42,7 @@ class Multilevel(ClusteringMethod):
         free = replace(task, model=replace(model, constraints=None))
         share = 1 if model.constraints is None else task.run.policy.method_share
         with task.run.stage(self.name), task.run.share(share):
-            steps: Any = (graphs if model.kernel.is_graph else vectors).solve(free, distinct)
+            steps = graphs.solve(free, distinct) if model.kernel.is_graph else vectors.solve(free, distinct)
         # A sample's objective is scaled up to all items.
         values = [step.rank.objective * (model.n / step.task.model.n) for step in steps]
         history = tuple(
@@ -58,10 +58,10 @@ class Multilevel(ClusteringMethod):
         kernel = task.model.kernel
         if kernel.is_graph or kernel.factored:
             return self.draft(task)
-        # An item's likeness to a few others stands in for its coordinates.
         picks = task.rng.choice(kernel.n, min(kernel.n, _KERNEL_COLUMNS), replace=False)
         stand_in = Kernel(kernel.matrix[:, picks], True, kernel.root_weights)
-        draft, objective = self.draft(task.on(replace(task.model, kernel=stand_in))), 0.0
+        draft = self.draft(task.on(replace(task.model, kernel=stand_in)))
+        objective = 0.0
         columns = draft.membership.tocsc()
         for members in np.split(columns.indices, columns.indptr[1:-1]):
             objective += kernel.restricted(members).diagonal.sum()

@@ -9,6 +9,7 @@ from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.starts import kmeans_partition, leading_subspace
 from neotag.solvers.clustering.task import Task
 
+# As many starts of k-means as scikit-learn's spectral clustering takes.
 _TRIES = 10
 
 
@@ -21,9 +22,10 @@ class Spectral(ClusteringMethod):
         n, k = task.model.n, task.model.k
         # A few spare columns let the k-th eigenvector converge.
         vectors = leading_subspace(task, min(n, k + 8), rounds=40, precision=1e-6)[:, -k:]
-        rows = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
-        points = task.on(replace(task.model, kernel=Kernel(rows - rows.mean(axis=0), True, np.ones(n))))
-        tries = (at for at in range(task.options.restarts or _TRIES) if at == 0 or not task.run.should_stop)
+        directions = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-300)
+        kernel = Kernel(directions - directions.mean(axis=0), True, np.ones(n))
+        points = task.on(replace(task.model, kernel=kernel))
+        tries = task.attempts(task.options.restarts or _TRIES)
         return min((kmeans_partition(points) for _ in tries), key=points.cost)
 
 

@@ -31,10 +31,10 @@ class TwoLevel(ClusteringMethod):
         top = solver.cover_of(task, CoverModel(model.kernel, top_k, top_assignments, model.min_covered))
         columns = []
         for members, share in zip(top.T, _shares(top.sum(axis=0), model.k), strict=True):
-            items, split = np.flatnonzero(members), np.zeros((model.n, share), dtype=bool)
-            split[items] = solver.cover_of(
-                task, model.part(items, int(share), model.assignments / top_assignments, 1)
-            )
+            items = np.flatnonzero(members)
+            part = model.part(items, int(share), model.assignments / top_assignments, covered_share=1)
+            split = np.zeros((model.n, share), dtype=bool)
+            split[items] = solver.cover_of(task, part)
             columns.append(split)
         return np.hstack(columns)
 

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from neotag.jit import compiled, entry, inner
-from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
+from neotag.jit import compiled, entry, inlined, inner
 from neotag.solvers.clustering.levels import Level
+from neotag.solvers.clustering.pricing import ADD, DROP, excess_after, move_price
 from neotag.solvers.clustering.threads import BLOCK_ROWS
 
 EMPTY = -1
-ADD, DROP = 0, 1
+# The two entries of a surplus.
+ASSIGNMENTS, COVERED = 0, 1
+# A smaller gain is rounding error: no cluster's term of the cut is above 1.
 _TOLERANCE = 1e-13
 
 
@@ -34,13 +36,14 @@ def count(level: Level, sums: Sums) -> None:
     """Add the cover in `slots` to sums that are zero."""
     slots = sums.slots
     for node in range(len(slots)):
-        sums.surplus[1] += level.sizes[node] * (slots[node, 0] != EMPTY)
+        if slots[node, 0] != EMPTY:
+            sums.surplus[COVERED] += level.sizes[node]
         for cluster in slots[node]:
             if cluster == EMPTY:
                 break
             sums.links[cluster] += _link(level, slots, node, cluster) + level.loops[node]
             sums.volumes[cluster] += level.volumes[node]
-            sums.surplus[0] += level.sizes[node]
+            sums.surplus[ASSIGNMENTS] += level.sizes[node]
             for other in slots[node]:
                 if other != EMPTY:
                     sums.shared[cluster, other] += level.sizes[node]
@@ -62,35 +65,34 @@ def _link(level: Level, slots: np.ndarray, node: int, cluster: int) -> float:
     return total
 
 
-@inner
+@inlined
 def _price(sign: int, inside: float, volume: float, links: float, cluster_volume: float) -> float:
     """For a node that brings (sign 1) or takes away (-1) `inside` of the links and `volume`."""
-    return sign * (volume * links / cluster_volume - inside) / (cluster_volume + sign * volume)
+    return move_price(sign, 0.0, volume, inside, links / cluster_volume, cluster_volume)
 
 
 @inner
-def _grows_alike(sums: Sums, node: int, size: int, cluster: int, other: int, sign: int) -> bool:
-    """Whether the move takes two clusters past the limit of similarity, or further past it."""
-    if other == cluster or other < 0:
-        return False
-    common = sums.shared[cluster, other]
-    union = sums.shared[cluster, cluster] + sums.shared[other, other] - common
-    if sign > 0:
-        return bool(SIMILAR_WHOLE * (common + size) > SIMILAR_PARTS * union)
-    return SIMILAR_WHOLE * common > SIMILAR_PARTS * (union - size) and not _holds(sums.slots, node, other)
-
-
-@inner
-def _allowed(sums: Sums, node: int, size: int, cluster: int, sign: int) -> bool:
+def _may_join(sums: Sums, node: int, size: int, cluster: int) -> bool:
     slots = sums.slots
-    if _holds(slots, node, cluster) != (sign < 0):
-        return False
-    if slots[node, -1] != EMPTY if sign > 0 else sums.shared[cluster, cluster] <= size:
+    if _holds(slots, node, cluster) or slots[node, -1] != EMPTY:
         return False
     if sums.distinct:
-        # Joining brings a cluster closer to the node's other clusters, and leaving to all the rest.
-        for at in range(slots.shape[1] if sign > 0 else len(sums.links)):
-            if _grows_alike(sums, node, size, cluster, slots[node, at] if sign > 0 else at, sign):
+        # Joining brings the cluster closer to the node's other clusters.
+        for other in slots[node]:
+            if other != EMPTY and excess_after(sums.shared, cluster, other, size, True) > 0:
+                return False
+    return True
+
+
+@inner
+def _may_leave(sums: Sums, node: int, size: int, cluster: int) -> bool:
+    slots = sums.slots
+    if not _holds(slots, node, cluster) or sums.shared[cluster, cluster] <= size:
+        return False
+    if sums.distinct:
+        # Leaving brings the cluster closer to those that lack the node.
+        for other in range(len(sums.links)):
+            if excess_after(sums.shared, cluster, other, -size, False) > 0 and not _holds(slots, node, other):
                 return False
     return True
 
@@ -106,7 +108,8 @@ def _toggle(level: Level, sums: Sums, node: int, cluster: int, sign: int) -> flo
     sums.shared[cluster, cluster] += size
     others = 0
     for slot in range(slots.shape[1]):
-        other, slots[node, slot] = slots[node, slot], EMPTY
+        other = slots[node, slot]
+        slots[node, slot] = EMPTY
         if other != EMPTY and other != cluster:
             sums.shared[cluster, other] += size
             sums.shared[other, cluster] += size
@@ -114,8 +117,9 @@ def _toggle(level: Level, sums: Sums, node: int, cluster: int, sign: int) -> flo
             others += 1
     if sign > 0:
         slots[node, others] = cluster
-    sums.surplus[0] += size
-    sums.surplus[1] += size * (others == 0)
+    sums.surplus[ASSIGNMENTS] += size
+    if others == 0:
+        sums.surplus[COVERED] += size
     return price
 
 
@@ -128,17 +132,19 @@ def screen(
     A node may join its neighbours' clusters, and those in `roomy`.
     """
     slots, links, volumes = sums.slots, sums.links, sums.volumes
-    pull, touched = np.zeros(len(links)), np.empty(len(links) + len(roomy) + 1, np.int32)
+    pull = np.zeros(len(links))  # the weight of the node's edges to each cluster
+    touched = np.empty(len(links) + len(roomy) + 1, np.int32)  # up to `end`, the clusters that it may join
     touched[: len(roomy)] = roomy
     for start in range(first * BLOCK_ROWS, len(slots), stride * BLOCK_ROWS):
         for node in range(start, min(start + BLOCK_ROWS, len(slots))):
-            size, volume, loop, end = level.sizes[node], level.volumes[node], level.loops[node], len(roomy)
+            size, volume, loop = level.sizes[node], level.volumes[node], level.loops[node]
+            end = len(roomy)
             for at in range(level.pointers[node], level.pointers[node + 1]):
                 for slot in range(slots.shape[1]):
                     cluster = touched[end] = slots[level.columns[at], slot]
                     if cluster == EMPTY:
                         break
-                    end += pull[cluster] == 0
+                    end += pull[cluster] == 0  # an `if` here would be mispredicted
                     pull[cluster] += level.values[at]
             prices[ADD, node] = prices[DROP, node] = np.inf
             for slot in range(slots.shape[1]):
@@ -151,7 +157,7 @@ def screen(
                 cluster = touched[at]
                 price = _price(1, 2 * pull[cluster] + loop, volume, links[cluster], volumes[cluster]) / size
                 cheaper = price < prices[ADD, node] and not _holds(slots, node, cluster)
-                if cheaper and _allowed(sums, node, size, cluster, 1):
+                if cheaper and _may_join(sums, node, size, cluster):
                     prices[ADD, node], best[ADD, node] = price, cluster
             for at in range(len(roomy), end):
                 pull[touched[at]] = 0
@@ -162,10 +168,10 @@ def swap(level: Level, sums: Sums, nodes: np.ndarray, best: np.ndarray) -> None:
     """Move each node from its worst cluster to its best other one, where that still helps."""
     for node in nodes:
         left, joined, size = best[DROP, node], best[ADD, node], level.sizes[node]
-        if not _allowed(sums, node, size, left, -1):
+        if not _may_leave(sums, node, size, left):
             continue
         price = _toggle(level, sums, node, left, -1)
-        if _allowed(sums, node, size, joined, 1):
+        if _may_join(sums, node, size, joined):
             if price + _toggle(level, sums, node, joined, 1) < -_TOLERANCE:
                 continue
             _toggle(level, sums, node, joined, -1)
@@ -175,7 +181,7 @@ def swap(level: Level, sums: Sums, nodes: np.ndarray, best: np.ndarray) -> None:
 @entry
 def shortfall(surplus: np.ndarray, slack: int) -> tuple[int, int]:
     """How far the covered nodes and the assignments are from their totals, beyond `slack`."""
-    return max(0, -surplus[1] - slack), max(0, abs(surplus[0]) - slack)
+    return max(0, -surplus[COVERED] - slack), max(0, abs(surplus[ASSIGNMENTS]) - slack)
 
 
 @compiled
@@ -193,37 +199,54 @@ def trade(
     It moves at most `most` original nodes, and then goes back to the best point that it has passed:
     the nearest to the totals, and among those the cheapest.
     """
-    surplus, heads = sums.surplus, np.zeros(2, np.int64)
-    made = np.empty((len(queues[ADD]) + len(queues[DROP]), 2), np.int64)
-    steps, cost, kept, lowest = 0, 0.0, 0, (shortfall(surplus, slack), 0.0)
+    surplus = sums.surplus
+    heads = np.zeros(2, np.int64)  # how far each queue has been read
+    made = np.empty((len(queues[ADD]) + len(queues[DROP]), 2), np.int64)  # the node and side of each step
+    steps = steps_to_best = 0
+    cost = 0.0
+    best_point = (shortfall(surplus, slack), cost)
+    # Every turn takes a node from one of the queues.
     while most > 0:
-        missing = shortfall(surplus, slack)
-        side = ADD if surplus[0] <= 0 or missing[0] > 0 else DROP
+        uncovered, misassigned = shortfall(surplus, slack)
+        if surplus[ASSIGNMENTS] <= 0 or uncovered > 0:
+            side, other_side, sign = ADD, DROP, 1
+        else:
+            side, other_side, sign = DROP, ADD, -1
         if heads[side] == len(queues[side]):
             break
-        node, sign, other = queues[side][heads[side]], 1 - 2 * side, 1 - side
-        cluster, size = best[side, node], level.sizes[node]
+        node = queues[side][heads[side]]
         heads[side] += 1
-        uncovers = side == DROP and sums.slots[node, 1] == EMPTY and surplus[1] - size < -slack
-        if uncovers or not _allowed(sums, node, size, cluster, sign):
+        cluster, size = best[side, node], level.sizes[node]
+        if side == ADD:
+            allowed = _may_join(sums, node, size, cluster)
+        else:
+            enough_covered = sums.slots[node, 1] != EMPTY or surplus[COVERED] - size >= -slack
+            allowed = enough_covered and _may_leave(sums, node, size, cluster)
+        if not allowed:
             continue
         worth = np.inf
-        if missing == (0, 0):
-            if heads[other] == len(queues[other]):
+        if uncovered == misassigned == 0:
+            # With the totals met, the next move of the other side must pay for this one.
+            if heads[other_side] == len(queues[other_side]):
                 break
-            worth = -prices[other, queues[other][heads[other]]]
+            worth = -prices[other_side, queues[other_side][heads[other_side]]]
             if prices[side, node] >= worth:
                 break
-        elif missing[0] == 0 and abs(surplus[0] + sign * size) > max(slack, abs(surplus[0]) - size):
-            continue  # it would overshoot
+        elif uncovered == 0:
+            spare = surplus[ASSIGNMENTS]
+            if abs(spare + sign * size) > max(slack, abs(spare) - size):
+                continue  # it would overshoot
         price = _toggle(level, sums, node, cluster, sign)
         if price / size >= worth:  # earlier moves have made it dearer
             _toggle(level, sums, node, cluster, -sign)
             continue
         made[steps, 0], made[steps, 1] = node, side
-        steps, cost, most = steps + 1, cost + price, most - size
-        if (shortfall(surplus, slack), cost + _TOLERANCE) < lowest:
-            kept, lowest = steps, (shortfall(surplus, slack), cost)
-    for step in range(steps - 1, kept - 1, -1):
+        steps += 1
+        cost += price
+        most -= size
+        if (shortfall(surplus, slack), cost + _TOLERANCE) < best_point:
+            steps_to_best = steps
+            best_point = (shortfall(surplus, slack), cost)
+    for step in range(steps - 1, steps_to_best - 1, -1):
         node, side = made[step, 0], made[step, 1]
-        _toggle(level, sums, node, best[side, node], 2 * side - 1)
+        _toggle(level, sums, node, best[side, node], -1 if side == ADD else 1)

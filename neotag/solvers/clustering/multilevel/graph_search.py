@@ -8,8 +8,9 @@ from scipy import sparse
 
 from neotag.solvers.clustering.levels import Level
 from neotag.solvers.clustering.multilevel import graph_moves as moves
-from neotag.solvers.clustering.multilevel.graph_moves import ADD, DROP, EMPTY
+from neotag.solvers.clustering.multilevel.graph_moves import ASSIGNMENTS, EMPTY
 from neotag.solvers.clustering.multilevel.sparse_cover import Rank, membership_of, similar_pairs
+from neotag.solvers.clustering.pricing import ADD, DROP, queue
 from neotag.solvers.clustering.task import Task
 
 # A coarse level may miss the totals by this share of the assignments that are free to move.
@@ -17,6 +18,8 @@ _SLACK = 0.03
 # The search ends with a pass that lowers the normalised cut by less than this share of it.
 _PROGRESS = 2e-4
 _MAX_PASSES = 60
+# For sharing work among threads, this many edges count as one row of a product.
+_EDGES_A_ROW = 16
 
 
 class GraphSearch:
@@ -32,7 +35,9 @@ class GraphSearch:
         self.sums = moves.Sums(slots, np.zeros(k), np.zeros(k), np.zeros((k, k), np.int32), surplus, guarded)
         moves.count(level, self.sums)
         self._trades = free > 0
-        self._prices, self._best = np.empty((2, level.n)), np.zeros((2, level.n), np.int32)
+        # For each side and node: the price of its cheapest move, and the cluster.
+        self._prices = np.empty((2, level.n))
+        self._best = np.zeros((2, level.n), np.int32)
 
     @property
     def cut(self) -> float:
@@ -61,32 +66,38 @@ class GraphSearch:
     def _screen(self) -> None:
         # A stranger does least harm to the largest clusters.
         roomy = np.argsort(-self.sums.volumes, kind="stable")[: self.slots.shape[1]]
-        work = len(self.level.columns) // 16
+        work = len(self.level.columns) // _EDGES_A_ROW
         self.task.product.workers.run(
             work, moves.screen, self.level, self.sums, roomy, self._prices, self._best
         )
-
-    def _queue(self, side: int, among: np.ndarray | bool = True, below: float = np.inf) -> np.ndarray:
-        nodes = np.flatnonzero(among & (self._prices[side] < below))
-        return nodes[np.argsort(self._prices[side, nodes], kind="stable")]
 
     def _trade(self, joiners: np.ndarray, leavers: np.ndarray, most: int) -> None:
         moves.trade(self.level, self.sums, (joiners, leavers), self._prices, self._best, self.slack, most)
 
     def meet_totals(self) -> None:
         """Make the cheapest adds and drops, a part at a time, since each changes the prices of the next."""
-        nobody, first = np.zeros(0, np.int64), sum(self.shortfall)
+        nobody = np.zeros(0, np.int64)
+        first_shortfall = sum(self.shortfall)
+        # A trade never raises the shortfall, and the loop goes on at most once after one that leaves it.
         while any(before := self.shortfall):
             self._screen()
-            most = sum(before) if self.task.run.should_stop else max(sum(before) // 4, first // 10, 1)
-            if before[0] or self.sums.surplus[0] < 0:
-                self._trade(self._queue(ADD, (self.slots[:, 0] == EMPTY) | (before[0] == 0)), nobody, most)
+            most = max(sum(before) // 4, first_shortfall // 10, 1)
+            if self.task.run.should_stop:
+                most = sum(before)
+            uncovered, _ = before
+            if uncovered:
+                self._trade(queue(self._prices[ADD], among=self._outliers()), nobody, most)
+            elif self.sums.surplus[ASSIGNMENTS] < 0:
+                self._trade(queue(self._prices[ADD]), nobody, most)
             else:
-                self._trade(nobody, self._queue(DROP), most)
+                self._trade(nobody, queue(self._prices[DROP]), most)
             if self.shortfall == before:
                 if self.level.n < self.task.model.n or not self.sums.distinct:
                     return
                 self.sums = self.sums._replace(distinct=False)  # the totals come first
+
+    def _outliers(self) -> np.ndarray:
+        return self.slots[:, 0] == EMPTY
 
     def improve(self) -> Self:
         self.meet_totals()
@@ -98,10 +109,10 @@ class GraphSearch:
             self._screen()
             moves.swap(self.level, self.sums, np.flatnonzero(prices[ADD] + prices[DROP] < 0), self._best)
             if self._trades:
-                leavers = self._queue(DROP, below=-prices[ADD].min())
-                self._trade(self._queue(ADD, below=-prices[DROP].min()), leavers, n)
+                leavers = queue(prices[DROP], below=-prices[ADD].min())
+                self._trade(queue(prices[ADD], below=-prices[DROP].min()), leavers, n)
                 # Covering an outlier pays for making another.
-                self._trade(self._queue(ADD, self.slots[:, 0] == EMPTY), leavers, n)
+                self._trade(queue(prices[ADD], among=self._outliers()), leavers, n)
             if before - self.cut <= _PROGRESS * abs(before):
                 break
         return self

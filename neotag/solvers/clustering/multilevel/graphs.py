@@ -1,5 +1,6 @@
 """The normalised cut of a large graph: choose clusters on a coarse copy, and refine them on the way back."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeAlias
@@ -21,7 +22,10 @@ _FIRST_PASSES = 3
 # A start with this many times the best cut so far is not worth improving.
 _HOPELESS = 1.5
 # Whole searches are repeated while their edges stay within this.
-_EDGE_BUDGET, _MAX_ROUNDS = 400_000, 3
+_EDGE_BUDGET = 400_000
+_MAX_ROUNDS = 3
+# What a group's share of the nodes adds to its conductance: the totals may call for small or large extras.
+_SIZE_PRICES = (0, 1, -0.3)
 
 Ladder: TypeAlias = list[tuple[np.ndarray, Level]]
 """Ever coarser levels, each with the labels that lead to it from the one before."""
@@ -32,28 +36,31 @@ def _extra_groups(tree: MergeTree, classes: np.ndarray, count: int, size_price: 
     class_sizes = tree.sizes[classes][tree.labels(classes)]
     candidates = np.flatnonzero(tree.sizes <= 0.9 * class_sizes[tree.order[tree.starts]])
     scores = tree.conductances[candidates] + size_price * tree.sizes[candidates]
-    taken, chosen = np.zeros(len(tree.order), dtype=bool), list[int]()
+    taken = np.zeros(len(tree.order), dtype=bool)
+    chosen: list[int] = []
     for group in candidates[np.argsort(scores, kind="stable")].tolist():
         if len(chosen) == count:
             break
-        if not (span := taken[tree.starts[group] : tree.ends[group]]).any():
-            span[:] = True
+        span = slice(tree.starts[group], tree.ends[group])
+        if not taken[span].any():
+            taken[span] = True
             chosen.append(group)
     return chosen
 
 
 def _starts(task: Task, level: Level) -> Iterator[np.ndarray]:
     """Covers that split the graph into some classes, and lay the other clusters on top of them."""
-    model, k, tree = task.model, task.model.k, MergeTree.of(level)
-    width = max(2, min(k, 2 * -(-model.assignments // model.min_covered)))
+    model, k = task.model, task.model.k
+    tree = MergeTree.of(level)
+    clusters_a_node = math.ceil(model.assignments / model.min_covered)
+    width = max(2, min(k, 2 * clusters_a_node))
     seen = set()
     for count in sorted({k, k - 1, k // 2, k // 4, min(k, 3), min(k, 2), 1} - {0}, reverse=True):
         classes = tree.partition(count)
-        # The totals may call for small extra clusters, or for large ones.
-        for size_price in (0, 1, -0.3):
+        for size_price in _SIZE_PRICES:
             extra = _extra_groups(tree, classes, k - count, size_price / model.n)
-            if len(extra) == k - count and (key := frozenset(extra)) not in seen:
-                seen.add(key)
+            if len(extra) == k - count and frozenset(extra) not in seen:
+                seen.add(frozenset(extra))
                 slots = np.full((level.n, width), EMPTY, np.int32)
                 slots[:, 0] = tree.labels(classes)
                 for cluster, group in enumerate(extra, count):
@@ -66,8 +73,10 @@ def _best_start(task: Task, level: Level, distinct: bool, known: float) -> Graph
     best = None
     for slots in _starts(task, level):
         search = GraphSearch(task, level, slots, distinct)
-        if search.cut <= _HOPELESS * known + 1e-9 and (search.improve().beats(best)):
-            best, known = search, known if any(search.shortfall) else min(known, search.cut)
+        if search.cut <= _HOPELESS * known + 1e-9 and search.improve().beats(best):
+            best = search
+            if not any(search.shortfall):
+                known = min(known, search.cut)
         if task.run.should_stop:
             break
     return best
@@ -91,7 +100,8 @@ def _descend(search: GraphSearch, graph: Level, ladder: Ladder) -> GraphSearch:
 
 def _regrouped(search: GraphSearch) -> GraphSearch:
     """Move whole groups of nodes, which escapes where no single move helps."""
-    task, slots, share = search.task, search.slots, 1 / (_GROUPS_A_CLUSTER * search.task.model.k)
+    task, slots = search.task, search.slots
+    share = 1 / (_GROUPS_A_CLUSTER * task.model.k)
     ladder = list(
         coarsen(search.level, task.rng, task.run, largest_share=share, sides=_sides(slots), passes=2)
     )
@@ -99,14 +109,19 @@ def _regrouped(search: GraphSearch) -> GraphSearch:
         return search
     for labels, _ in ladder:
         slots = lifted(slots, labels)
-    top = GraphSearch(task, ladder[-1][1], slots, search.distinct).improve()
+    top = GraphSearch(task, _coarsest(search.level, ladder), slots, search.distinct).improve()
     moved = _descend(top, search.level, ladder)
     return moved if moved.beats(search) else search
 
 
+def _coarsest(graph: Level, ladder: Ladder) -> Level:
+    return ladder[-1][1] if ladder else graph
+
+
 def _tight_ladder(task: Task, graph: Level, first: Ladder) -> Ladder:
     """Goes on coarsening in a way that keeps small, tight groups whole."""
-    level, wanted = first[0][1] if first else graph, max(_COARSE_NODES, 2 * _GROUPS_A_CLUSTER * task.model.k)
+    level = _coarsest(graph, first)
+    wanted = max(_COARSE_NODES, 2 * _GROUPS_A_CLUSTER * task.model.k)
     if level.n <= 2 * wanted:
         return first
     tree = MergeTree.of(level)
@@ -133,14 +148,16 @@ def _from_loose_groups(task: Task, graph: Level, ladder: Ladder, distinct: bool)
 def _one_round(task: Task, graph: Level, distinct: bool) -> list[GraphSearch]:
     share = 1 / (_GROUPS_A_CLUSTER * task.model.k)
     levels = coarsen(graph, task.rng, task.run, largest_share=share, passes=_FIRST_PASSES)
-    ladder = [step for step in levels if step[1].n >= task.model.k]
+    ladder = [(labels, level) for labels, level in levels if level.n >= task.model.k]
     steps = _from_loose_groups(task, graph, ladder, distinct)
     if not (steps and task.run.should_stop):
         ladder = _tight_ladder(task, graph, ladder[:1])
         known = steps[-1].cut if steps and not steps[-1].rank.duplicates else np.inf
-        if coarse := _best_start(task, ladder[-1][1] if ladder else graph, distinct, known):
+        coarse = _best_start(task, _coarsest(graph, ladder), distinct, known)
+        if coarse is not None:
             fine = _descend(coarse, graph, ladder)
-            steps = [coarse, fine] if fine.beats(steps[-1] if steps else None) else steps
+            if not steps or fine.beats(steps[-1]):
+                steps = [coarse, fine]
     task.run.report(f"normalised cut {steps[-1].cut:.6g}")
     return [*steps, _regrouped(steps[-1])]
 
@@ -150,6 +167,9 @@ def solve(task: Task, distinct: bool) -> list[GraphSearch]:
     graph = Level.of(task.problem.data)
     best = _one_round(task, graph, distinct)
     for _ in range(1, task.options.restarts or min(_EDGE_BUDGET // len(graph.columns), _MAX_ROUNDS)):
-        if not task.run.should_stop and (steps := _one_round(task, graph, distinct))[-1].beats(best[-1]):
+        if task.run.should_stop:
+            break
+        steps = _one_round(task, graph, distinct)
+        if steps[-1].beats(best[-1]):
             best = steps
     return best

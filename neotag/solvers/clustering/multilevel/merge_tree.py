@@ -40,7 +40,8 @@ class MergeTree(NamedTuple):
 
     def labels(self, groups: np.ndarray) -> np.ndarray:
         """For each node, the place of its group among `groups`, which are a partition."""
-        places, labels = np.argsort(self.starts[groups]), np.empty(len(self.order), np.int32)
+        places = np.argsort(self.starts[groups])
+        labels = np.empty(len(self.order), np.int32)
         labels[self.order] = np.repeat(places, (self.ends - self.starts)[groups[places]])
         return labels
 
@@ -48,16 +49,26 @@ class MergeTree(NamedTuple):
 @compiled
 def _merge(level: Level) -> tuple[np.ndarray, ...]:
     """Again and again, merge the group of the worst conductance into the neighbour that suits it best."""
-    n, count = len(level.sizes), 2 * len(level.sizes) - 1
+    n = len(level.sizes)
+    count = 2 * n - 1
     spare = np.zeros(n - 1)
-    volumes, links = np.concatenate((level.volumes, spare)), np.concatenate((level.loops, spare))
+    volumes = np.concatenate((level.volumes, spare))
+    links = np.concatenate((level.loops, spare))
     sizes = np.concatenate((level.sizes, spare.astype(np.int64)))
-    parents, newest, lengths = np.full(count, count), np.arange(count), np.ones(count, np.int64)
-    first, last, following = np.arange(count), np.arange(count), np.full(n, -1)  # each group's nodes, linked
-    pull, touched = np.zeros(count), np.empty(count, np.int64)
+    parents = np.full(count, count)  # `count` until the group is merged
+    newest = np.arange(count)  # a chain from each group to the one that now holds it
+    # Each group's nodes, as a linked list.
+    first, last = np.arange(count), np.arange(count)
+    following = np.full(n, -1)
+    lengths = np.ones(count, np.int64)
+    pull = np.zeros(count)  # the weight of the edges from the group in hand to each other
+    touched = np.empty(count, np.int64)  # the groups with a pull
     waiting = [(links[node] / volumes[node], node) for node in range(n)]
     heapq.heapify(waiting)
-    largest, total, made = int(level.volumes.argmax()), level.volumes.sum(), n
+    largest = int(level.volumes.argmax())
+    total = level.volumes.sum()
+    made = n
+    # Every turn takes a group from the heap, and only the n - 1 merges put any back.
     while made < count:
         group = heapq.heappop(waiting)[1]
         if parents[group] < count or group == largest:
@@ -78,12 +89,14 @@ def _merge(level: Level) -> tuple[np.ndarray, ...]:
             gain = pull[other] - volumes[group] * volumes[other] / total  # in modularity
             if other != group and gain > most and volumes[other] >= _SMALLEST_PARTNER * volumes[group]:
                 partner, most = other, gain
-        volumes[made], sizes[made] = volumes[group] + volumes[partner], sizes[group] + sizes[partner]
+        volumes[made] = volumes[group] + volumes[partner]
+        sizes[made] = sizes[group] + sizes[partner]
         links[made] = links[group] + links[partner] + 2 * pull[partner]
         for other in touched[:found]:
             pull[other] = 0
         parents[group] = parents[partner] = newest[group] = newest[partner] = made
-        first[made], last[made], following[last[group]] = first[group], last[partner], first[partner]
+        first[made], last[made] = first[group], last[partner]
+        following[last[group]] = first[partner]
         lengths[made] = lengths[group] + lengths[partner]
         if volumes[made] >= volumes[largest]:
             if partner != largest:
@@ -91,7 +104,11 @@ def _merge(level: Level) -> tuple[np.ndarray, ...]:
             largest = made
         heapq.heappush(waiting, (links[made] / volumes[made], made))
         made += 1
-    order, places, node = np.empty(n, np.int64), np.empty(n, np.int64), first[-1]
+    order = np.empty(n, np.int64)
+    places = np.empty(n, np.int64)
+    node = first[-1]
     for place in range(n):
-        order[place], places[node], node = node, place, following[node]
+        order[place] = node
+        places[node] = place
+        node = following[node]
     return parents, 1 - links / volumes, sizes, order, places[first], places[first] + lengths

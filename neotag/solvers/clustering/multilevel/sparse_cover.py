@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from neotag.models.clustering.model import SIMILAR_PARTS, SIMILAR_WHOLE
+from neotag.models.clustering.model import SIMILAR_WHOLE, similarity_excess
 
 
 class Rank(NamedTuple):
@@ -24,17 +24,21 @@ def membership_of(clusters: np.ndarray, held: np.ndarray, k: int) -> sparse.csr_
 
 
 def similar_pairs(membership: sparse.csr_array, sizes: np.ndarray | None = None) -> np.ndarray:
-    """Rows of (smaller cluster, larger one, shared items too many). A row of items stands for `sizes`."""
+    """For each pair of too similar clusters: the smaller, the larger, and how many shared items are too many.
+
+    `sizes` says how many items each item stands for.
+    """
     counts = np.diff(membership.indptr)
-    sizes, rows = np.ones(len(counts)) if sizes is None else sizes, np.flatnonzero(counts > 1)
-    totals, in_others = (
-        np.bincount(membership.indices, np.repeat(each, counts)) for each in (sizes, sizes * (counts > 1))
-    )
-    if np.count_nonzero(SIMILAR_WHOLE * in_others > SIMILAR_PARTS * totals) < 2:
+    sizes = np.ones(len(counts)) if sizes is None else sizes
+    totals = np.bincount(membership.indices, np.repeat(sizes, counts))
+    # A quick test first: a cluster can only be too similar to another if nearly all its members are shared.
+    shared_members = np.bincount(membership.indices, np.repeat(np.where(counts > 1, sizes, 0), counts))
+    if np.count_nonzero(similarity_excess(shared_members, totals, shared_members) > 0) < 2:
         return np.zeros((0, 3), np.int64)
-    several = membership[rows]
-    shared = (several.T @ (several * sizes[rows, None]).tocsr()).tocoo()
+    in_several = np.flatnonzero(counts > 1)
+    several = membership[in_several]
+    shared = (several.T @ (several * sizes[in_several, None]).tocsr()).tocoo()
     first, second = shared.coords
-    excess = shared.data - SIMILAR_PARTS * (totals[first] + totals[second] - shared.data) // SIMILAR_WHOLE
+    too_many = np.ceil(similarity_excess(shared.data, totals[first], totals[second]) / SIMILAR_WHOLE)
     smaller = (totals[first] < totals[second]) | ((totals[first] == totals[second]) & (first > second))
-    return np.column_stack([first, second, excess.astype(np.int64)])[smaller & (excess > 0)]
+    return np.column_stack([first, second, too_many.astype(np.int64)])[smaller & (too_many > 0)]

@@ -20,13 +20,20 @@ from neotag.solvers.clustering.sdp import passes
 from neotag.solvers.clustering.sdp.program import Program
 from neotag.solvers.clustering.sdp.spectrum import Subspace, eigenvalue_floor
 
+# A reading costs about two steps.
 STEPS_A_CHECK = 10
+# Within the range that is usual for ADMM, 1.5 to 1.8.
 _OVER_RELAXATION = 1.6
-_FIRST_PENALTY, _PENALTY_RANGE = 0.3, (1e-8, 1e5)
+# Penalties are relative to the kernel's norm.
+_FIRST_PENALTY = 0.3
+_PENALTY_RANGE = (1e-8, 1e5)
+# The most projections in one step while the prices are sought that meet the totals.
 _PRICE_PASSES = 20
+# X counts as resting if it is this many times as far from Y as its last step took it.
 _RESTING = 3
 # A point may violate the constraints by this many tolerances, and by no more than counts as feasible.
-_VIOLATION_TOLERANCES, _MOST_VIOLATION = 5, 9e-4
+_VIOLATION_TOLERANCES = 5
+_MOST_VIOLATION = 9e-4
 # Below this share of the kernel's norm, a value counts as zero in a relative gap.
 _NEGLIGIBLE = 1e-6
 # A bound on a cover is good enough once it could only rise by this share of the gap.
@@ -38,25 +45,35 @@ class Iterate:
     """All that a run needs to go on, or to start a similar program warm.
 
     `target` is the matrix that is projected to give Y, and ``L = penalty (target - Y)``. `prices`,
-    `multipliers` (of the program's rows) and `lines` (see `passes.project_rows`) are over the penalty too.
+    `multipliers` (of the inequalities) and the floors in `row_state` are divided by the penalty too.
     """
 
     target: np.ndarray
     penalty: float
     prices: np.ndarray
     multipliers: np.ndarray
-    lines: np.ndarray
+    row_state: np.ndarray
     basis: np.ndarray
 
     @classmethod
     def cold(cls, program: Program) -> Self:
-        basis, lines = Subspace.around(program.roots, program.k).basis, np.zeros((4, program.n))
-        multipliers = np.zeros(len(program.rows))
-        return cls(program.cost / -_FIRST_PENALTY, _FIRST_PENALTY, np.zeros(2), multipliers, lines, basis)
+        return cls(
+            target=program.cost / -_FIRST_PENALTY,
+            penalty=_FIRST_PENALTY,
+            prices=np.zeros(2),
+            multipliers=np.zeros(len(program.inequalities)),
+            row_state=np.zeros((4, program.n)),
+            basis=Subspace.around(program.roots, program.k).basis,
+        )
 
     def copy(self, precision: type = np.float64) -> Self:
-        arrays = {name: getattr(self, name).copy() for name in ("prices", "multipliers", "lines")}
-        return replace(self, target=self.target.astype(precision), **arrays)
+        return replace(
+            self,
+            target=self.target.astype(precision),
+            prices=self.prices.copy(),
+            multipliers=self.multipliers.copy(),
+            row_state=self.row_state.copy(),
+        )
 
 
 class Reading(NamedTuple):
@@ -100,17 +117,22 @@ class Admm:
         self.factor = self._last_factor = np.zeros((1, program.n))
         self.matrix, self._point, self._scratch = (np.zeros((program.n, program.n)) for _ in range(3))
         self._scales = np.array([program.roots, 1 / program.roots, program.roots**2])
-        self._ranges, self._levels = np.array(program.count_range), np.empty(program.n)
+        self._ranges = np.array(program.count_range)
+        self._levels = np.empty(program.n)
         self._subspace = Subspace(self.state.basis, program.k)
-        self.residual, self._next_balance, self._next_penalty = 1.0, STEPS_A_CHECK, self.state.penalty
+        self.residual = 1.0
+        self._next_balance = STEPS_A_CHECK
+        self._next_penalty = self.state.penalty
 
     def _project_on_polyhedron(self) -> None:
-        program, state, totals, target = self.program, self.state, self.program.totals, self.state.target
-        if len(program.rows):
+        program, state, totals = self.program, self.state, self.program.totals
+        target = state.target
+        if len(program.inequalities):
             target = self._scratch
             np.copyto(target, state.target)
-            passes.add_rows(*program.rows.parts, state.multipliers, -1.0, target.ravel())
-        (fewest, most), counts = self._ranges, state.lines[2]
+            passes.add_inequalities(*program.inequalities.parts, state.multipliers, -1.0, target.ravel())
+        fewest, most = self._ranges
+        counts = state.row_state[passes.COUNT]
         for done in range(_PRICE_PASSES):
             passes.project_rows(
                 target,
@@ -120,12 +142,11 @@ class Admm:
                 fewest,
                 most,
                 state.prices,
-                state.lines,
+                state.row_state,
                 self._levels,
             )
-            missing = abs(counts.sum() - totals.assignments) + max(
-                totals.covered - np.minimum(counts, 1).sum(), 0
-            )
+            missing = abs(counts.sum() - totals.assignments)
+            missing += max(totals.covered - np.minimum(counts, 1).sum(), 0)
             # The totals need only be met well within the distance between X and Y.
             if missing <= program.n * max(1e-12, 0.01 * self.residual if done else 0):
                 break
@@ -134,20 +155,24 @@ class Admm:
                 float(totals.assignments),
                 float(totals.covered),
                 self._ranges,
-                state.lines,
+                state.row_state,
                 self._scales[2],
             )
-        if len(program.rows):
-            passes.sweep_rows(
-                *program.rows.parts, program.rows.limits, state.multipliers, self._point.ravel()
+        if len(program.inequalities):
+            passes.meet_inequalities(
+                *program.inequalities.parts,
+                program.inequalities.limits,
+                state.multipliers,
+                self._point.ravel(),
             )
 
     def _move_target(self) -> None:
         state, point = self.state, self._point
         if self._next_penalty != state.penalty:
-            ratio, state.penalty = state.penalty / self._next_penalty, self._next_penalty
+            ratio = state.penalty / self._next_penalty
+            state.penalty = self._next_penalty
             state.target -= point
-            for scaled in (state.target, state.prices, state.multipliers, state.lines[1]):
+            for scaled in (state.target, state.prices, state.multipliers, state.row_state[passes.FLOOR]):
                 scaled *= ratio
             state.target += point
         flat = state.target.ravel(), self.matrix.ravel(), point.ravel()
@@ -161,7 +186,8 @@ class Admm:
         flat = self._point.ravel(), state.target.ravel(), self.program.cost.ravel()
         passes.reflect(*flat, 1 / state.penalty, scratch.ravel())
         passes.symmetrise(scratch)
-        self._last_factor, self.factor = self.factor, self._subspace.project(scratch)
+        self._last_factor = self.factor
+        self.factor = self._subspace.project(scratch)
         state.basis = self._subspace.basis
         # With a copy NumPy calls the general product, which here is quicker than its symmetric one.
         np.matmul(self.factor.T.copy(), self.factor, out=self.matrix)
@@ -173,14 +199,17 @@ class Admm:
         return minus
 
     def _polyhedron_bound(self) -> tuple[float, float]:
-        """The minimum of ``<-L, Y>``, with the rows priced, and a limit on the whole bound's rounding."""
-        program, rows, prices = self.program, self.program.rows, np.empty(self.program.n)
-        amounts, priced = self.state.penalty * self.state.multipliers, self._minus_multiplier()
-        size = np.linalg.norm(priced) + np.linalg.norm(program.cost) + amounts @ (1 + np.abs(rows.limits))
-        passes.add_rows(*rows.parts, amounts, 1.0, priced.ravel())
+        """The minimum of ``<-L, Y>``, with the inequalities priced, and a limit on the bound's rounding."""
+        program, inequalities = self.program, self.program.inequalities
+        amounts = self.state.penalty * self.state.multipliers
+        priced = self._minus_multiplier()
+        size = np.linalg.norm(priced) + np.linalg.norm(program.cost)
+        size += amounts @ (1 + np.abs(inequalities.limits))
+        passes.add_inequalities(*inequalities.parts, amounts, 1.0, priced.ravel())
+        prices = np.empty(program.n)
         passes.cheapest_rows(priced, self._scales, program.tight, prices, self._levels)
         rounding = 8 * np.finfo(float).eps * program.k * size * (program.n + np.linalg.norm(self._scales[1]))
-        return program.cheapest_counts(prices) - float(amounts @ rows.limits), float(rounding)
+        return program.cheapest_counts(prices) - float(amounts @ inequalities.limits), float(rounding)
 
     def _minus_priced_cost(self) -> np.ndarray:
         minus = self._minus_multiplier()
@@ -212,7 +241,8 @@ class Admm:
         point_error = max(point_error, abs(reading.correction), reading.doubt)
         ratio = self.primal_weight * (point_error + 1e-15) / (abs(reading.value - reading.bound) + 1e-15)
         # Where X has come to rest away from Y, the multipliers only drift, as fast as the penalty is large.
-        if (resting := self.residual / (self._movement() + 1e-15)) > _RESTING:
+        resting = self.residual / (self._movement() + 1e-15)
+        if resting > _RESTING:
             ratio = max(ratio, resting / _RESTING)
         if not 0.5 < ratio < 2:
             change = np.clip(ratio ** (1 / 3), 0.5, 2)
@@ -244,7 +274,8 @@ class Solution(NamedTuple):
 def _readings(admm: Admm, max_steps: int, run: Run) -> Iterator[tuple[Reading, bool]]:
     """Take steps, and now and then give a reading, with whether it has to be the last."""
     started = time.perf_counter()
-    while True:
+    last = False
+    while not last:
         admm.step()
         # Certifying the bound and checking the point take about as long as n / 60 steps.
         closing = (time.perf_counter() - started) / (admm.steps + STEPS_A_CHECK) * admm.program.n / 60
@@ -260,7 +291,10 @@ def _readings(admm: Admm, max_steps: int, run: Run) -> Iterator[tuple[Reading, b
 
 def solve(program: Program, tolerance: float, max_steps: int, run: Run) -> Solution:
     """Go on until the certified relative gap is within `tolerance`, at a point that is all but feasible."""
-    admm, bound, next_proof, history = Admm(program, primal_weight=10), -np.inf, 0, []
+    admm = Admm(program, primal_weight=10)
+    bound = -np.inf
+    next_proof = 0
+    history = []
     allowed_violation = min(_VIOLATION_TOLERANCES * tolerance, _MOST_VIOLATION)
     for reading, last in _readings(admm, max_steps, run):
         allowed, spread = tolerance * reading.size, reading.spread(reading.bound)
@@ -280,7 +314,9 @@ def solve(program: Program, tolerance: float, max_steps: int, run: Run) -> Solut
 
 def bound_below(program: Program, objective: float, proof: float, max_steps: int, run: Run) -> float:
     """A certified bound, refined until it reaches `proof` or its gap to `objective` is known well."""
-    admm, bound, next_proof = Admm(program, primal_weight=2), -np.inf, 0
+    admm = Admm(program, primal_weight=2)
+    bound = -np.inf
+    next_proof = 0
     objective, proof = objective / program.scale, proof / program.scale
     for reading, last in _readings(admm, max_steps, run):
         allowed = _GAP_PRECISION * abs(objective - reading.bound)

@@ -9,13 +9,16 @@ from neotag.results import StopReason
 from neotag.solvers.clustering.bounds import eigenvalue_bound
 from neotag.solvers.clustering.sdp import admm
 from neotag.solvers.clustering.sdp.base import SdpSolver
-from neotag.solvers.clustering.sdp.constraint_rows import constrained
+from neotag.solvers.clustering.sdp.constraints import constrained
 from neotag.solvers.clustering.sdp.program import Program
 from neotag.solvers.clustering.task import Relaxed, Task
 
 # The default is accurate enough to be called optimal. Rounding needs less.
-_TOLERANCE, _ROUNDING_TOLERANCE = 1e-5, 1e-4
-_MAX_STEPS, _MAX_ITEMS = 20_000, 10_000
+_TOLERANCE = 1e-5
+_ROUNDING_TOLERANCE = 1e-4
+_MAX_STEPS = 20_000
+# At this size the matrices take 10 GB.
+_MAX_ITEMS = 10_000
 
 
 def program_of(task: Task) -> Program:
@@ -43,7 +46,8 @@ class AdmmSolver(SdpSolver):
             return Relaxed(nothing, None, 0, reason, bound=eigenvalue_bound(task, covers=False))
         tolerance, max_steps = options.tolerance or _TOLERANCE, options.max_iterations or _MAX_STEPS
         found = admm.solve(program_of(task), tolerance, max_steps, run)
-        if np.isinf(bound := found.bound):
+        bound = found.bound
+        if np.isinf(bound):
             run.note("No point of this SDP meets its totals and the constraints.")
             return Relaxed(nothing, None, found.steps, StopReason.FINISHED)
         reason = StopReason.FINISHED if found.converged else run.stop_reason(StopReason.ITERATION_LIMIT)

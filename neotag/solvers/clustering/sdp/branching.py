@@ -10,6 +10,7 @@ from neotag.solvers.clustering.sdp.program import Inequalities, Program
 
 # A relaxed count or share this close to a whole number is not worth a branch.
 _WHOLE = 2e-3
+# The memberships that a list of covers may hold.
 _MOST_LISTED = 2_000_000
 
 
@@ -28,23 +29,20 @@ class Decisions:
 
     def with_count(self, item: int, fewest: float = 0, most: float = np.inf) -> Self:
         narrowed = replace(self, fewest=self.fewest.copy(), most=self.most.copy())
-        narrowed.fewest[item], narrowed.most[item] = (
-            max(self.fewest[item], fewest),
-            min(self.most[item], most),
-        )
+        narrowed.fewest[item] = max(self.fewest[item], fewest)
+        narrowed.most[item] = min(self.most[item], most)
         return narrowed
 
-    def rows(self, roots: np.ndarray) -> Inequalities:
+    def inequalities(self, roots: np.ndarray) -> Inequalities:
         """``Q_ij <= 0`` for pairs apart, and ``Q_ii <= Q_ij`` for pairs within."""
-        (a, b), (i, j) = (
-            np.array(pairs, dtype=np.int64).reshape(-1, 2).T for pairs in (self.apart, self.within)
-        )
-        return Inequalities.on_sharing(roots, (1, a, b), (1, b, a)) + Inequalities.on_sharing(
-            roots, (1, i, i), (-1, i, j)
-        )
+        a, b = np.array(self.apart, dtype=np.int64).reshape(-1, 2).T
+        i, j = np.array(self.within, dtype=np.int64).reshape(-1, 2).T
+        apart = Inequalities.on_sharing(roots, (1, a, b), (1, b, a))
+        return apart + Inequalities.on_sharing(roots, (1, i, i), (-1, i, j))
 
     def applied_to(self, program: Program) -> Program:
-        return replace(program, fewest=self.fewest, most=self.most).with_rows(self.rows(program.roots))
+        narrowed = replace(program, fewest=self.fewest, most=self.most)
+        return narrowed.with_inequalities(self.inequalities(program.roots))
 
     def split_count(self, item: int, count: int) -> list[Self]:
         return [self.with_count(item, most=count), self.with_count(item, fewest=count + 1)]
@@ -70,7 +68,8 @@ class Decisions:
         item = int((doubt * influence).argmax())
         # The share of i's membership that it has in common with j, which is 0 or 1 for i in one cluster.
         share = point * program.roots[:, None] / program.roots / np.maximum(point.diagonal(), 1e-300)[:, None]
-        undecided = np.minimum(share, 1 - share) * (np.abs(counts - 1) < 0.5)[:, None]
+        in_one_cluster = np.abs(counts - 1) < 0.5
+        undecided = np.where(in_one_cluster[:, None], np.minimum(share, 1 - share), 0)
         for pair in self.apart + self.within:
             undecided[pair] = 0
         i, j = divmod(int((undecided * np.sqrt(np.outer(influence, influence))).argmax()), program.n)
@@ -85,15 +84,16 @@ class Decisions:
         any_order = model.constraints is None or not model.constraints.own
         if 2**k * k * n > _MOST_LISTED:
             return None
+        # Every set of clusters, from the bits of its number.
         patterns = (np.arange(2**k)[:, None] >> np.arange(k) & 1).astype(bool)
+        pattern_sizes = patterns.sum(axis=1)
         partial = np.zeros((1, 0, k), dtype=bool)
         for item in range(n):
-            options = patterns[
-                (self.fewest[item] <= patterns.sum(axis=1)) & (patterns.sum(axis=1) <= self.most[item])
-            ]
+            options = patterns[(self.fewest[item] <= pattern_sizes) & (pattern_sizes <= self.most[item])]
             if len(partial) * len(options) * (item + 1) * k > 10 * _MOST_LISTED:
                 return None
-            earlier, row = np.repeat(partial, len(options), axis=0), np.tile(options, (len(partial), 1))
+            earlier = np.repeat(partial, len(options), axis=0)
+            row = np.tile(options, (len(partial), 1))
             # Of two neighbouring clusters that are equal so far, the first takes an item before the second.
             tied = np.all(earlier[:, :, 1:] == earlier[:, :, :-1], axis=1) & any_order
             kept = ~(tied & (row[:, 1:] > row[:, :-1])).any(axis=1)

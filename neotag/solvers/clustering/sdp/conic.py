@@ -25,9 +25,11 @@ if TYPE_CHECKING:
     from neotag.models.clustering.sdp import Sdp
 
 # The tight model is degenerate: SCS takes up to 100 times the iterations for the same accuracy.
-_PUBLISHED_TOLERANCE, _TIGHT_TOLERANCE = 1e-8, 1e-6
+_PUBLISHED_TOLERANCE = 1e-8
+_TIGHT_TOLERANCE = 1e-6
 # Rounding and a bound need less of the SDP than six decimals do, and the last digits take the longest.
-_QUICK_TOLERANCE, _QUICK_ITERATIONS = 1e-5, 2000
+_QUICK_TOLERANCE = 1e-5
+_QUICK_ITERATIONS = 2000
 # Steps times entries of X that SCS gets through in about a second.
 _BRIEF_WORK = 5_000_000
 
@@ -54,10 +56,10 @@ class ConicSolver(SdpSolver):
         return {}
 
     def accept(self, n: int, options: RelaxOptions) -> None:
-        # An interior-point solver factors a dense matrix with a row for each entry of X.
-        check_memory(
-            n, CONIC_BYTES_AN_ENTRY[options.model == "tight"] * n**2 + self.interior_point * 12 * n**4
-        )
+        needed = CONIC_BYTES_AN_ENTRY[options.model == "tight"] * n**2
+        if self.interior_point:
+            needed += 12 * n**4  # it factors a dense matrix with a row for each entry of X
+        check_memory(n, needed)
 
     def solve(self, task: Task) -> Relaxed:
         return _solve(task, self)
@@ -126,7 +128,8 @@ def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
 
     from neotag.solvers.clustering.sdp.conic_worker import run_conic
 
-    run, options = task.run, solver.options(task) | dict(task.options.solver_options or {})
+    run = task.run
+    options = solver.options(task) | dict(task.options.solver_options or {})
     if run.should_stop:
         return 0
     request = (sdp.problem, solver.name, options, solver.time_option, time.time() + run.remaining)

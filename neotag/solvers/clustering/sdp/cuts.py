@@ -50,30 +50,34 @@ def _worst_thirds(
 
 
 def violated_triangles(point: np.ndarray, roots: np.ndarray, most: int, run: Run) -> np.ndarray:
-    """Up to `most` rows (i, j, h), with j < h, of the triangles that X violates most."""
-    n, sharing, lightness = len(roots), point / np.outer(roots, roots), roots**-2
-    thirds, depths, gaps = np.zeros((n, n), np.int64), np.zeros((n, n)), np.empty(n)
+    """Up to `most` triangles (i, j, h), with j < h: those that X violates most."""
+    n = len(roots)
+    sharing = point / np.outer(roots, roots)  # Q
+    lightness = roots**-2
+    thirds, depths = np.zeros((n, n), np.int64), np.zeros((n, n))
+    gaps = np.empty(n)
     for i in range(n):
         if not run.should_stop:
             _worst_thirds(sharing, lightness, i, thirds[i], depths[i], gaps)
     found = np.flatnonzero(depths > _LEAST_DEPTH / n)
     found = found[np.argsort(-depths.ravel()[found], kind="stable")[:most]]
-    (first, j), h = np.divmod(found, n), thirds.ravel()[found]
+    first, j = np.divmod(found, n)
+    h = thirds.ravel()[found]
     return np.column_stack([first, np.minimum(j, h), np.maximum(j, h)])
 
 
-def triangle_rows(triangles: np.ndarray, roots: np.ndarray) -> Inequalities:
+def triangle_inequalities(triangles: np.ndarray, roots: np.ndarray) -> Inequalities:
     i, j, h = triangles.T
     return Inequalities.on_sharing(roots, (1, i, j), (1, i, h), (-1, i, i), (-1, j, h))
 
 
 def renew(admm: Admm, program: Program, triangles: np.ndarray, most: int, run: Run) -> np.ndarray:
     """In a run on `program` with these triangles, swap the idle ones for up to `most` that are violated."""
-    own, of_cuts = np.split(admm.state.multipliers, [len(program.rows)])
+    own, of_cuts = np.split(admm.state.multipliers, [len(program.inequalities)])
     found = violated_triangles(admm.matrix, program.roots, most, run)
     triangles = np.concatenate([triangles[of_cuts > 0], found])
     of_cuts = np.concatenate([of_cuts[of_cuts > 0], np.zeros(len(found))])
     first = np.unique(np.ravel_multi_index(tuple(triangles.T), (program.n,) * 3), return_index=True)[1]
-    admm.program = program.with_rows(triangle_rows(triangles[first], program.roots))
+    admm.program = program.with_inequalities(triangle_inequalities(triangles[first], program.roots))
     admm.state.multipliers = np.concatenate([own, of_cuts[first]])
     return triangles[first].astype(np.int32)

@@ -15,14 +15,16 @@ def _priced_constraints(sdp: Sdp) -> tuple[np.ndarray, np.ndarray, float]:
 
     That sum is at most 0 wherever the constraints hold. It is convex, so its tangent is at most 0 there too.
     """
-    variables, terms = (sdp.cooccurrence, sdp.counts), []
-    for row in sdp.of_constraints:
-        is_equation = isinstance(row, cp.constraints.Equality)
-        on_variables = {each.id for each in row.variables()} <= {each.id for each in variables}
-        if on_variables and (is_equation or isinstance(row, cp.constraints.Inequality)):
-            dual = np.nan_to_num(np.reshape(row.dual_value, row.shape), posinf=0, neginf=0)
-            terms.append(cp.sum(cp.multiply(dual if is_equation else np.maximum(dual, 0), row.expr)))
-    slopes, constant = [np.zeros(each.shape) for each in variables], 0.0
+    variables = (sdp.cooccurrence, sdp.counts)
+    terms = []
+    for inequality in sdp.of_constraints:
+        is_equation = isinstance(inequality, cp.constraints.Equality)
+        on_variables = {each.id for each in inequality.variables()} <= {each.id for each in variables}
+        if on_variables and (is_equation or isinstance(inequality, cp.constraints.Inequality)):
+            dual = np.nan_to_num(np.reshape(inequality.dual_value, inequality.shape), posinf=0, neginf=0)
+            terms.append(cp.sum(cp.multiply(dual if is_equation else np.maximum(dual, 0), inequality.expr)))
+    slopes = [np.zeros(each.shape) for each in variables]
+    constant = 0.0
     for term in terms:
         gradient = term.grad
         if any(each is None for each in gradient.values()):
@@ -56,10 +58,11 @@ def dual_bound(sdp: Sdp, task: Task) -> float:
     if "non_negative" in sdp.constraints:
         matrix[np.triu_indices(n, 1)] -= np.maximum(dual("non_negative"), 0)
     if "dominance" in sdp.constraints:
-        (rows, columns), amounts = pairs(n), np.maximum(dual("dominance"), 0)
-        ratio = np.sqrt(roots[rows] / roots[columns])
-        matrix[rows, columns] += amounts * ratio
-        matrix[np.diag_indices(n)] -= np.bincount(rows, amounts / ratio, n)
+        i, j = pairs(n)
+        amounts = np.maximum(dual("dominance"), 0)
+        ratio = np.sqrt(roots[i] / roots[j])
+        matrix[i, j] += amounts * ratio
+        matrix[np.diag_indices(n)] -= np.bincount(i, amounts / ratio, n)
     values = np.linalg.eigvalsh((matrix + matrix.T) / 2)
     prices += kernel.diagonal / kernel.scale - dual("row_sums") * roots
     bound = constant + model.k * values[0] + task.totals.cheapest(prices, model.k if task.tight else np.inf)

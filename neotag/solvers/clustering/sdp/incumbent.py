@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from neotag.solvers.clustering.move_search import intersections, pair_excess
+from neotag.solvers.clustering.pricing import intersections, total_excess
 from neotag.solvers.clustering.refinement import RankedCover, polish
 from neotag.solvers.clustering.rounding import non_negative_factor, round_factor
 from neotag.solvers.clustering.task import Task
@@ -61,5 +61,5 @@ class Incumbent:
             if self.best.excess == 0 and costs[at] >= self.objective:
                 break
             if constraints is None or constraints.holds(covers[at]):
-                excess = np.maximum(pair_excess(intersections(covers[at])), 0).sum() if self.distinct else 0
-                self._offer(RankedCover(int(excess), float(costs[at]), covers[at].copy()))
+                excess = total_excess(intersections(covers[at])) if self.distinct else 0
+                self._offer(RankedCover(excess, float(costs[at]), covers[at].copy()))

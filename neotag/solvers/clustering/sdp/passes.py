@@ -1,16 +1,28 @@
 """The passes of ADMM over n x n arrays.
 
-A row of the polyhedron's point Y is ``s_j max(min(level_j, peak) - floor, 0)``, where ``level_j`` is the
-entry to be projected, over s_j. The peak enforces dominance, and is also the diagonal's level. The floor
-sets the row's count. Rows are tied only by two prices: of an item's first assignment, and of the others.
+Row i of the polyhedron's point Y is found in the units of Q, where ``Q_ij = Y_ij / (s_i s_j)``. With
+``level_j`` the entry to be projected, in those units,
+
+    Q_ij = max(min(level_j, peak) - floor, 0)   and   Q_ii = max(peak - floor, 0).
+
+Cutting the levels off at the peak makes ``Q_ij <= Q_ii``, the tight model's dominance. Raising the floor
+lowers the item's number of clusters, its *count*. The rows are tied only by two prices: that of an item's
+first assignment, and that of its further ones.
 """
 
 import numpy as np
 
 from neotag.jit import entry, vectorised
 
+# Newton's method ends within a few steps on these piecewise linear functions; this makes sure that it does.
 _ROOT_STEPS = 60
+# Two tiles of this width fit in the processor's first cache.
 _TILE = 32
+
+# What is kept of each row between steps. The slope is how fast the count falls as the floor rises.
+PEAK, FLOOR, COUNT, SLOPE = range(4)
+# The two prices.
+FIRST, FURTHER = range(2)
 
 
 @vectorised
@@ -28,8 +40,10 @@ def _above(levels: np.ndarray, weights: np.ndarray, threshold: float) -> tuple[f
 @entry
 def _peak(levels: np.ndarray, weights: np.ndarray, i: int, guess: float) -> float:
     """The level at which the diagonal meets the entries that are above it, by Newton's method."""
-    own, last = levels[i], -1.0
-    levels[i], peak = -1e300, max(guess, own)
+    own = levels[i]
+    levels[i] = -1e300  # out of the sums
+    peak = max(guess, own)
+    last = -1.0
     for _ in range(_ROOT_STEPS):
         weight, excess = _above(levels, weights, peak)
         if weight == last:
@@ -93,11 +107,11 @@ def project_rows(
 ) -> None:
     """Project each row of `target` into `point`, at the given prices of a first and a further assignment.
 
-    `scales` holds s, 1 / s and s^2. `state` holds each row's peak, floor, count and slope (how fast the
-    count falls as the floor rises); its old values start the searches. Levels are in the units of Q.
+    `scales` holds s, 1 / s and s^2. `state` holds each row's peak, floor, count and slope; its old values
+    start the searches. `levels` is scratch space.
     """
     roots, inverse_roots, weights = scales[0], scales[1], scales[2]
-    peaks, floors, counts, slopes = state[0], state[1], state[2], state[3]
+    peaks, floors, counts, slopes = state[PEAK], state[FLOOR], state[COUNT], state[SLOPE]
     for i in range(len(roots)):
         _read_row(target[i], inverse_roots, inverse_roots[i], levels)
         if tight:
@@ -105,7 +119,7 @@ def project_rows(
             _cap(levels, peaks[i])
             levels[i] = peaks[i]
         # Most rows rest at a count of 1, or at the end of their range, whatever the prices.
-        first, further = prices[0] / weights[i], prices[1] / weights[i]
+        first, further = prices[FIRST] / weights[i], prices[FURTHER] / weights[i]
         count = min(max(1.0, fewest[i]), most[i])
         floor, slope = _floor_for(levels, weights, count, floors[i])
         if floor > further and count < most[i]:
@@ -122,7 +136,8 @@ def project_rows(
             count = excess
         else:
             floor, slope = _floor_for(levels, weights, count, floor)
-        floors[i], counts[i], slopes[i] = floor, count, max(slope, weights[i])
+        floors[i], counts[i] = floor, count
+        slopes[i] = max(slope, weights[i])
         _write_row(levels, roots, roots[i], floor, point[i])
 
 
@@ -140,13 +155,16 @@ def _price_for(
 
     Also how much of the counts then lies below 1. Newton's method, inside a shrinking bracket.
     """
-    floors, counts, slopes = state[1], state[2], state[3]
-    cheap, dear, covered = -np.inf, np.inf, 0.0
+    floors, counts, slopes = state[FLOOR], state[COUNT], state[SLOPE]
+    cheap, dear = -np.inf, np.inf  # the bracket
+    covered = 0.0
     for _ in range(_ROOT_STEPS):
-        excess, slope, steepest, covered = -total, 0.0, 0.0, 0.0
+        excess = -total
+        slope = steepest = covered = 0.0
         to_rise, to_fall = -np.inf, np.inf  # the nearest prices at which a resting count would move
         for i in range(len(counts)):
-            least, most = min(max(ranges[0, i], low), high), min(max(ranges[1, i], low), high)
+            least = min(max(ranges[0, i], low), high)
+            most = min(max(ranges[1, i], low), high)
             rate = slopes[i] / weights[i]
             count = counts[i] + slopes[i] * floors[i] - rate * price
             if least < count < most:
@@ -156,13 +174,16 @@ def _price_for(
             elif least < most:
                 to_fall = min(to_fall, price + (count - most) / rate)
             count = min(max(count, least), most)
-            excess, covered, steepest = excess + count, covered + min(count, 1.0), max(steepest, rate)
+            excess += count
+            covered += min(count, 1.0)
+            steepest = max(steepest, rate)
         if abs(excess) <= 1e-13 * len(counts):
             break
-        cheap, dear = (price, dear) if excess > 0 else (cheap, price)
-        step = (
-            price + excess / slope if slope > 0 else (to_fall if excess > 0 else to_rise) + excess / steepest
-        )
+        if excess > 0:
+            cheap, next_to_move = price, to_fall
+        else:
+            dear, next_to_move = price, to_rise
+        step = price + excess / slope if slope > 0 else next_to_move + excess / steepest
         if not np.isfinite(step) or step == price:
             break
         price = step if cheap < step < dear else (cheap + dear) / 2
@@ -179,17 +200,19 @@ def update_prices(
     weights: np.ndarray,
 ) -> None:
     """The prices that meet the totals if each row's count is linear in its floor."""
-    price, reached = _price_for(assignments, prices[1], 0.0, np.inf, ranges, state, weights)
+    price, reached = _price_for(assignments, prices[FURTHER], 0.0, np.inf, ranges, state, weights)
     if reached >= covered - 1e-12 * len(weights):
-        prices[0] = prices[1] = price
+        prices[FIRST] = prices[FURTHER] = price
         return
     further = assignments - covered + len(weights)
-    prices[1] = _price_for(further, prices[1], 1.0, np.inf, ranges, state, weights)[0]
-    prices[0] = min(_price_for(covered, prices[0], 0.0, 1.0, ranges, state, weights)[0], prices[1])
+    prices[FURTHER] = _price_for(further, prices[FURTHER], 1.0, np.inf, ranges, state, weights)[0]
+    prices[FIRST] = min(
+        _price_for(covered, prices[FIRST], 0.0, 1.0, ranges, state, weights)[0], prices[FURTHER]
+    )
 
 
 @entry
-def add_rows(
+def add_inequalities(
     pointers: np.ndarray,
     places: np.ndarray,
     values: np.ndarray,
@@ -197,15 +220,15 @@ def add_rows(
     sign: float,
     flat: np.ndarray,
 ) -> None:
-    """Add each inequality's row, times its amount and `sign`, to a flattened matrix."""
-    for row in range(len(amounts)):
-        if amounts[row] != 0:
-            for at in range(pointers[row], pointers[row + 1]):
-                flat[places[at]] += sign * amounts[row] * values[at]
+    """Add each inequality's coefficients, times its amount and `sign`, to a flattened matrix."""
+    for each in range(len(amounts)):
+        if amounts[each] != 0:
+            for at in range(pointers[each], pointers[each + 1]):
+                flat[places[at]] += sign * amounts[each] * values[at]
 
 
 @entry
-def sweep_rows(
+def meet_inequalities(
     pointers: np.ndarray,
     places: np.ndarray,
     values: np.ndarray,
@@ -214,14 +237,14 @@ def sweep_rows(
     flat: np.ndarray,
 ) -> None:
     """Hildreth's method: meet each inequality in turn, giving back what its multiplier no longer needs."""
-    for row in range(len(limits)):
-        excess = -limits[row]
-        for at in range(pointers[row], pointers[row + 1]):
+    for each in range(len(limits)):
+        excess = -limits[each]
+        for at in range(pointers[each], pointers[each + 1]):
             excess += values[at] * flat[places[at]]
-        change = max(excess, -multipliers[row])
+        change = max(excess, -multipliers[each])
         if change != 0:
-            multipliers[row] += change
-            for at in range(pointers[row], pointers[row + 1]):
+            multipliers[each] += change
+            for at in range(pointers[each], pointers[each + 1]):
                 flat[places[at]] -= change * values[at]
 
 

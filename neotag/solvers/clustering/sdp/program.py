@@ -12,7 +12,7 @@ from neotag.models.clustering.model import CoverModel, Totals
 
 @dataclass(frozen=True, eq=False)
 class Inequalities:
-    """Linear inequalities ``matrix @ X.ravel() <= limits``. Each row is divided by its old length."""
+    """Linear inequalities ``matrix @ X.ravel() <= limits``. Each is divided by its old length."""
 
     matrix: sparse.csr_array
     limits: np.ndarray
@@ -30,7 +30,7 @@ class Inequalities:
 
     @classmethod
     def on_sharing(cls, roots: np.ndarray, *terms: tuple[float | np.ndarray, np.ndarray, np.ndarray]) -> Self:
-        """Rows ``sum of factor * Q_ij <= 0`` for terms ``(factor, i, j)``, where ``Q_ij = X_ij / (s_i s_j)``.
+        """``sum of factor * Q_ij <= 0`` for terms ``(factor, i, j)``, where ``Q_ij = X_ij / (s_i s_j)``.
 
         For a cover, Q_ij sums 1 / weight over the clusters that i and j share. Each i and j is an array
         with an entry, or a row of entries, for each inequality.
@@ -60,7 +60,7 @@ class Inequalities:
         return self.matrix.indptr.astype(np.uint32), self.matrix.indices.astype(np.uint32), self.matrix.data
 
     def excess(self, point: np.ndarray) -> np.ndarray:
-        """By how much X breaks each row, in the row's own units."""
+        """By how much X breaks each inequality, in its own units."""
         return (self.matrix @ point.ravel() - self.limits) * self.lengths
 
 
@@ -73,7 +73,7 @@ class Program:
     counts          fewest <= f <= most, where ``X s = s f`` and s is `roots`
     totals          sum f = assignments, and sum min(f, 1) >= covered
     dominance       X_ij s_i <= X_ii s_j, if `tight`
-    rows            any further inequalities: constraints, cuts and branching decisions
+    inequalities    any further ones: constraints, cuts and branching decisions
     ==============  ==================================================================
 
     Values are in units of `scale`. `cost_error` bounds how far rounding has moved any of them.
@@ -88,7 +88,7 @@ class Program:
     totals: Totals
     fewest: np.ndarray
     most: np.ndarray
-    rows: Inequalities
+    inequalities: Inequalities
 
     @classmethod
     def of(cls, model: CoverModel, totals: Totals, tight: bool) -> Self:
@@ -112,8 +112,8 @@ class Program:
         """No X costs this much, so a bound above it proves that there is none."""
         return self.k * float(np.linalg.norm(self.cost)) + 1
 
-    def with_rows(self, rows: Inequalities) -> Self:
-        return replace(self, rows=self.rows + rows)
+    def with_inequalities(self, further: Inequalities) -> Self:
+        return replace(self, inequalities=self.inequalities + further)
 
     @cached_property
     def count_range(self) -> tuple[np.ndarray, np.ndarray]:
@@ -153,7 +153,7 @@ class Program:
             (self.fewest - counts).max() if self.fewest.any() else 0,
             abs(counts.sum() - totals.assignments) / self.n,
             (totals.covered - np.minimum(counts, 1).sum()) / self.n,
-            self.rows.excess(point).max(initial=0),
+            self.inequalities.excess(point).max(initial=0),
         ]
         if self.tight:
             ratio = np.sqrt(self.roots[:, None] / self.roots)

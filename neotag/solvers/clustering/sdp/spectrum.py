@@ -10,8 +10,13 @@ from scipy.linalg import lapack
 _SPARE = 4
 # A span wider than this share of the items costs more than a dense decomposition.
 _DENSE_SHARE = 0.7
-_DENSE_ITEMS, _CHOLESKY_TRIES = 250, 5
-_RESCUE_ITEMS, _RESCUE_DEPTH = 1000, 6
+# Up to this many items, all eigenvalues cost no more than a few steps, and give the smallest exactly.
+_DENSE_ITEMS = 250
+# Each try allows eight times the slack of the one before.
+_CHOLESKY_TRIES = 5
+# A lost eigenvector is sought by a dense decomposition up to so many items, and else by so many products.
+_RESCUE_ITEMS = 1000
+_RESCUE_DEPTH = 6
 
 
 def simplex_weights(values: np.ndarray, total: float) -> np.ndarray:

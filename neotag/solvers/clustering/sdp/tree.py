@@ -13,15 +13,18 @@ from neotag.solvers.clustering.sdp.branching import Decisions
 from neotag.solvers.clustering.sdp.incumbent import Incumbent
 from neotag.solvers.clustering.sdp.program import Program
 
+# A round is so many readings of `admm`, after which it gets up to so many new cuts for each item.
 _CHECKS_A_ROUND = 3
 _CUTS_AN_ITEM = 20
 # A node is split once this many rounds have closed less than this share of its gap.
-_PATIENCE, _WORTHWHILE = 3, 0.15
+_PATIENCE = 3
+_WORTHWHILE = 0.15
 # While its point is nearly as dear as the cutoff, only the multipliers may lag, and it gets more rounds.
 _LONG_PATIENCE = 8
 _MOST_ROUNDS = 100
 # Up to this many items times clusters, listing the covers is quicker than branching.
 _QUICKER_TO_LIST = 20
+# Once the open nodes hold this much, further ones start cold.
 _WARM_START_BYTES = 500_000_000
 
 
@@ -64,6 +67,7 @@ class Tree:
         heapq.heappush(self._open, (node.bound, next(self._order), node))
 
     def search(self) -> None:
+        """It ends, since each child decides one more count or pair than its parent, of finitely many."""
         while self._open and self._open[0][0] < self.incumbent.cutoff and not self.must_stop:
             if self.stuck and self._open[0][0] >= self._finished:
                 break
@@ -77,7 +81,8 @@ class Tree:
         admm, node = self._tighten(program, node)
         if node.bound < incumbent.cutoff and not self.run.should_stop:
             incumbent.round(admm.factor.T)
-        if (gap := incumbent.cutoff - node.bound) <= 0:
+        gap = incumbent.cutoff - node.bound
+        if gap <= 0:
             self._finished = min(self._finished, node.bound)
         elif self.must_stop:
             self._push(node)
@@ -100,12 +105,13 @@ class Tree:
         return covers is not None
 
     def _start(self, program: Program, node: Node) -> Admm:
-        program, state = program.with_rows(cuts.triangle_rows(node.triangles, program.roots)), node.state
+        program = program.with_inequalities(cuts.triangle_inequalities(node.triangles, program.roots))
+        state = node.state
         if state is not None:
             state = state.copy()
             # The parent had fewer decisions. The cuts come last, and only they keep their multipliers.
             of_cuts = state.multipliers[len(state.multipliers) - len(node.triangles) :]
-            state.multipliers = np.concatenate([np.zeros(len(program.rows) - len(of_cuts)), of_cuts])
+            state.multipliers = np.concatenate([np.zeros(len(program.inequalities) - len(of_cuts)), of_cuts])
         return Admm(program, primal_weight=2, state=state)
 
     def _one_round(self, admm: Admm) -> Reading:
@@ -121,8 +127,10 @@ class Tree:
 
     def _tighten(self, program: Program, node: Node) -> tuple[Admm, Node]:
         """Alternate steps and cuts until the node is closed, or its bound has all but stopped rising."""
-        admm, incumbent, scale = self._start(program, node), self.incumbent, program.scale
-        triangles, bound, bounds = node.triangles, node.bound, []
+        admm = self._start(program, node)
+        incumbent, scale = self.incumbent, program.scale
+        triangles, bound = node.triangles, node.bound
+        bounds = []
         for done in range(1, _MOST_ROUNDS + 1):
             reading = self._one_round(admm)
             cutoff = min(incumbent.cutoff / scale, program.ceiling)

@@ -38,7 +38,7 @@ def points_of(task, covers):
 
 def is_inside(program, covers, points):
     counts, (fewest, most) = covers.sum(axis=2), program.count_range
-    levels = points.reshape(len(points), -1) @ program.rows.matrix.T - program.rows.limits
+    levels = points.reshape(len(points), -1) @ program.inequalities.matrix.T - program.inequalities.limits
     return ((fewest <= counts) & (counts <= most)).all(axis=1) & (levels <= 1e-12).all(axis=1)
 
 
@@ -48,7 +48,7 @@ def test_no_cut_or_branch_removes_a_cover(seed, workers):
     task, covers = task_for(problem, workers), allowed_covers(problem)
     triangles = np.array(list(itertools.permutations(range(problem.n), 3)))
     program, points = program_of(task), points_of(task, covers)
-    program = program.with_rows(cuts.triangle_rows(triangles, program.roots))
+    program = program.with_inequalities(cuts.triangle_inequalities(triangles, program.roots))
     assert is_inside(program, covers, points).all()
     values = np.einsum("cij,ij->c", points, program.cost) * program.scale
     assert values == pytest.approx(objective_of(problem, covers), abs=1e-9)

@@ -1,4 +1,4 @@
-"""A problem's constraints as linear rows of a `Program`."""
+"""A problem's constraints as linear inequalities of a `Program`."""
 
 from dataclasses import replace
 
@@ -11,17 +11,17 @@ from neotag.solvers.clustering.sdp.program import Inequalities, Program
 
 
 def constrained(program: Program, constraints: ConstraintArrays | None, run: Run) -> Program:
-    """The program with the same rows as `ConstraintArrays.matrix_rows` gives the CVXPY model."""
+    """The program with the same inequalities as `ConstraintArrays.on_matrix` gives the CVXPY model."""
     if constraints is None:
         return program
-    # With a mean weight of 1, a row's violation is in the units in which the verifier measures it.
+    # With a mean weight of 1, a violation is in the units in which the verifier measures it.
     roots = program.roots * np.sqrt(program.n)
-    rows = _links(constraints, roots) + _sizes(constraints, roots)
+    found = _links(constraints, roots) + _sizes(constraints, roots)
     if constraints.own:
-        rows += _own(constraints, roots, run)
+        found += _own(constraints, roots, run)
     if constraints.max_memberships < program.k:
         program = replace(program, most=np.minimum(program.most, constraints.max_memberships))
-    return program.with_rows(rows)
+    return program.with_inequalities(found)
 
 
 def _links(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
@@ -29,23 +29,28 @@ def _links(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
     n, groups = len(roots), constraints.groups
     firsts = np.unique(groups, return_index=True)[1][groups]
     followers = np.flatnonzero(firsts != np.arange(n))
-    i, h = np.repeat(followers, n), np.tile(np.arange(n), len(followers))
-    i, j, h = np.concatenate([i, firsts[i]]), np.concatenate([firsts[i], i]), np.tile(h, 2)
+    i = np.repeat(followers, n)
+    j = firsts[i]
+    h = np.tile(np.arange(n), len(followers))
     a, b = constraints.cannot_link.T
-    return Inequalities.on_sharing(roots, (1, a, b), (1, b, a)) + Inequalities.on_sharing(
-        roots, (1, i, h), (-1, j, h)
+    return (
+        Inequalities.on_sharing(roots, (1, a, b), (1, b, a))
+        + Inequalities.on_sharing(roots, (1, i, h), (-1, j, h))
+        + Inequalities.on_sharing(roots, (1, j, h), (-1, i, h))
     )
 
 
 def _sizes(constraints: ConstraintArrays, roots: np.ndarray) -> Inequalities:
     """``min Q_ii <= sum_j Q_ij <= max Q_ii``"""
-    n, items, rows = len(roots), np.arange(len(roots)), Inequalities.none(len(roots))
+    n = len(roots)
+    items = np.arange(n)
+    found = Inequalities.none(n)
     whole_row = items[:, None], items[None, :]
     if constraints.min_size > 1:
-        rows += Inequalities.on_sharing(roots, (constraints.min_size, items, items), (-1, *whole_row))
+        found += Inequalities.on_sharing(roots, (constraints.min_size, items, items), (-1, *whole_row))
     if constraints.max_size < n:
-        rows += Inequalities.on_sharing(roots, (1, *whole_row), (-constraints.max_size, items, items))
-    return rows
+        found += Inequalities.on_sharing(roots, (1, *whole_row), (-constraints.max_size, items, items))
+    return found
 
 
 def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Inequalities:
@@ -64,7 +69,7 @@ def _own(constraints: ConstraintArrays, roots: np.ndarray, run: Run) -> Inequali
             on_point_alone = [variable.id for variable in each.variables()] == [point.id]
             if not (is_comparison and on_point_alone and each.expr.is_affine()):
                 name = type(constraint).__name__
-                run.note(f"admm leaves out the matrix rows of {name} that are not linear; scs takes them.")
+                run.note(f"admm leaves out the matrix_rows of {name} that are not linear; scs takes them.")
                 continue
             # The slope and the value at zero give it in X alone. CVXPY's conic form may add variables.
             slopes = sparse.csr_array(each.expr.grad[point].reshape(n * n, -1).T)
