@@ -245,9 +245,7 @@ def sweep(
             _price_toggles(ledger, groups, limits, group, members, prices)
             for cluster in range(len(prices)):
                 if similarity[cluster]:
-                    change = excess_change(
-                        ledger.shared, ledger.membership, members[0], len(members), cluster
-                    )
+                    change = excess_change(shared, membership, members[0], len(members), cluster)
                     prices[cluster] += similarity[cluster] * (change / EXCESS_STEP)
             left, joined = _best_move(ledger, groups, limits, group, members, prices)
             if left == joined:

@@ -1,5 +1,6 @@
 """The method for large problems: solve a small stand-in, and refine its cover on the whole."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,17 @@ from neotag.results import SolverChoice, StopReason
 from neotag.results.clustering import Checkpoint
 from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.multilevel import graphs, vectors
+from neotag.solvers.clustering.multilevel.graph_search import GraphSearch
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
 # In an emergency, an item's likeness to this many others stands in for its coordinates.
 _KERNEL_COLUMNS = 64
+
+
+def _solve(task: Task, distinct: bool) -> Sequence[GraphSearch | vectors.Step]:
+    if task.model.kernel.is_graph:
+        return graphs.solve(task, distinct)
+    return vectors.solve(task, distinct)
 
 
 class Multilevel(ClusteringMethod):
@@ -42,7 +50,7 @@ class Multilevel(ClusteringMethod):
         free = replace(task, model=replace(model, constraints=None))
         share = 1 if model.constraints is None else task.run.policy.method_share
         with task.run.stage(self.name), task.run.share(share):
-            steps = graphs.solve(free, distinct) if model.kernel.is_graph else vectors.solve(free, distinct)
+            steps = _solve(free, distinct)
         # A sample's objective is scaled up to all items.
         values = [step.rank.objective * (model.n / step.task.model.n) for step in steps]
         history = tuple(
