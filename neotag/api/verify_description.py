@@ -22,6 +22,7 @@ from neotag.results import Description, SolverChoice, Status
 from neotag.solvers.base import Settings
 from neotag.solvers.description.base import Answer
 from neotag.solvers.description.pipeline import with_candidates
+from neotag.solvers.milp import checked
 from neotag.solvers.milp.highs import Highs
 
 
@@ -36,7 +37,7 @@ def verify_saved(problem: DescriptionProblem, saved: Description, given: Formula
         problem,
         saved,
         *_formulations(given, str(reference), options),
-        complete=lambda instance: Highs().solve(instance, Settings()).status is Status.OPTIMAL,
+        complete=lambda instance: checked.solve(Highs(), instance, Settings()).status is Status.OPTIMAL,
     )
 
 

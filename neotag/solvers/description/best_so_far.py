@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from neotag.evaluation.description import reject
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
 from neotag.results import Status, StopReason
@@ -20,6 +19,7 @@ from neotag.solvers.description.driver import solve_model
 from neotag.solvers.description.greedy import fitted, greedy
 from neotag.solvers.description.presolve import presolve
 from neotag.solvers.milp.base import MilpSolver
+from neotag.solvers.milp.scaling import tied
 
 if TYPE_CHECKING:
     from neotag.solvers.description.search.episodes import Search
@@ -195,26 +195,28 @@ class BestSoFar:
             return solve_model(part, solver, settings, start=start, caps=caps, excluded=excluded)
 
         for answer, complete in lazy_rows.relaxations(self.covering, solve, start, settings):
-            self.stop_reason, self.notes = answer.stop_reason, [*self.notes, *answer.notes]
+            self.stop_reason = answer.stop_reason
+            self.notes += answer.notes
             if answer.status is Status.INFEASIBLE:
                 self.infeasible = self.best is None
                 return self.infeasible
-            if complete and answer.selection is not None:
-                self._check(answer.selection)
             helped |= self.offer(answer.selection)
-            if answer.status is Status.OPTIMAL and complete and self.values is not None:
-                self.bounds = list(self.values)
-            elif answer.bound is not None and goals:
-                self._raise_bound(goal, answer.bound)
+            self._believe(answer, goal, complete)
             if self.closed:
                 return True
         return helped
 
-    def _check(self, selection: Pairs) -> None:
-        """A solver that breaks its own model is an error, which the greedy answer must not hide."""
-        chosen = self.covering.columns.among(selection)
-        if not (self.covering.covers(chosen) and self.covering.within_limits(chosen)):
-            reject(list(self.covering.spec.faults(selection)))
+    def _believe(self, answer: Answer, goal: int, complete: bool) -> None:
+        """Take a MILP solver's proof, or its bound on `goal`, unless the incumbent is better than that."""
+        if answer.status is Status.OPTIMAL and complete and answer.selection is not None:
+            proven = self.covering.values(self.covering.columns.among(answer.selection))
+            if self.values is not None and all(map(tied, self.values, proven)):
+                self.bounds = list(self.values)
+            else:
+                self.stop_reason = StopReason.STALLED
+        elif answer.bound is not None and self.bounds:
+            if self.values is None or not exceeds(answer.bound, self.values[goal]):
+                self._raise_bound(goal, answer.bound)
 
     def _raise_bound(self, goal: int, bound: float) -> None:
         if math.isinf(bound):

@@ -11,9 +11,6 @@ from neotag.solvers.base import ModelKind, Settings, Solver
 
 ANSWERED = (Status.OPTIMAL, Status.FEASIBLE)
 
-# An answer this close to the solver's bound, in relative terms, leaves no gap.
-_NO_GAP = 1e-6
-
 
 @dataclass(frozen=True)
 class Outcome:
@@ -42,7 +39,10 @@ class MilpSolver(Solver):
     takes = "any description formulation"
 
     def solve(self, instance: Any, settings: Settings) -> Outcome:
-        """Minimise the instance's one active objective, and put the answer in its variables."""
+        """Minimise the instance's one active objective, and put the answer in its variables.
+
+        The outcome is only a claim. neotag calls this through `checked.solve`, which tests it.
+        """
         raise NotImplementedError
 
 
@@ -70,18 +70,22 @@ class Backend(MilpSolver):
                     f"The {self.name} option {name!r} would change the problem, so it cannot be passed on."
                 )
 
+    def doubt(self, options: Mapping[str, Any]) -> str | None:
+        """Why its proofs and bounds may be false under these options, to follow "because"; or None."""
+        doubtful = [repr(name) for name in options if not matches(name, self.harmless)]
+        if not doubtful:
+            return None
+        return f"it may not hold with {' and '.join(doubtful)} among the solver options"
+
     def solve(self, instance: Any, settings: Settings) -> Outcome:
-        outcome = _with_gap_named(self.minimize(instance, settings), instance)
+        outcome = self.minimize(instance, settings)
         if outcome.stop_reason is StopReason.INTERRUPTED and not settings.run.interrupted:
             # A solver cannot tell our signal at the time limit from Ctrl-C.
             outcome = replace(outcome, stop_reason=StopReason.TIME_LIMIT)
-        doubtful = [repr(name) for name in settings.options if not matches(name, self.harmless)]
-        if not doubtful:
+        doubt = self.doubt(settings.options)
+        if doubt is None:
             return outcome
-        settings.run.note(
-            f"No proof or bound from {self.name} is used, because it may not hold with "
-            f"{' and '.join(doubtful)} among the solver options."
-        )
+        settings.run.note(f"No proof or bound from {self.name} is used, because {doubt}.")
         usable = outcome.status in ANSWERED and holds_an_answer(instance)
         return Outcome(Status.FEASIBLE if usable else Status.UNKNOWN, None, outcome.stop_reason)
 
@@ -97,19 +101,10 @@ def objective_value(instance: Any) -> float:
 
 
 def holds_an_answer(instance: Any) -> bool:
-    """Whether the variables are whole where they must be, and meet every row."""
+    """Whether the variables are whole where they must be, and meet every inequality."""
     from neotag.evaluation.formulations import broken_rows, snap_values
 
     return not snap_values(instance) and next(broken_rows(instance), None) is None
-
-
-def _with_gap_named(outcome: Outcome, instance: Any) -> Outcome:
-    """A solver also says "optimal" within a gap that the user allowed it."""
-    if outcome.status is not Status.OPTIMAL or outcome.bound is None:
-        return outcome
-    if objective_value(instance) <= outcome.bound + _NO_GAP * max(1.0, abs(outcome.bound)):
-        return outcome
-    return Outcome(Status.FEASIBLE, outcome.bound, StopReason.GAP_LIMIT)
 
 
 def unbounded() -> InputError:

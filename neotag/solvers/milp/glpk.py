@@ -24,8 +24,10 @@ from neotag.solvers.milp.program import LpFile, ProgramSolver, limit_in
 _COMMAND = ("glpsol", "--lp", "model.lp", "--nointopt", "--save", "incumbent-*.sol", "--write", "answer.sol")
 
 # glpsol has no node limit. But it counts its own memory, which grows with the nodes that wait, and stops
-# at a limit on that. These are its measured bytes for a non-zero, a row or column, and a node.
-_BYTES_PER_NONZERO, _BYTES_PER_LINE, _BYTES_PER_NODE = 350, 600, 700
+# at a limit on that. These sizes are measured.
+_BYTES_PER_NONZERO = 350
+_BYTES_PER_LINE = 600  # an inequality or a variable
+_BYTES_PER_NODE = 700
 _TREE_IS_FULL = "memory allocation limit exceeded"
 
 _LIMITS_IN_LOG = {
@@ -36,7 +38,8 @@ _LIMITS_IN_LOG = {
 
 
 class Glpk(ProgramSolver):
-    name, program = "glpk", "glpsol"
+    name = "glpk"
+    program = "glpsol"
     install_hint = (
         "Install it with: apt install glpk-utils, brew install glpk, or conda install -c conda-forge glpk"
     )
@@ -57,7 +60,9 @@ class Glpk(ProgramSolver):
     ) -> tuple[SolverOutput, Outcome]:
         options = {} if settings.node_limit is None else {"memlim": _megabytes(model, settings.node_limit)}
         command = [*_COMMAND, *_arguments(options | dict(settings.options))]
-        if settings.warm_start and any(not each.is_continuous() for each in model.variables.values()):
+        has_integers = any(not each.is_continuous() for each in model.variables.values())
+        # After its presolver, glpsol reads a start as one of the presolved model, and returns nonsense.
+        if settings.warm_start and has_integers and "--intopt" not in command:
             (place.folder / "start.sol").write_text(_start(instance, model), encoding="ascii")
             command += ["--use", "start.sol"]
         ended = place.run(command, settings.run, self.name)
@@ -82,7 +87,7 @@ def interpret(claim: SolverOutput, log: str) -> Outcome:
 
 
 def _megabytes(model: LpFile, nodes: int) -> int:
-    lines = model.rows + len(model.variables)
+    lines = model.inequalities + len(model.variables)
     return math.ceil(
         (_BYTES_PER_NONZERO * model.nonzeros + _BYTES_PER_LINE * lines + _BYTES_PER_NODE * nodes) / 2**20
     )
@@ -103,17 +108,19 @@ def _best_claim(folder: Path, columns: list[str]) -> SolverOutput:
 
 def _start(instance: Any, model: LpFile) -> str:
     objective = objective_value(instance)
-    rows = [f"i {at} 0" for at in range(1, model.rows + 1)]
+    inequalities = [f"i {at} 0" for at in range(1, model.inequalities + 1)]
     columns = [f"j {at} {value}" for at, value in enumerate(model.start().values(), 1)]
-    return "\n".join([f"s mip {len(rows)} {len(columns)} f {objective}", *rows, *columns, "e o f\n"])
+    heading = f"s mip {len(inequalities)} {len(columns)} f {objective}"
+    return "\n".join([heading, *inequalities, *columns, "e o f\n"])
 
 
 def _arguments(options: Mapping[str, Any]) -> list[str]:
     """A switch is given as True, and left out when False."""
-    words = []
+    words: list[str] = []
     for name, value in options.items():
-        if value is not False:
-            words += [f"--{name.lstrip('-')}"] + (
-                [] if value in ("", None) or value is True else [str(value)]
-            )
+        if value is False:
+            continue
+        words.append(f"--{name.lstrip('-')}")
+        if value is not True and value not in ("", None):
+            words.append(str(value))
     return words

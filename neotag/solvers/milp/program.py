@@ -25,7 +25,7 @@ class LpFile:
     """`variables` is in order of first appearance, which is how GLPK numbers them."""
 
     variables: dict[str, Any]
-    rows: int
+    inequalities: int
     nonzeros: int
 
     @classmethod
@@ -40,8 +40,9 @@ class LpFile:
         text = stream.getvalue()
         path.write_text(text, encoding="utf-8")
         terms = re.findall(rf"^[-+\d][^ \n]* (x\d+|{_CONSTANT})$", text, re.MULTILINE)
-        rows = re.findall(r"^[cr]_[elu]_", text, re.MULTILINE)
-        return cls({name: written.symbol_map.bySymbol[name] for name in terms}, len(rows), len(terms))
+        inequalities = re.findall(r"^[cr]_[elu]_", text, re.MULTILINE)
+        variables = {name: written.symbol_map.bySymbol[name] for name in terms}
+        return cls(variables, len(inequalities), len(terms))
 
     def start(self) -> dict[str, float]:
         """The values that the variables hold now."""

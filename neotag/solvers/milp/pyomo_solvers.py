@@ -2,6 +2,7 @@
 
 import math
 import subprocess
+from collections.abc import Mapping
 from typing import Any
 
 import pyomo.environ as pyo
@@ -12,7 +13,17 @@ from neotag.errors import SolverError
 from neotag.models.description.instances import quiet_pyomo
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.milp.base import NO_SOLUTION, STOPPED_EARLY, Backend, Outcome, holds_an_answer, unbounded
+from neotag.solvers.milp.base import (
+    NO_SOLUTION,
+    STOPPED_EARLY,
+    Backend,
+    Outcome,
+    holds_an_answer,
+    matches,
+    objective_value,
+    unbounded,
+)
+from neotag.solvers.milp.cbc import Cbc
 from neotag.solvers.milp.cplex import Cplex
 from neotag.solvers.milp.gurobi import Gurobi
 from neotag.solvers.milp.highs import Highs
@@ -28,6 +39,10 @@ _FAMILIES: dict[str, tuple[OptionNames | None, str]] = {
         "miprelstop mipabsstop randomseed timelimit maxtime maxnode threads outputlog",
     ),
 }
+# Unless told otherwise, Xpress skips answers that gain less than a ten-thousandth.
+_XPRESS_CUTOFF = {"miprelcutoff": 0.0}
+# Solvers print a value to about six digits.
+_SAME_VALUE = 1e-5
 _FAILURES = {
     TerminationCondition.error,
     TerminationCondition.solverFailure,
@@ -44,15 +59,18 @@ _LIMITS = {
 
 
 def adapt(name: str) -> Backend | None:
-    """The solver for one of Pyomo's names. We drive a vendor's Python library ourselves, if it is there."""
+    """The solver for one of Pyomo's names. Where we can drive that solver ourselves, we do."""
     name = name.lower()
     if name not in pyo.SolverFactory or name.startswith("_"):
         return None
     through_pyomo = PyomoSolver(name)
-    for vendor in _VENDORS:
-        if vendor.name in name and ((library := vendor()).available() or not through_pyomo.available()):
-            library.name = name
-            return library
+    for kind in (*_VENDORS, Cbc):
+        if kind.name not in name:
+            continue
+        own = kind()
+        if own.available() or not through_pyomo.available():
+            own.name = name
+            return own
     return through_pyomo
 
 
@@ -75,10 +93,16 @@ class PyomoSolver(Backend):
             except (ApplicationError, ImportError, RuntimeError, TypeError):
                 return False
 
+    def doubt(self, options: Mapping[str, Any]) -> str | None:
+        if self._option_names is None:
+            return "neotag cannot set its gap to 0, and most solvers stop short of the optimum by default"
+        return super().doubt(options)
+
     def minimize(self, instance: Any, settings: Settings) -> Outcome:
         try:
             with quiet_pyomo():
-                solver, keywords = pyo.SolverFactory(self.name), self._keywords(settings)
+                solver = pyo.SolverFactory(self.name)
+                keywords = self._keywords(settings)
                 if hasattr(solver, "set_instance") and self.name.endswith("_persistent"):
                     solver.set_instance(instance)
                 if settings.warm_start and getattr(solver, "warm_start_capable", bool)():
@@ -100,12 +124,23 @@ class PyomoSolver(Backend):
         # At a limit, some interfaces hand back the fractional point of the relaxation.
         if has_point and holds_an_answer(instance):
             if condition in (TerminationCondition.optimal, TerminationCondition.globallyOptimal):
-                return Outcome(Status.OPTIMAL, bound, StopReason.FINISHED)
+                return self._called_optimal(bound, instance, settings)
             return Outcome(Status.FEASIBLE, bound, _LIMITS.get(condition))
         return STOPPED_EARLY if settings.run.should_stop else self._without_answer(condition, bound, instance)
 
+    def _called_optimal(self, bound: float | None, instance: Any, settings: Settings) -> Outcome:
+        names = self._option_names
+        gaps = f"{names.relative_gap} {names.absolute_gap}".lower().replace("_", "?") if names else ""
+        if not any(matches(name, gaps) and value != 0 for name, value in settings.options.items()):
+            return Outcome(Status.OPTIMAL, bound, StopReason.FINISHED)
+        # Within a gap that the user allowed, some interfaces give the answer's own value as the bound.
+        is_true_bound = bound is not None and bound < objective_value(instance) - _SAME_VALUE * abs(bound)
+        return Outcome(Status.FEASIBLE, bound if is_true_bound else None, StopReason.GAP_LIMIT)
+
     def _keywords(self, settings: Settings) -> dict[str, Any]:
         options = self._option_names.defaults(settings) if self._option_names else {}
+        if "xpress" in self.name:
+            options |= _XPRESS_CUTOFF
         keywords: dict[str, Any] = {"load_solutions": False}
         if math.isfinite(settings.run.remaining):
             keywords["timelimit"] = max(1, math.floor(settings.run.remaining))

@@ -15,7 +15,7 @@ import neotag
 from neotag.control import Run
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
-from neotag.solvers.milp import library
+from neotag.solvers.milp import checked, library
 from neotag.solvers.milp.base import objective_value
 from tests.backends import VENDORS, full_solve, hard_problem, needs, on_every_solver, vendor
 from tests.brute_force import FORMULATIONS, assert_agrees, random_case
@@ -41,7 +41,8 @@ def market_split(rows=4, columns=30):
     model.halves = pyo.ConstraintList()
     for row, each in enumerate(weights):
         model.halves.add(pyo.sum_product(each, model.take) + model.short[row] == sum(each) // 2)
-    model.total = pyo.Objective(expr=100 + pyo.sum_product(model.short))
+    model.base = pyo.Var(bounds=(100, 200))
+    model.total = pyo.Objective(expr=model.base + pyo.sum_product(model.short))
     return model
 
 
@@ -71,7 +72,7 @@ def test_a_node_limit_ends_the_search_at_the_same_point_each_time(backend):
 )
 @pytest.mark.usefixtures("in_process")
 def test_a_gap_is_named_as_the_reason(backend, option):
-    outcome = registry.find(backend).solve(model := market_split(), Settings(options={option: 0.5}))
+    outcome = checked.solve(registry.find(backend), model := market_split(), Settings(options={option: 0.5}))
     assert (outcome.status, outcome.stop_reason) == ("feasible", "gap_limit")
     assert 99.9 < outcome.bound < objective_value(model)
 

@@ -222,7 +222,7 @@ def test_any_solver_that_pyomo_knows_can_be_named():
         assert_agrees(case, full_solve(case.problem(), case.formulation(), "appsi_highs"))
 
 
-@pytest.mark.parametrize(("value", "message"), [(0.5, "fractional"), (0, "uncovered")])
+@pytest.mark.parametrize(("value", "message"), [(0.5, "fractional"), (0, "breaks the constraint")])
 def test_a_wrong_answer_from_a_solver_is_withheld(value, message):
     class Careless(neotag.MilpSolver):
         def solve(self, instance, settings):
