@@ -10,7 +10,6 @@ from neotag.control import Run
 from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
 from neotag.evaluation.formulations import verified_objectives
-from neotag.evaluation.prediction import no_better_notes
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
@@ -75,7 +74,10 @@ def _validated(
     settings: Settings,
 ) -> Description:
     """The result with the checks that were asked for. They never change its answer."""
-    run, folds, shuffles, held_out, test = settings.run, options.folds, options.shuffles, None, None
+    run = settings.run
+    folds = options.folds
+    shuffles = options.shuffles
+    held_out = test = None
     if folds:
         with run.share(run.policy.folds_share if shuffles else 1):
             guidance = Guidance(options.presolve)
@@ -129,7 +131,8 @@ def with_reasons(result: Description, spec: Specification, settings: Settings) -
         return result
     run = settings.run
     with run.stage("diagnose"):
-        budgets, conflict = diagnosis.forget_budgets(spec, settings), diagnosis.conflict(spec, settings)
+        budgets = diagnosis.forget_budgets(spec, settings)
+        conflict = diagnosis.conflict(spec, settings)
     reason = stop_reason(run, proven=True)
     return replace(
         result, conflict=conflict, forget_budgets=budgets, seconds=run.seconds(), stop_reason=reason
@@ -150,8 +153,11 @@ def checked_description(
     parameters: Mapping[str, Any],
 ) -> Description:
     """Verify an answer, and recompute everything that the result says about it."""
-    run, problem, notes = settings.run, spec.problem, list(answer.notes)
-    objectives, objective, bound = {}, None, answer.bound
+    run = settings.run
+    problem = spec.problem
+    objectives = {}
+    objective = None
+    bound = answer.bound
     with run.stage("verify"):
         if answer.selection is not None:
             objectives = verified_objectives(formulation, spec, answer.selection, answer.instance)
@@ -161,7 +167,9 @@ def checked_description(
             elif bound is not None:
                 bound = min(bound, objective)
         fields = evaluation.report(problem, answer.selection, answer.rules)
-    notes += no_better_notes(fields.get("descriptor_scores", {}))
+    reason = stop_reason(run, answer.status in (Status.OPTIMAL, Status.INFEASIBLE), answer.stop_reason)
+    notes = list(answer.notes)
+    notes += validation.poor_descriptor_notes(fields.get("descriptor_scores", {}), "By F1", reason)
     if answer.status is Status.FEASIBLE and len(objectives) > 1 and bound == objective:
         notes.append(f"The first objective is proven optimal; the tie-break on {list(objectives)[1]} is not.")
     if getattr(answer.instance, "negated", False):
@@ -172,9 +180,7 @@ def checked_description(
         bound=None if bound is None else float(bound),
         objectives=objectives,
         solver=choice,
-        stop_reason=stop_reason(
-            run, answer.status in (Status.OPTIMAL, Status.INFEASIBLE), answer.stop_reason
-        ),
+        stop_reason=reason,
         seconds=run.seconds(),
         parameters=recorded(formulation) | dict(parameters),
         seed=settings.seed,

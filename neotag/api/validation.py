@@ -1,6 +1,6 @@
 """Fitting a formulation again: to part of the items, and to shuffled clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +10,15 @@ from neotag.errors import InputError, named
 from neotag.evaluation.description import single_tag_rules
 from neotag.evaluation.formulations import verified_objectives
 from neotag.evaluation.prediction import matches, no_better_notes, scored
-from neotag.labels import counted, spell
+from neotag.labels import Label, counted, spell
 from neotag.models.description.formulation import Formulation
 from neotag.problems import DescriptionProblem
+from neotag.results import StopReason
 from neotag.results.rules import Rule
-from neotag.results.scores import CrossValidation, ShuffleTest, mean_f1
+from neotag.results.scores import CrossValidation, DescriptorScore, ShuffleTest, mean_f1
 from neotag.solvers.base import Settings
 from neotag.solvers.description import pipeline
-from neotag.solvers.description.base import Guidance
+from neotag.solvers.description.base import CUT_SHORT, Guidance
 from neotag.solvers.description.local_search import LocalSearch
 
 _SIGNIFICANCE = 0.05
@@ -27,7 +28,8 @@ def _fitted(
     formulation: Formulation, problem: DescriptionProblem, solver: Any, settings: Settings, guidance: Guidance
 ) -> Sequence[Sequence[Rule]] | None:
     """Each cluster's checked rules, if any were found. Notes on this fit are not about the user's problem."""
-    notes, spec = list(settings.run.notes), formulation.specify(problem)
+    notes = list(settings.run.notes)
+    spec = formulation.specify(problem)
     answer, _ = pipeline.solve(spec, solver, settings, guidance)
     settings.run.notes[:] = notes
     if answer.selection is None:
@@ -43,22 +45,27 @@ def check_folds(problem: DescriptionProblem, folds: int) -> None:
 
 def folds_of(problem: DescriptionProblem, folds: int, seed: int) -> np.ndarray:
     """Each item's fold. The members of each cluster are dealt out in turn, the smallest cluster first."""
-    random, fold, ids = np.random.default_rng(seed), dict[str, int](), spell(problem.items)
+    random = np.random.default_rng(seed)
+    ids = spell(problem.items)
+    fold: dict[str, int] = {}
     for members in sorted(problem.members, key=len):
         # By id, so that an item which appears in several periods is held out in all of them.
-        for row in random.permutation(members).tolist():
-            fold.setdefault(ids[row], len(fold) % folds)
+        for position in random.permutation(members).tolist():
+            fold.setdefault(ids[position], len(fold) % folds)
     return np.array([fold[item] for item in ids])
 
 
 def _only(problem: DescriptionProblem, kept: np.ndarray) -> DescriptionProblem:
     """The problem of some of the items, without the clusters that lose all their members."""
-    position, named_members = np.cumsum(kept) - 1, zip(problem.cluster_names, problem.members, strict=True)
-    members = {name: position[rows[kept[rows]]] for name, rows in named_members if kept[rows].any()}
-    items = tuple(problem.items[row] for row in np.flatnonzero(kept).tolist())
-    return DescriptionProblem(
-        items, problem.tags, problem.incidence[kept], tuple(members), (*members.values(),)
-    )
+    position = np.cumsum(kept) - 1
+    members = {
+        name: position[before[kept[before]]]
+        for name, before in zip(problem.cluster_names, problem.members, strict=True)
+        if kept[before].any()
+    }
+    items = tuple(problem.items[at] for at in np.flatnonzero(kept).tolist())
+    incidence = problem.incidence[kept]
+    return DescriptionProblem(items, problem.tags, incidence, tuple(members), tuple(members.values()))
 
 
 def cross_validation(
@@ -70,11 +77,16 @@ def cross_validation(
     guidance: Guidance,
 ) -> CrossValidation | None:
     """Hold each fold out in turn, fit the rest as the whole was fitted, and match the held-out items."""
-    run, fold_of, fold_f1 = settings.run, folds_of(problem, folds, settings.seed), []
+    run = settings.run
+    incidence = problem.scored_incidence
+    clustered = folds_of(problem, folds, settings.seed)
+    # No fit sees the items in no cluster, so they are simply dealt out.
+    fold_of = np.append(clustered, np.arange(incidence.shape[0] - len(clustered)) % folds)
     members = dict(zip(problem.cluster_names, problem.members, strict=True))
-    matched = {name: np.zeros(0, int) for name in members}
+    matched = {name: np.zeros(len(fold_of), bool) for name in members}
+    fold_f1 = []
     for fold in range(folds):
-        rest, held_out = _only(problem, fold_of != fold), _only(problem, fold_of == fold)
+        rest = _only(problem, clustered != fold)
         try:
             with run.share(1 / (folds - fold)), run.stage("cross-validate"):
                 rules = None if run.should_stop else _fitted(formulation, rest, solver, settings, guidance)
@@ -85,18 +97,27 @@ def cross_validation(
         except InputError as error:
             run.note(f"There are no cross-validated scores: without fold {fold + 1}, {error}")
             return None
-        found = matches(rules, problem.tags, held_out.incidence)
-        in_fold = dict.fromkeys(members, np.zeros(len(held_out.items), bool))
-        in_fold |= dict(zip(rest.cluster_names, found, strict=True))
-        rows = np.flatnonzero(fold_of == fold)
-        matched = {name: np.append(so_far, rows[in_fold[name]]) for name, so_far in matched.items()}
-        present = zip(held_out.cluster_names, held_out.members, strict=True)
-        fold_f1.append(mean_f1({name: scored(in_fold[name], of) for name, of in present}))
-    everyone = np.arange(len(problem.items))
-    scores = {name: scored(np.isin(everyone, matched[name]), members[name]) for name in members}
-    for note in no_better_notes(scores, "On held-out items"):
+        held_out = np.flatnonzero(fold_of == fold)
+        found = matches(rules, problem.tags, incidence[held_out])
+        for name, matched_here in zip(rest.cluster_names, found, strict=True):
+            matched[name][held_out] = matched_here
+        inside = {name: np.flatnonzero(np.isin(held_out, members[name])) for name in members}
+        in_fold = {name: scored(matched[name][held_out], of) for name, of in inside.items() if len(of)}
+        fold_f1.append(mean_f1(in_fold))
+    scores = {name: scored(matched[name], members[name]) for name in members}
+    for note in poor_descriptor_notes(scores, "On held-out items", run.stop_reason()):
         run.note(note)
     return CrossValidation(scores, tuple(fold_f1))
+
+
+def poor_descriptor_notes(
+    scores: Mapping[Label, DescriptorScore], where: str, stop_reason: StopReason
+) -> list[str]:
+    """After a search that was cut short, a poor descriptor is no verdict on the data."""
+    notes = no_better_notes(scores, where)
+    if stop_reason in CUT_SHORT:
+        return [f"{note} That may be only because {CUT_SHORT[stop_reason]}." for note in notes]
+    return notes
 
 
 def shuffle_test(
@@ -107,7 +128,9 @@ def shuffle_test(
     Proofs are slow on random data, so every fit is a short search. The real clusters get one too: with
     more effort than the shuffles they would win for that reason alone.
     """
-    run, random, values = settings.run, np.random.default_rng(settings.seed), list[float]()
+    run = settings.run
+    random = np.random.default_rng(settings.seed)
+    values: list[float] = []  # the real clusters' first
     if solver == "auto" and LocalSearch().refusal(formulation.specify(problem)) is None:
         solver = "search"
     while len(values) <= shuffles and not run.should_stop:

@@ -2,7 +2,7 @@
 
 import shlex
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from neotag.cli.command import command
 from neotag.cli.flags import Given
@@ -37,53 +37,69 @@ def show_description(result: "Description") -> None:
     bound = f" (lower bound {result.bound:,.10g})" if unproven else ""
     print_line(f"Formulation: {result.parameters['formulation']}{': ' if values else ''}{values}{bound}")
     if not result.descriptors:
-        infeasible = result.status == "infeasible"
-        print_line("No description meets the constraints." if infeasible else "No description was found.")
+        print_line(_without_descriptors(result))
         show_reasons(result)
         return
-    covers = "errors" not in result.objectives  # then each rule is one tag, with scores of its own
-    if covers:
+    has_rules = "errors" in result.objectives  # otherwise each rule is one tag, with scores of its own
+    if not has_rules:
         _show_tags(result)
-    _show_descriptors(result, with_rules=not covers)
+    _show_descriptors(result, has_rules)
+
+
+def _without_descriptors(result: "Description") -> str:
+    if result.status == "infeasible":
+        return "No description meets the constraints."
+    if result.stop_reason == "time_limit":
+        return "The time ran out before a description was found."
+    if result.stop_reason == "interrupted":
+        return "The run was interrupted before a description was found."
+    return "No description was found."
 
 
 def _show_descriptors(result: "Description", with_rules: bool) -> None:
     """The scores of each whole descriptor, with a line for each of its rules."""
-    rows, held_out = [], result.cross_validation
+    held_out = result.cross_validation
+    columns = ["cluster", "size", "precision", "recall", "F1", "F1 (all)"]
+    if held_out:
+        columns.append("held out")
+    rows = []
     for name, score in result.descriptor_scores.items():
         figures = [score.precision, score.recall, score.f1, score.baseline_f1]
-        figures += [held_out.scores[name].f1] if held_out else []
-        rows.append([name, f"{score.size:,}", *(f"{figure:.2f}" for figure in figures)])
-        if with_rules:
-            first, *others = result.rules[name] or [result.in_words(name)]
-            blank = [""] * len(rows[-1])
-            rows[-1].append(first)
-            rows += [[*blank, f"or {rule}"] for rule in others]
-    columns = ["cluster", "size", "precision", "recall", "F1", "F1 (all)", *["held out"] * bool(held_out)]
+        if held_out:
+            figures.append(held_out.scores[name].f1)
+        cells = [name, f"{score.size:,}", *(f"{figure:.2f}" for figure in figures)]
+        if not with_rules:
+            rows.append(cells)
+            continue
+        first, *others = result.rules[name] or [result.in_words(name)]
+        blank = [""] * len(cells)
+        rows.append([*cells, first])
+        rows += [[*blank, f"or {rule}"] for rule in others]
+    if with_rules:
+        columns.append("rules")
     print_line()
-    print_table([*columns, *["rules"] * with_rules], rows, left=["cluster", "rules"])
+    print_table(columns, rows, left=["cluster", "rules"])
     print_line()
     for sentence in (result.verdict, *result.checks):
         print_line(str(sentence))
 
 
 def _show_tags(result: "Description") -> None:
-    rows, by_cluster = (
-        [],
-        {name: list(of) for name, of in groupby(result.scores, lambda score: score.cluster)},
-    )
+    by_cluster = {name: list(scores) for name, scores in groupby(result.scores, lambda score: score.cluster)}
+    rows = []
     for name, size in result.sizes.items():
         head = [name, f"{size:,}", f"{len(result.forgotten[name]):,}"]
-        scores: list[list[Any]] = [
-            [score.tag, f"{score.coverage:.1%}", f"{score.precision:.1%}", f"{score.lift:.2f}"]
-            for score in by_cluster.get(name, ())
-        ]
-        for at, cells in enumerate(scores or [["(none)", "", "", ""]]):
-            rows.append([*([""] * 3 if at else head), *cells])
+        if name not in by_cluster:
+            rows.append([*head, "(none)", "", "", ""])
+        for score in by_cluster.get(name, ()):
+            figures = [f"{score.coverage:.1%}", f"{score.precision:.1%}", f"{score.lift:.2f}"]
+            rows.append([*head, score.tag, *figures])
+            head = ["", "", ""]
     print_line()
     columns = ["cluster", "size", "forgotten", "tag", "coverage", "precision", "lift"]
     print_table(columns, rows, left=["cluster", "tag"])
-    members, forgotten = sum(result.sizes.values()), sum(map(len, result.forgotten.values()))
+    members = sum(result.sizes.values())
+    forgotten = sum(map(len, result.forgotten.values()))
     used = counted(len(result.scores), "tag")
     print_line(f"\nCovered {members - forgotten:,} of {counted(members, 'member')} with {used}.")
 
@@ -114,7 +130,9 @@ def show_reasons(result: "Description") -> None:
     if formulation == "min-overlap" and "max_uses" not in result.parameters["formulation_options"]:
         switch += f"--max-uses {len(budgets)} "
     flags = [f"--forget {shlex.quote(f'{name}={most}')}" for name, most in needed.items()]
-    print_line(f"  {switch}{' '.join(['--forget 0'] * (len(needed) < len(budgets)) + flags)}")
+    if len(needed) < len(budgets):
+        flags.insert(0, "--forget 0")
+    print_line(f"  {switch}{' '.join(flags)}")
     print_line(f"or, with one budget for every cluster:\n  {switch}--forget {max(budgets.values())}")
     if formulation == "budgeted":
         print_line("Either takes the place of --min-coverage.")

@@ -43,23 +43,26 @@ def report(
 ) -> dict[str, Any]:
     """The fields of a `Description` that follow from an answer.
 
-    Without `rules`, each tag of the selection is a rule, and those that cover most come first.
+    Without `rules`, each tag of the selection is a rule, and those that match most members come first.
     """
     names = problem.cluster_names
     fields: dict[str, Any] = {"sizes": dict(zip(names, map(len, problem.members), strict=True))}
     if selection is None:
         return fields
-    scores, tag_coverage = _tag_figures(problem, selection)
+    incidence = problem.scored_incidence
+    scores, tag_coverage = _tag_figures(problem, selection, incidence)
+    fields["unclustered"] = incidence.shape[0] - len(problem.items)
     fields["members"] = {
-        name: tuple(map(problem.items.__getitem__, rows.tolist()))
-        for name, rows in zip(names, problem.members, strict=True)
+        name: tuple(map(problem.items.__getitem__, members.tolist()))
+        for name, members in zip(names, problem.members, strict=True)
     }
     if rules is None:
         rules = [[Rule((score.tag,)) for score in of] for of in scores]
-    forgotten, descriptor_scores = {}, {}
-    matched_by_each = matches(rules, problem.tags, problem.incidence)
+    forgotten = {}
+    descriptor_scores = {}
+    matched_by_each = matches(rules, problem.tags, incidence)
     for name, members, matched in zip(names, problem.members, matched_by_each, strict=True):
-        forgotten[name] = tuple(problem.items[row] for row in members[~matched[members]].tolist())
+        forgotten[name] = tuple(problem.items[at] for at in members[~matched[members]].tolist())
         descriptor_scores[name] = scored(matched, members)
     if isinstance(problem.tags[0], Condition):
         fields["conditions"] = {str(tag): cast(Condition, tag).to_dict() for tag in tag_coverage}
@@ -78,14 +81,17 @@ def _as_tag(rule: Rule) -> Label:
 
 
 def _tag_figures(
-    problem: DescriptionProblem, selection: Pairs
+    problem: DescriptionProblem, selection: Pairs, scored_incidence: sparse.csr_array
 ) -> tuple[list[list[TagScore]], Mapping[Label, tuple[float, ...]]]:
     """The scores of each cluster's tags, the widest first; and each tag's coverage in every cluster."""
-    names, sizes = problem.cluster_names, statistics.cluster_sizes(problem)
+    names = problem.cluster_names
+    sizes = statistics.cluster_sizes(problem)
     held, counts = statistics.held_pairs(problem)
     within = np.append(counts, 0)[held.position(selection.clusters, selection.tags)]
-    coverage, lift = within / sizes[selection.clusters], statistics.lift(problem, selection, within)
-    precision = within / np.maximum(statistics.holders(problem), 1)[selection.tags]
+    coverage = within / sizes[selection.clusters]
+    lift = statistics.lift(problem, selection, within)
+    holders = np.bincount(scored_incidence.indices, minlength=len(problem.tags))
+    precision = within / np.maximum(holders, 1)[selection.tags]
     figures = np.column_stack((coverage, precision, lift)).tolist()
     scores = [TagScore(names[c], problem.tags[j], *of) for (c, j), of in zip(selection, figures, strict=True)]
     ranked = [
@@ -105,8 +111,10 @@ class _Rows(Mapping[Label, tuple[float, ...]]):
         self._matrix, self._position = matrix, position
 
     def __getitem__(self, name: Label) -> tuple[float, ...]:
-        matrix, at = self._matrix, self._position[name]
-        row, entries = [0.0] * matrix.shape[1], slice(*matrix.indptr[at : at + 2])  # the zeros are one object
+        matrix = self._matrix
+        at = self._position[name]
+        entries = slice(*matrix.indptr[at : at + 2])
+        row = [0.0] * matrix.shape[1]  # the zeros are one object
         for column, value in zip(
             matrix.indices[entries].tolist(), matrix.data[entries].tolist(), strict=True
         ):

@@ -51,13 +51,13 @@ def scored(matched: np.ndarray, members: np.ndarray) -> DescriptorScore:
     )
 
 
-def no_better_notes(scores: Mapping[Label, DescriptorScore], where: str = "") -> list[str]:
+def no_better_notes(scores: Mapping[Label, DescriptorScore], where: str = "By F1") -> list[str]:
     """A cluster that holds every item is passed over: no descriptor could beat matching everything."""
     poor = [name for name, score in scores.items() if score.f1 <= score.baseline_f1 < 1]
     if not poor:
         return []
     subject = "descriptor of cluster {} is" if len(poor) == 1 else "descriptors of the clusters {} are"
-    return [f"{where or 'By F1'}, the {subject.format(preview(poor))} no better than matching every item."]
+    return [f"{where}, the {subject.format(preview(poor))} no better than matching every item."]
 
 
 def new_items(description: Description, new: Any, clusters: Any = None) -> TagTable:
@@ -117,12 +117,18 @@ def scores_on(description: Description, table: TagTable) -> tuple[dict[Label, De
         for noun, (why, of) in left_out.items()
         if of
     ]
-    kept = {item: at for at, item in enumerate(item for item in row if item in listed)}
-    found = matches(description.rules.values(), table.tags, table.incidence[[row[item] for item in kept]])
-    scores = {
-        name: scored(matched, np.unique([kept[i] for i in given.get(str(name), ()) if i in kept]).astype(int))
-        for name, matched in zip(description.rules, found, strict=True)
-    }
+    scores = {}
+    overall = []  # each descriptor's precision, with the items in no cluster as outsiders
+    is_listed = np.array([item in listed for item in row])
+    found = matches(description.rules.values(), table.tags, table.incidence)
+    for name, matched in zip(description.rules, found, strict=True):
+        is_member = np.zeros(len(row), bool)
+        is_member[[row[item] for item in given.get(str(name), ()) if item in row]] = True
+        scores[name] = scored(matched[is_listed], np.flatnonzero(is_member[is_listed]))
+        if matched[~is_listed].any():
+            overall.append(f"{scored(matched, np.flatnonzero(is_member)).precision:.2f} for {str(name)!r}")
+    if overall:
+        notes.append(f"With the items in no cluster as outsiders, precision is {', '.join(overall)}.")
     return scores, notes
 
 

@@ -52,7 +52,9 @@ def check_saved(
         return verified_objectives(formulation, spec, selection, instance)
 
     objectives = recomputed(own, spec)
-    expected = replace(saved, **report(problem, selection, rules))
+    # Older results scored only the items in clusters, and so count no others.
+    scored = problem if saved.unclustered else replace(problem, unclustered=None)
+    expected = replace(saved, **report(scored, selection, rules))
     # An unproven answer may have left a formulation's own variables higher than they need to be.
     loose = spec.own_model is not None and saved.status is Status.FEASIBLE
     if not (loose and list(saved.objectives.values()) > list(objectives.values())):
@@ -84,19 +86,25 @@ def _holding(spec: Specification, selection: Pairs, complete: Callable[[Model], 
 
 
 def _wrong_figures(saved: Description, expected: Description) -> Iterator[str]:
-    found, right = saved.to_dict(), expected.to_dict()
+    found = saved.to_dict()
+    right = expected.to_dict()
     for document in (found, right):
+        # Older results quote no tag in the text of a rule.
+        for texts in document["descriptors"].values():
+            texts[:] = [text.replace('"', "").replace("\\", "") for text in texts]
         for key in ("forgotten", "descriptors", "rules"):
             document[key] = {name: sorted(listed, key=str) for name, listed in document[key].items()}
         document["scores"] = sorted(document["scores"], key=lambda score: (score["cluster"], score["tag"]))
     if not _same(found["objective"], right["objective"]):
         yield f"its objective is {right['objective']:.10g}, not {found['objective']}"
         return
-    later_keys: tuple[str, ...] = (
-        ("descriptors", "rules", "conditions", "descriptor_scores") if saved.descriptor_scores else ()
-    )
-    later_keys += ("members",) * bool(saved.members)
-    for key in ("objectives", "forgotten", "sizes", "scores", "tag_coverage", *later_keys):
+    keys = ["objectives", "forgotten", "sizes", "scores", "tag_coverage", "unclustered"]
+    # The first release saved none of the following.
+    if saved.descriptor_scores:
+        keys += ["descriptors", "rules", "conditions", "descriptor_scores"]
+    if saved.members:
+        keys.append("members")
+    for key in keys:
         if not _same(found[key], right[key]):
             yield f"its {key!r} do not match the data"
     if saved.status not in (Status.OPTIMAL, Status.FEASIBLE):

@@ -62,7 +62,7 @@ def _lines(description: Description, cluster: Label) -> list[str]:
     """The descriptor, broken only before an "or" or an "and". A rule of several conditions starts a line."""
     rules, lines = description.rules[cluster], list[str]()
     for at, rule in enumerate(rules):
-        parts = [*map(str, rule.all), *(f"not {tag}" for tag in rule.none)]
+        parts = rule.phrases
         parts = [parts[0], *(f"and {part}" for part in parts[1:])]
         if len(parts) > 1 < len(rules):
             parts = [f"({parts[0]}", *parts[1:-1], f"{parts[-1]})"]

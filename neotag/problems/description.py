@@ -16,7 +16,8 @@ from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import TagTable, as_tag_table
 
 # Tags that nearly every item has are most likely columns of measurements, if there are enough items to tell.
-_NEARLY_ALL, _ENOUGH_ITEMS = 0.9, 10
+_NEARLY_ALL = 0.9
+_ENOUGH_ITEMS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +30,7 @@ class DescriptionProblem:
         appears once for each period; it is never twice in one cluster.
     incidence : the boolean items x tags matrix, with sorted indices.
     members : for each of `cluster_names`, the sorted positions of its members in `items`.
+    unclustered : the tags of the items in no cluster, as in `incidence`. They count only in the scores.
     """
 
     items: tuple[Label, ...]
@@ -37,6 +39,7 @@ class DescriptionProblem:
     cluster_names: tuple[Label, ...]
     members: tuple[np.ndarray, ...]
     notes: tuple[str, ...] = ()
+    unclustered: sparse.csr_array | None = None
 
     @classmethod
     def from_tags(
@@ -44,8 +47,8 @@ class DescriptionProblem:
     ) -> Self:
         """Join the tags of items with their clusters, matching ids by their spelling.
 
-        Items in no cluster are ignored. A member that has no tags, or is not among the tagged items at
-        all, stays in its cluster, where no descriptor can cover it.
+        Items in no cluster have no say in the description, but count in its precision. A member that has no
+        tags, or is not among the tagged items at all, stays in its cluster, where no tag can match it.
 
         Parameters
         ----------
@@ -71,24 +74,35 @@ class DescriptionProblem:
         groups = None if given is None else as_clusters(given, table.items)
         notes = [*table.notes, *(groups.notes if groups else ()), *_measurement_notes(table)]
         if table.periods is not None:
-            items, rows = table.items, _rows_of_periods(table, groups, community, notes)
+            items = table.items
+            listed = _members_of_periods(table, groups, community, notes)
         elif community is not None:
             raise InputError("A community is followed over time, so the tags need a period column.")
         elif groups is None:
             raise InputError("There are no clusters to describe: give them, or name a cluster column.")
         else:
-            items, rows = _rows_of_clusters(table, groups, notes)
+            items, listed = _members_of_clusters(table, groups, notes)
 
-        kept = np.unique(np.concatenate(list(rows.values())))
-        incidence = sparse.csr_array(table.incidence[kept[kept < len(table.items)]] != 0)
+        kept = np.unique(np.concatenate(list(listed.values())))
+        in_table = kept < len(table.items)
+        incidence = sparse.csr_array(table.incidence[kept[in_table]] != 0)
         incidence.resize(len(kept), len(table.tags))
         incidence.sort_indices()
-        if len(bare := kept[(np.diff(incidence.indptr) == 0) & (kept < len(table.items))]):
+        if len(bare := kept[(np.diff(incidence.indptr) == 0) & in_table]):
             ids = list(dict.fromkeys(items[at] for at in bare))
             notes.append(f"No tag can cover {counted(len(ids), 'item')} without tags: {preview(ids)}.")
-        members = tuple(np.searchsorted(kept, of_cluster) for of_cluster in rows.values())
-        kept_items = tuple(items[at] for at in kept.tolist())
-        return cls(kept_items, table.tags, incidence, tuple(rows), members, tuple(dict.fromkeys(notes)))
+        others = np.delete(np.arange(len(table.items)), kept[in_table])
+        # Periods are told from each other, and never from the items outside the community.
+        has_unclustered = len(others) > 0 and table.periods is None
+        return cls(
+            items=tuple(items[at] for at in kept.tolist()),
+            tags=table.tags,
+            incidence=incidence,
+            cluster_names=tuple(listed),
+            members=tuple(np.searchsorted(kept, members) for members in listed.values()),
+            notes=tuple(dict.fromkeys(notes)),
+            unclustered=sparse.csr_array(table.incidence[others] != 0) if has_unclustered else None,
+        )
 
     @classmethod
     def from_table(cls, table: Any, clusters: Any = None) -> Self:
@@ -108,6 +122,13 @@ class DescriptionProblem:
         ('mass > 5', 'mass <= 5', 'island = Biscoe', 'island = Dream')
         """
         return cls.from_tags(table_tags(table, clusters))
+
+    @property
+    def scored_incidence(self) -> sparse.csr_array:
+        """The tags of every item that rules will meet: `items`, and then those in no cluster."""
+        if self.unclustered is None:
+            return self.incidence
+        return sparse.vstack([self.incidence, self.unclustered], format="csr")
 
     @cached_property
     def input_hash(self) -> str:
@@ -130,7 +151,7 @@ def _measurement_notes(table: TagTable) -> list[str]:
     ]
 
 
-def _rows_of_clusters(
+def _members_of_clusters(
     table: TagTable, clusters: Clusters, notes: list[str]
 ) -> tuple[tuple[Label, ...], dict[Label, np.ndarray]]:
     """The table's items followed by the members it lacks, and each cluster's positions among them."""
@@ -143,7 +164,10 @@ def _rows_of_clusters(
     listed = {text: item for name in spelt for text, item in zip(spelt[name], clusters[name], strict=True)}
     check_shared(row, listed, "the tags", "the clusters")
     if outside := [text for text in row if text not in listed]:
-        notes.append(f"Ignored {counted(len(outside), 'tagged item')} in no cluster: {preview(outside)}.")
+        notes.append(
+            f"Ignored {counted(len(outside), 'tagged item')} in no cluster, except in precision and F1: "
+            f"{preview(outside)}."
+        )
     if unknown := sorted((text for text in listed if text not in row), key=natural_key):
         notes.append(
             f"No tag can cover {counted(len(unknown), 'cluster member')} "
@@ -154,7 +178,7 @@ def _rows_of_clusters(
     return (*table.items, *(listed[text] for text in unknown)), rows
 
 
-def _rows_of_periods(
+def _members_of_periods(
     table: TagTable, clusters: Clusters | None, community: Label | None, notes: list[str]
 ) -> dict[Label, np.ndarray]:
     """For each period, the rows of the items that appear in it."""

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag import plugins
-from neotag.labels import preview, spell
+from neotag.labels import Label, preview
 from neotag.results.base import Result
 from neotag.results.conflict import Conflict
 from neotag.results.rules import Condition, Rule
@@ -39,6 +39,7 @@ class Description(Result):
     members : the clusters that were described, so that the result can be drawn on its data.
     forgotten : the members of each cluster that its descriptor does not match.
     descriptor_scores : precision, recall and F1 of each whole descriptor, beside matching every item.
+    unclustered : how many items in no cluster the scores count as outsiders. The model never sees them.
     cross_validation, shuffle_test : if `describe` was given `folds`, or `shuffles`.
     objectives : the value of each of the formulation's objectives by name, `objective` first.
     sizes : the number of members of each cluster.
@@ -65,11 +66,22 @@ class Description(Result):
     descriptor_scores: Mapping[ClusterName, DescriptorScore] = field(default_factory=dict)
     cross_validation: CrossValidation | None = None
     shuffle_test: ShuffleTest | None = None
+    unclustered: int = 0
 
     def __post_init__(self) -> None:
         if not self.rules:  # the first saved results have only tags, and each tag is a rule
             rules = {name: tuple(Rule((tag,)) for tag in tags) for name, tags in self.descriptors.items()}
             object.__setattr__(self, "rules", rules)
+        if self.conditions:  # a saved rule has only the text of each condition
+            rules = {name: tuple(map(self._with_conditions, of)) for name, of in self.rules.items()}
+            object.__setattr__(self, "rules", rules)
+
+    def _with_conditions(self, rule: Rule) -> Rule:
+        def restored(tag: Label) -> Label:
+            parts = (self.conditions or {}).get(str(tag), {})
+            return Condition(**parts) if _is_condition(str(tag), parts) else tag
+
+        return Rule(tuple(map(restored, rule.all)), tuple(map(restored, rule.none)))
 
     def predict(self, new: Any) -> "pd.DataFrame":
         """Which descriptors match each of some items, as a boolean DataFrame of items x clusters.
@@ -93,7 +105,8 @@ class Description(Result):
     def score(self, new: Any, clusters: Any = None) -> "pd.DataFrame":
         """Precision, recall and F1 of each descriptor on some items, beside those of matching them all.
 
-        As in `describe`, only items that are in some cluster count. There is one row for each cluster.
+        An item in no cluster may only lack its label, so it is left out, and a warning gives the precision
+        with it. There is one row for each cluster.
 
         Parameters
         ----------
@@ -118,7 +131,8 @@ class Description(Result):
     def in_words(self, cluster: ClusterName) -> str:
         """A cluster's rules as one phrase, such as ``(jazz and not chess) or piano``."""
         rules = self.rules[cluster]
-        phrases = [f"({rule})" if len(rule.tags) > 1 < len(rules) else str(rule) for rule in rules]
+        several = len(rules) > 1
+        phrases = [f"({rule})" if several and len(rule.tags) > 1 else str(rule) for rule in rules]
         return " or ".join(phrases) or "(nothing)"
 
     def to_frame(self) -> "pd.DataFrame":
@@ -139,9 +153,9 @@ class Description(Result):
                 name,
                 self.sizes[name],
                 len(self.forgotten[name]),
-                self.in_words(name) if has_and else ", ".join(spell(tags)),
+                self.in_words(name) if has_and else ", ".join(map(str, self.rules[name])),
             )
-            for name, tags in self.descriptors.items()
+            for name in self.descriptors
         ]
         table = pd.DataFrame(rows, columns=["cluster", "size", "forgotten", "tags"])
         for name in ("precision", "recall", "f1", "baseline_f1") if self.descriptor_scores else ():

@@ -1,5 +1,7 @@
 """What a descriptor is made of: rules, and the conditions that stand for tags in a table."""
 
+import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,6 +10,9 @@ from neotag.labels import Label, spell
 from neotag.results.saved import Tag
 
 OPERATORS = (">", "<=", "=", "!=", "is missing", "is known")
+
+# Text that would read as part of the phrase around it.
+_AMBIGUOUS = re.compile(r"""(^|\s)(and|or)(\s|$)|^not(\s|$)|^["(]|,\s""", re.IGNORECASE)
 
 
 class Condition(str):
@@ -42,6 +47,29 @@ class Condition(str):
         return {"column": self.column, "operator": self.operator, "value": self.value}
 
 
+def phrase(tag: Label) -> str:
+    """A tag as it stands in a rule: quoted if it holds "and" or "or", or starts with "not".
+
+    Of a condition, only the column and the value are quoted.
+
+    Examples
+    --------
+    >>> print(phrase("rock and roll"), phrase(Condition("answer", "=", "not sure")), sep="\\n")
+    "rock and roll"
+    answer = "not sure"
+    """
+    if not isinstance(tag, Condition):
+        return _quoted(str(tag))
+    test = tag.removeprefix(str(tag.column))
+    if isinstance(tag.value, str):
+        test = test.replace(f" {tag.operator} {tag.value}", f" {tag.operator} {_quoted(tag.value)}", 1)
+    return _quoted(str(tag.column)) + test if tag.startswith(str(tag.column)) else str(tag)
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False) if _AMBIGUOUS.search(text) else text
+
+
 @dataclass(frozen=True)
 class Rule:
     """It matches the items that have every tag of `all` and no tag of `none`.
@@ -60,8 +88,13 @@ class Rule:
         """The tags that it mentions, one for each of its conditions."""
         return (*self.all, *self.none)
 
+    @property
+    def phrases(self) -> list[str]:
+        """Each of its conditions in words."""
+        return [*map(phrase, self.all), *(f"not {phrase(tag)}" for tag in self.none)]
+
     def __str__(self) -> str:
-        return " and ".join([*spell(self.all), *(f"not {tag}" for tag in self.none)])
+        return " and ".join(self.phrases)
 
     def to_dict(self) -> dict[str, list[str]]:
         return {"all": spell(self.all), "none": spell(self.none)}

@@ -14,13 +14,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TagScore:
-    """How well one chosen tag sets its cluster apart, among the items that are in some cluster.
+    """How well one chosen tag sets its cluster apart.
 
     Attributes
     ----------
     coverage : the share of the cluster's members that have the tag.
-    precision : the share of the tag's holders that are in the cluster.
-    lift : coverage over the tag's share among all items; 1 means no better than chance.
+    precision : the share of all the tag's holders, also those in no cluster, that are in this one.
+    lift : coverage over the tag's share among the items in clusters; 1 means no better than chance.
     """
 
     cluster: ClusterName
@@ -32,7 +32,7 @@ class TagScore:
 
 @dataclass(frozen=True)
 class DescriptorScore:
-    """How well a whole descriptor picks out its cluster, among the items that are in some cluster.
+    """How well a whole descriptor picks out its cluster.
 
     Attributes
     ----------
@@ -54,12 +54,15 @@ class DescriptorScore:
     @classmethod
     def of(cls, size: int, matched: int, found: int, items: int) -> Self:
         """`found` members are matched, and there are `items` in all."""
-        precision, recall, f1 = (
-            found / max(matched, 1),
-            found / max(size, 1),
-            2 * found / max(size + matched, 1),
+        return cls(
+            size=size,
+            matched=matched,
+            precision=found / max(matched, 1),
+            recall=found / max(size, 1),
+            f1=2 * found / max(size + matched, 1),
+            baseline_precision=size / items,
+            baseline_f1=2 * size / (size + items),
         )
-        return cls(size, matched, precision, recall, f1, size / items, 2 * size / (size + items))
 
 
 def mean_f1(scores: Mapping[Label, DescriptorScore]) -> float:
@@ -69,7 +72,8 @@ def mean_f1(scores: Mapping[Label, DescriptorScore]) -> float:
 def score_frame(scores: Mapping[Label, DescriptorScore]) -> "pd.DataFrame":
     import pandas as pd
 
-    index, columns = pd.Index(list(scores), name="cluster"), [each.name for each in fields(DescriptorScore)]
+    index = pd.Index(list(scores), name="cluster")
+    columns = [each.name for each in fields(DescriptorScore)]
     return pd.DataFrame(list(map(vars, scores.values())), index, columns)
 
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from neotag.models.description.specification import Specification
     from neotag.results.rules import Rule
 
+CUT_SHORT = {StopReason.TIME_LIMIT: "the time ran out", StopReason.INTERRUPTED: "the run was interrupted"}
+"""The stop reasons after which a missing or poor answer says nothing about the data, each as a clause."""
+
 
 @dataclass(frozen=True)
 class Guidance:

@@ -215,7 +215,8 @@ class BestSoFar:
             else:
                 self.stop_reason = StopReason.STALLED
         elif answer.bound is not None and self.bounds:
-            if self.values is None or not exceeds(answer.bound, self.values[goal]):
+            disproved = self.values is not None and exceeds(answer.bound, self.values[goal])
+            if not disproved:
                 self._raise_bound(goal, answer.bound)
 
     def _raise_bound(self, goal: int, bound: float) -> None:

@@ -38,7 +38,7 @@ def solve(
 
     Parameters
     ----------
-    objective : by default the instance's own. If that is maximised, it and the bound have their sign reversed.
+    objective : by default the instance's own. If that is maximised, its sign is reversed.
     handover : about how many seconds it takes to give the instance to a solver, which cannot be interrupted.
     """
     own = next(instance.component_data_objects(pyo.Objective, active=True))

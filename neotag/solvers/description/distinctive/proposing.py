@@ -16,6 +16,7 @@ from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.distinctive import Conditions, Errors
 from neotag.models.description.specification import Specification
 from neotag.solvers.base import Settings
+from neotag.solvers.description.base import CUT_SHORT
 from neotag.solvers.description.distinctive import confirmation, growth
 from neotag.solvers.description.distinctive.matches import Matches, Target, size
 from neotag.solvers.description.distinctive.pool import Pool
@@ -53,16 +54,25 @@ class Proposer:
                 words, most = self.words(cluster), self.most[cluster]
                 self.choices[cluster] = growth.first_choice(pool, words, most, self._must_stop)
         complete = not self.limit.confirm and self._list_all(max_entries, prunes)
+        untested = set(range(len(self.pools))) if self.limit.confirm else set()
         for cluster in self._turns():
             self._report()
             with self._share(cluster):
                 if self.limit.confirm:
                     self._confirm(cluster)
+                    if not self.run.should_stop:
+                        untested.remove(cluster)
                 elif not complete:
                     self._grow(cluster)
                 self._choose(cluster)
         for cluster in range(len(self.pools)) if len(self.forced) or len(self.spec[Implies].links) else ():
             self.pools[cluster].extend(self._for_tied_tags(cluster))
+        if untested:
+            names = [self.spec.problem.cluster_names[cluster] for cluster in sorted(untested)]
+            self.run.note(
+                f"The search for the rules of {counted(len(names), 'cluster')} ({preview(names)}) ended "
+                f"early, because {CUT_SHORT[self.run.stop_reason()]}. More time may confirm rules there."
+            )
         if self.unconfirmed:
             self.run.note(
                 f"{counted(len(self.unconfirmed), 'cluster')} left too few items to hold any out, so the "

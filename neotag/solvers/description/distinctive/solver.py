@@ -15,7 +15,7 @@ from neotag.models.description.specification import Specification
 from neotag.results import SolverChoice, Status, StopReason
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
-from neotag.solvers.description.base import Answer, Guidance
+from neotag.solvers.description.base import CUT_SHORT, Answer, Guidance
 from neotag.solvers.description.distinctive import proof
 from neotag.solvers.description.distinctive.joint import Choices, JointSearch
 from neotag.solvers.description.distinctive.matches import Matches
@@ -187,6 +187,8 @@ class _State:
             f"{standing} {self._pool}. Other rules may fit these items better; the lower bound holds for all."
         )
         if self.spec[RuleLimit].confirm and not any(self.candidates.rules):
+            if self.run.stop_reason() in CUT_SHORT:  # the candidates' own note says so
+                return replace(answer, bound=self._bound_for_all_rules())
             note = "No rule was confirmed on items that it was not fitted to."
         return replace(answer, bound=self._bound_for_all_rules(), notes=(note,))
 
