@@ -31,7 +31,7 @@ def write_cover_graph(result: Cover | Explanation, graph: Any, path: Path) -> No
         texts = {
             key: _as_text(value) if isinstance(value, str) else value for key, value in attributes.items()
         }
-        attributes.update({"label": _as_text(node)}, **texts, memberships=memberships[node])
+        attributes.update({"label": _as_text(node), **texts, "memberships": memberships[node]})
     drawn = nx.relabel_nodes(drawn, _as_text)
     (nx.write_gexf if path.suffix.lower() == ".gexf" else nx.write_graphml)(drawn, path)
 

@@ -18,15 +18,13 @@ from neotag.labels import preview
 
 SUFFIXES = (".npy", ".npz", ".mtx", ".mm")
 # A sparse file can claim any number of empty rows, each of which costs memory.
-FREE_ROWS, ROWS_FOR_AN_ENTRY = 1_000_000, 100
-
+FREE_ROWS = 1_000_000
+ROWS_FOR_AN_ENTRY = 100
 
 # In an .npz file of several matrices, how the name of the one for each purpose starts.
-ADJACENCY, FEATURES, LABELS = (
-    ("adj", "graph"),
-    ("attr", "feat", "node_feat", "x"),
-    ("label", "node_label", "y"),
-)
+ADJACENCY = ("adj", "graph")
+FEATURES = ("attr", "feat", "node_feat", "x")
+LABELS = ("label", "node_label", "y")
 _CSR_PART = re.compile(r"(.+)[._](data|indices|indptr|shape)")
 
 
@@ -45,9 +43,8 @@ def read_matrix(source: Source, purpose: Sequence[str] = ()) -> Any:
 def _read_array(stream: IO[bytes], size: int) -> np.ndarray:
     formats = np.lib.format
     version = formats.read_magic(stream)
-    shape, _, dtype = (formats.read_array_header_1_0 if version[0] == 1 else formats.read_array_header_2_0)(
-        stream
-    )
+    read_header = formats.read_array_header_1_0 if version[0] == 1 else formats.read_array_header_2_0
+    shape, _, dtype = read_header(stream)
     if dtype.hasobject:
         raise InputError("The array holds pickled Python objects, which are never read; save plain numbers.")
     if math.prod(shape) * max(dtype.itemsize, 1) > size:
@@ -98,12 +95,18 @@ def _read_matrix_market(text: str) -> Any:
     from scipy.io import mminfo, mmread
 
     banner, *lines = filter(None, map(str.strip, text.splitlines()))
-    sizes, *entries = (line for line in lines if line[0] != "%")
+    sizes, *entries = [line for line in lines if line[0] != "%"] or [""]
+    _check_size_line(sizes, is_coordinate="coordinate" in banner.lower())
     rows, columns, count, storage, field, _ = mminfo(io.StringIO(f"{banner}\n{sizes}\n"))
     count = count if storage == "coordinate" else rows * columns
     if count > len(text):
         raise TooLargeError(f"The header claims {count:,} entries, more than the file holds.")
     check_claim(rows, columns, count)
+    if storage == "coordinate" and count != len(entries):
+        raise InputError(
+            f"The size line {sizes!r} announces {count:,} entries, and the file has {len(entries):,}; "
+            "the size line is missing or commented out, or the file is cut short."
+        )
     if 0 in (rows, columns):
         raise InputError("The matrix is empty.")
     # SciPy reads a number up to the first character that it does not expect, and drops the rest: Fortran's
@@ -116,6 +119,15 @@ def _read_matrix_market(text: str) -> Any:
         raise InputError("A Matrix Market entry is a row and a column, as whole numbers, and then a value.")
     banner = re.sub(r"(?i)\b(unsigned-)?integer\b", "real", banner)
     return mmread(io.BytesIO(f"{banner}\n{sizes}\n{body}".encode()), spmatrix=False)
+
+
+def _check_size_line(line: str, is_coordinate: bool) -> None:
+    counts = ["rows", "columns", "entries"] if is_coordinate else ["rows", "columns"]
+    if len(line.partition("%")[0].split()) != len(counts):
+        raise InputError(
+            "The size line is missing or commented out: in Matrix Market, the first line without a % "
+            f"gives the numbers of {', '.join(counts[:-1])} and {counts[-1]}."
+        )
 
 
 def check_claim(rows: int, columns: int, entries: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from neotag.io import network_lines, network_markup
+from neotag.io import network_lines, network_markup, network_pajek
 from neotag.io.network import NetworkFile
 from neotag.io.source import Source
 
@@ -11,7 +11,7 @@ WITH_ATTRIBUTES: dict[str, Callable[[Source], NetworkFile]] = {
     ".graphml": network_markup.read_xml,
     ".gexf": network_markup.read_xml,
     ".xml": network_markup.read_xml,
-    ".paj": network_lines.read_pajek,
+    ".paj": network_pajek.read_pajek,
 }
 READERS = WITH_ATTRIBUTES | {
     ".sif": network_lines.read_sif,
