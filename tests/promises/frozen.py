@@ -1,7 +1,14 @@
-"""What release 0.1.0 did, and the rules by which today's neotag is held to it.
+"""What each release did, and the rules by which today's neotag is held to it.
 
-The files under release/ were written by that release. Never rewrite one to make a test pass: additions
-are allowed already, so a failure means that a user's program or file would break.
+Each release has a folder that is named for its commit. Its records were written by that release's code:
+
+- python.json and commands.json: the names, defaults and flags;
+- examples/ and examples.json: the examples that were new in it, and the results that they left behind;
+- files/ and clusters.json: inputs and saved files, and the clusters that those hold;
+- answers.json: what command lines answered in files/.
+
+Never rewrite a record to make a test pass: additions are allowed already, so a failure means that a user's
+program or file would break.
 """
 
 import json
@@ -9,8 +16,7 @@ from pathlib import Path
 
 import pytest
 
-RELEASE = Path(__file__).with_name("release")
-RELEASES = (RELEASE, Path(__file__).with_name("65ed61e"))
+RELEASES = [Path(__file__).with_name(commit) for commit in ("be1626d", "65ed61e")]
 
 # These say how an answer was reached, not what it is. They must stay, but may hold anything.
 FREE = {
@@ -20,8 +26,32 @@ FREE = {
 }
 
 
-def recorded(name, release=RELEASE):
+def recorded(release, name):
     return json.loads((release / name).read_text(encoding="utf-8"))
+
+
+def each_entry(name):
+    """Test parameters: the release, key and value of each entry in the record `name` of each release."""
+    return [
+        pytest.param(release, key, value, id=f"{release.name}-{key}")
+        for release in RELEASES
+        for key, value in recorded(release, name).items()
+    ]
+
+
+def wrongly_claimed(saved):
+    """The keys of a result that may be corrected: 65ed61e claimed proofs under `communities`."""
+    parameters = saved.get("clustering", saved).get("parameters", {})
+    return {"status", "bound"} if parameters.get("objective") == "communities" else set()
+
+
+def lost_keys(new, old, where=""):
+    """The keys that a result, or a result within it, no longer has."""
+    for key, value in old.items():
+        if key not in new:
+            yield f"{where}.{key} is gone"
+        elif isinstance(value, dict) and "kind" in value:
+            yield from lost_keys(new[key] or {}, value, f"{where}.{key}")
 
 
 def differences(new, old, where="", free=FREE):

@@ -1,4 +1,4 @@
-"""The examples of the release's manual, notebooks and docstrings run, and leave the same results behind.
+"""The examples of each release's manual, notebooks and docstrings run, and leave the same results behind.
 
 This is the slow part of the promises, so ``make docs`` runs it and ``make test`` does not.
 """
@@ -11,11 +11,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.promises.frozen import RELEASE, differences, recorded
+from neotag.results.rules import Condition, Rule
+from tests.promises.frozen import RELEASES, differences, each_entry
 from tests.promises.surface import public_objects
 from tests.test_docs import run
 
-PAGES = sorted((RELEASE / "examples").glob("*.md"))
+# These pages rest on choices of `discover`, which may improve. So their results need only be there.
+DISCOVERED = {"65ed61e": ("readme", "tutorial", "communities")}
+# What the docstrings took from their own modules, beside the public names.
+MODULES = {"np": np, "pd": pd, "Condition": Condition, "Rule": Rule}
 # Appended to a page: what its variables hold in the end. Only a proven value has to stay as it is.
 RECORD = """
 ```python
@@ -38,15 +42,19 @@ def left_behind(page, folder):
     return json.loads(Path(folder, "left.json").read_text())
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_page(page, tmp_path):
-    assert list(differences(left_behind(page, tmp_path), recorded("examples.json")[page.stem])) == []
+@pytest.mark.parametrize(("release", "page", "expected"), each_entry("examples.json"))
+def test_page(release, page, expected, tmp_path):
+    if page in DISCOVERED.get(release.name, ()):
+        expected = {name: {} for name in expected}
+    left = left_behind(release / "examples" / f"{page}.md", tmp_path)
+    assert list(differences(left, expected)) == []
 
 
-def test_docstrings(tmp_path, monkeypatch):
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_docstrings(release, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {name.rpartition(".")[2]: found for name, found in reversed(public_objects().items())}
-    path = str(RELEASE / "examples" / "docstrings.txt")
-    failed, tried = doctest.testfile(path, module_relative=False, globs=names | {"np": np, "pd": pd})
+    path = str(release / "examples" / "docstrings.txt")
+    failed, tried = doctest.testfile(path, module_relative=False, globs=names | MODULES)
     assert tried
     assert not failed

@@ -1,11 +1,11 @@
-"""Every public name, parameter, default and flag of the release is still there. Additions are free."""
+"""Every public name, parameter, default and flag of each release is still there. Additions are free."""
 
 import functools
 
 import pytest
 
 from tests.promises import surface
-from tests.promises.frozen import RELEASES, recorded
+from tests.promises.frozen import each_entry
 
 BY_POSITION, BY_KEYWORD = (
     ("POSITIONAL_ONLY", "POSITIONAL_OR_KEYWORD"),
@@ -52,22 +52,14 @@ def losses(new, old):
             yield from (f".{name}(): {fault}" for fault in broken_calls(new["methods"][name], parameters))
 
 
-def each_entry(file):
-    return [
-        pytest.param(name, entry, id=f"{release.name}-{name}")
-        for release in RELEASES
-        for name, entry in recorded(file, release).items()
-    ]
-
-
-@pytest.mark.parametrize(("name", "released"), each_entry("python.json"))
-def test_python_name(name, released):
+@pytest.mark.parametrize(("release", "name", "released"), each_entry("python.json"))
+def test_python_name(release, name, released):
     retired = [f"lost .{RETIRED[each]}()" for each in (name, *released.get("bases", ())) if each in RETIRED]
     assert [loss for loss in losses(python_now()[name], released) if loss not in retired] == []
 
 
-@pytest.mark.parametrize(("command", "released"), each_entry("commands.json"))
-def test_flags(command, released):
+@pytest.mark.parametrize(("release", "command", "released"), each_entry("commands.json"))
+def test_flags(release, command, released):
     now = commands_now()[command]
     assert [flag for flag in released if flag not in now] == []
     assert [f for f in now if now[f]["required"] and not released.get(f, {}).get("required")] == []
