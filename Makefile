@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 EXAMPLES := tests/test_docs.py tests/promises/test_examples.py
+LOWEST := build/lowest
+# Each dependency is used by some of these: the solvers, the readers, the writers and the pictures.
+SHORT_TESTS := tests/promises/test_meanings.py tests/promises/test_saved_files.py \
+	tests/solvers/milp tests/io/test_graph_formats.py tests/io/test_round_trips.py tests/report/test_page.py
 
-.PHONY: demo test test-long docs site notebooks lint setup
+.PHONY: demo test test-long test-lowest docs site notebooks lint setup
 
 demo: .venv/.runtime
 	$(BIN)/neotag demo
@@ -12,6 +16,9 @@ test: setup
 
 test-long: setup
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(addprefix --ignore ,$(EXAMPLES))
+
+test-lowest: $(LOWEST)/.installed
+	NUMBA_CACHE_DIR=$(LOWEST)/compiled $(LOWEST)/bin/pytest -m "not long" $(SHORT_TESTS)
 
 docs: site
 	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag $(EXAMPLES)
@@ -40,3 +47,9 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev,vendors]'
 	touch $@ .venv/.runtime
+
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(PYTHON) .ci/lowest-versions > $(LOWEST)/versions.txt
+	$(LOWEST)/bin/python -m pip install --quiet --requirement $(LOWEST)/versions.txt --editable . hypothesis pytest
+	touch $@
