@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from neotag.data import column_names
+from neotag.data.values import to_float
 from neotag.errors import InputError, named
 from neotag.io.source import Source
 from neotag.labels import counted, preview
 from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_values
-from neotag.problems.values import to_float
 
 # A list holds the values of an attribute that is given several times, as one that changes over time is.
 Value: TypeAlias = str | list[str]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from neotag.data.values import to_float
 from neotag.errors import InputError
 from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
+from neotag.data.values import to_float
 from neotag.errors import InputError
 from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE
@@ -17,7 +18,6 @@ from neotag.io.network_lines import check_vertices
 from neotag.io.numerals import is_number, is_whole
 from neotag.io.rows import Record
 from neotag.io.source import Source
-from neotag.problems.values import to_float
 
 _UNNAMED_PARTITION = "cluster"
 
