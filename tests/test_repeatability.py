@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import neotag
 
 # The large problems have enough rows to be shared between threads. The sets of names are
@@ -47,6 +49,7 @@ def run(*arguments, folder=None, **environment):
     return done.stdout
 
 
+@pytest.mark.long
 def test_threads_and_the_hash_seed_change_nothing():
     variables = ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "PYTHONHASHSEED")
     one, two = (run("-c", SOLVE, **dict.fromkeys(variables, number)).splitlines() for number in "12")

@@ -33,6 +33,7 @@ def assert_sound(problem, cover):
 
 
 @pytest.mark.parametrize("seed", range(30))
+@pytest.mark.long
 def test_tiny_problems_reach_the_brute_force_optimum(seed):
     problem, distinct = random_problem(seed), seed % 2 == 0
     cover = neotag.cluster(problem, method=METHODS[seed // 15], allow_duplicates=not distinct)
@@ -241,6 +242,7 @@ def test_the_low_rank_path_holds_no_square_array():
     assert peak < n * n / 4
 
 
+@pytest.mark.long
 def test_hepph(data):
     graph = neotag.read_graph(data / "hepph" / "largest-component.csv")
     cover = neotag.cluster(ClusteringProblem.from_graph(graph, 16, 0.2, 0.05))

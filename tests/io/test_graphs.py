@@ -225,6 +225,7 @@ def test_matrix_files_are_checked_before_they_are_loaded(tmp_path, name, content
     assert cause in refusal(read_graph, write(tmp_path, name, content))
 
 
+@pytest.mark.long
 def test_hepph_as_a_user_saved_it(data):
     graph = read_graph(data / "hepph/CA-HepPh.txt")
     reference = nx.from_pandas_edgelist(

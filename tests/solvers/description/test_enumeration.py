@@ -9,6 +9,7 @@ from tests.backends import full_solve, hard_problem
 from tests.brute_force import assert_agrees, random_case
 
 
+@pytest.mark.long
 def test_it_agrees_with_brute_force():
     for seed in range(100):
         case = random_case(seed, "bounded")

@@ -76,6 +76,7 @@ def test_the_limit_that_ended_the_solver_is_the_stop_reason(options, reason, tim
     assert (result.status, result.stop_reason) == ("feasible", reason)
 
 
+@pytest.mark.long
 def test_memory_does_not_grow_with_clusters_times_tags():
     clusters, tags = 300, 20_000
     held = {item: [item % 600] for item in range(600)} | {-1: list(range(600, tags))}

@@ -7,6 +7,7 @@ from neotag.solvers.description.twosat import TwoSat
 from tests.brute_force import assert_agrees, random_case
 
 
+@pytest.mark.long
 def test_it_agrees_with_brute_force():
     for seed in range(100):
         case = random_case(seed, "feasibility", clusters=2, most_tags=2)

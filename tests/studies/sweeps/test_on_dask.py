@@ -38,6 +38,7 @@ def cluster(tmp_path_factory):
         yield address, [start("worker", address, "--nthreads", "1", "--no-nanny") for _ in range(2)]
 
 
+@pytest.mark.long
 def test_losing_a_worker_changes_no_result(cluster, tmp_path, monkeypatch):
     address, workers = cluster
     study = watched_study(tmp_path, 6)

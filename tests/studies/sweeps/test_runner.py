@@ -133,6 +133,7 @@ def test_an_interrupted_result_is_never_saved(finished, tmp_path, monkeypatch):
     assert not list(tmp_path.glob("*.json"))
 
 
+@pytest.mark.long
 def test_a_crash_or_a_bug_fails_one_run_only(tmp_path, monkeypatch):
     monkeypatch.setattr(local, "available_cores", lambda: 4)
     (tmp_path / "crash-0").touch()
@@ -153,6 +154,7 @@ def test_threads_are_not_oversubscribed(cores, workers, runs, shared):
     assert local.share_cores(cores, workers, runs) == shared
 
 
+@pytest.mark.long
 def test_a_stopped_sweep_resumes_without_repeating_or_losing_a_run(tmp_path):
     study, runs = watched_study(tmp_path, 5), tmp_path / "study-runs"
     command = [sys.executable, "-m", "neotag", "sweep", study, "--workers", "1"]
