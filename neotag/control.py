@@ -12,7 +12,8 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any, Self, TypeAlias, TypeVar
+from types import FrameType
+from typing import Self, TypeAlias, TypeVar
 
 from neotag.errors import InputError, NeotagWarning
 from neotag.policy import Policy
@@ -22,6 +23,9 @@ Progress: TypeAlias = Callable[[str, str], None]
 
 Found = TypeVar("Found")
 WATCHED_THREAD = "neotag-watched"
+_SHORTEST_STEP = 1e-3  # seconds; a time limit must be positive
+_WATCHING_INTERVAL = 0.05  # seconds; no delay that a person would notice after Ctrl-C
+_GRACE_SHARE = 0.03  # of the time worked, well inside the tenth by which a call may overrun its limit
 
 
 class StopReason(StrEnum):
@@ -34,6 +38,11 @@ class StopReason(StrEnum):
     ITERATION_LIMIT = "iteration_limit"
     TIME_LIMIT = "time_limit"
     INTERRUPTED = "interrupted"
+
+
+def gravest(*reasons: StopReason | None) -> StopReason:
+    """The reason that is listed last in `StopReason`."""
+    return max(filter(None, reasons), key=list(StopReason).index, default=StopReason.FINISHED)
 
 
 def check_seed(seed: int) -> int:
@@ -60,7 +69,8 @@ class Run:
         check_time_limit(time_limit)
         self.policy = policy or Policy()
         self.time_limit = None if time_limit is None or math.isinf(time_limit) else float(time_limit)
-        self.interrupted = False
+        self._interrupted = False
+        self._outer: Run | None = None
         self.timed_out = False  # whether any stage was told to stop for want of time
         self.notes: list[str] = []
         self._progress = progress
@@ -68,7 +78,7 @@ class Run:
         self._deadline = self._started + (self.time_limit or math.inf)
         self._stages: dict[str, float] = {}
         self._open: list[str] = []
-        self._previous_handler: Any = None
+        self._previous_handler: Callable[[int, FrameType | None], object] | int | None = None
         self._abandoned = False
 
     def __enter__(self) -> Self:
@@ -88,17 +98,33 @@ class Run:
         self.interrupted = True
 
     @property
+    def interrupted(self) -> bool:
+        return self._interrupted or (self._outer is not None and self._outer.interrupted)
+
+    @interrupted.setter
+    def interrupted(self, value: bool) -> None:
+        self._interrupted = value
+
+    @property
     def remaining(self) -> float:
         """Seconds left; infinite without a limit."""
         return max(0.0, self._deadline - time.perf_counter())
 
     @property
     def should_stop(self) -> bool:
-        if self._abandoned:
+        if self._is_abandoned():
             raise TimeoutError  # nobody waits for this work any more
         out_of_time = self.remaining == 0
         self.timed_out |= out_of_time
         return self.interrupted or out_of_time
+
+    def _is_abandoned(self) -> bool:
+        return self._abandoned or (self._outer is not None and self._outer._is_abandoned())
+
+    @property
+    def was_stopped(self) -> bool:
+        """Whether any work so far was cut short, by the clock or by Ctrl-C."""
+        return self.interrupted or self.timed_out
 
     @property
     def cut_short(self) -> StopReason | None:
@@ -111,7 +137,7 @@ class Run:
             return StopReason.INTERRUPTED
         if self.timed_out:
             return StopReason.TIME_LIMIT
-        return max(filter(None, own), key=list(StopReason).index, default=StopReason.FINISHED)
+        return gravest(*own)
 
     @contextmanager
     def share(self, fraction: float) -> Iterator[None]:
@@ -123,27 +149,54 @@ class Run:
         finally:
             self._deadline = deadline
 
+    @contextmanager
+    def step(
+        self,
+        time_limit: float | None = None,
+        share: float = 1.0,
+        progress: Progress | None = None,
+        policy: Policy | None = None,
+    ) -> Iterator["Run"]:
+        """The run of a step that has its own result, and so its own notes and timings.
+
+        It obeys this run's Ctrl-C, and ends after `time_limit` or `share` of the time that is left.
+        """
+        seconds = min(time_limit or math.inf, share * self.remaining)
+        inner = Run(max(seconds, _SHORTEST_STEP), progress or self._progress, policy or self.policy)
+        inner._outer = self
+        try:
+            yield inner
+        finally:
+            self.timed_out |= inner.timed_out
+
     def watch(self, work: Callable[["Run"], Found]) -> Found | None:
         """Do work whose single steps are too long to stop it on time. None if it had to be left behind.
 
         It runs in a thread with a copy of this run, and when left behind ends at its next `should_stop`.
         """
-        inner, pool = copy.copy(self), ThreadPoolExecutor(1, WATCHED_THREAD)
-        inner.notes, inner._stages, inner._open = [*self.notes], {**self._stages}, [*self._open]
-        future, stopped = pool.submit(contextvars.copy_context().run, work, inner), math.inf
+        inner = copy.copy(self)
+        inner._outer = self
+        inner.notes = list(self.notes)
+        inner._stages = dict(self._stages)
+        inner._open = list(self._open)
+        pool = ThreadPoolExecutor(1, WATCHED_THREAD)
+        future = pool.submit(contextvars.copy_context().run, work, inner)
+        stopped = math.inf
         try:
-            while not wait([future], timeout=0.05).done:
-                inner.interrupted = self.interrupted
+            while not wait([future], timeout=_WATCHING_INTERVAL).done:
                 if self.should_stop:
                     stopped = min(stopped, time.perf_counter())
                 # The longer it has worked, the more there is to lose.
-                grace = self.policy.grace_seconds + 0.03 * (stopped - self._started)
+                grace = self.policy.grace_seconds + _GRACE_SHARE * (stopped - self._started)
                 if time.perf_counter() > stopped + grace:
                     return None
         finally:
-            inner._abandoned, inner._progress = True, None
+            inner._abandoned = True
+            inner._progress = None
             pool.shutdown(wait=False)
-        self.notes, self._stages, self.timed_out = inner.notes, inner._stages, inner.timed_out
+        self.notes = inner.notes
+        self._stages = inner._stages
+        self.timed_out = inner.timed_out
         return future.result()
 
     @contextmanager

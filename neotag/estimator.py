@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neotag.api.clustering import cluster
 from neotag.errors import InputError
+from neotag.options import Amount
 from neotag.problems import ClusteringProblem
-from neotag.problems.clustering import Amount
 from neotag.problems.distances import squared_distances
 
 # So that the farthest member of a cluster is still one when its distance is computed again.

@@ -7,6 +7,7 @@ these classes. Nothing heavy may be imported here, or ``--help`` would be slow.
 import math
 import numbers
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeAlias
@@ -152,6 +153,9 @@ class ProblemOptions(Options):
     objective: Annotated[
         str, Option(str, "For a graph: ncut, communities or module:Class.", metavar="NAME", any_case=True)
     ] = "ncut"
+    objective_options: Annotated[
+        Mapping[str, Any] | None, Option(dict, "A parameter of the objective.", metavar="NAME=VALUE")
+    ] = None
     use_tags: Annotated[
         bool | None, Option(bool, "Let the tags shape a graph's clusters; on for the objective communities.")
     ] = None
@@ -181,6 +185,7 @@ class DiscoverOptions(Options):
     overlap: Annotated[Amount, _chosen("overlap")] = "auto"
     outliers: Annotated[Amount, _chosen("outliers")] = "auto"
     objective: Annotated[str, _chosen("objective")] = "auto"
+    objective_options: Annotated[Mapping[str, Any] | None, _chosen("objective_options")] = None
     use_tags: Annotated[
         bool | None, Option(bool, "Let the tags shape a graph's clusters. By default they do if that helps.")
     ] = None
@@ -217,6 +222,10 @@ class RunOptions(Options):
     def start(self) -> Run:
         """Start the clock."""
         return Run(self.time_limit, self.progress, self.policy)
+
+    def step_of(self, run: Run, share: float = 1.0) -> AbstractContextManager[Run]:
+        """In place of `start`, for one step of a call that has started already."""
+        return run.step(self.time_limit, share, self.progress, self.policy)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

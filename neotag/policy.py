@@ -44,6 +44,8 @@ class Policy:
     method_share: float = 0.7
     # A constrained search that has no valid cover after this share of its time hurries to one.
     share_before_hurry: float = 0.5
+    # For choosing what is open and building the objective; the rest is for solving the problem.
+    discovery_share: float = 0.4
     # In `explain`, the share of clustering; the rest is for describing.
     clustering_share: float = 0.5
 

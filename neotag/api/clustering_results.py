@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neotag.api.clustering_setup import parameters
 from neotag.api.diagnostics import diagnose
 from neotag.control import Run
 from neotag.errors import VerificationError
 from neotag.evaluation import cover as checks
 from neotag.labels import Label
+from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
 from neotag.solvers.clustering.constrained.feasibility import NoCover
@@ -22,9 +22,20 @@ from neotag.solvers.clustering.task import Draft, Relaxed, Task
 _SMALL_BESIDE_ERROR = 0.1
 
 
-def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
-    """`record` holds the result's solver and parameters."""
-    problem, run, membership = task.problem, task.run, draft.membership
+def parameters(problem: ClusteringProblem, options: RelaxOptions) -> dict[str, Any]:
+    """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
+    own: dict[str, Any] = {"data": problem.source, "k": problem.k}
+    own |= {"overlap": problem.overlap, "outliers": problem.outliers}
+    if problem.constraints:
+        own["constraints"] = [each.record() for each in problem.constraints]
+    chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
+    return {**own, **problem.preparation, **chosen}
+
+
+def checked_cover(
+    problem: ClusteringProblem, draft: Draft, choice: SolverChoice, options: RelaxOptions, run: Run
+) -> Cover:
+    membership = draft.membership
     with run.stage("verify"):
         columns = sparse.csc_array(membership)
         members = np.split(columns.indices, columns.indptr[1:-1])
@@ -41,8 +52,9 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
         if _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
             bound = None  # it is only rounding that lifts it there, so it proves nothing
         _note_oddities(problem, draft.duplicates, run)
+        is_optimal = _may_be_optimal(problem, bound, run) and is_proven(objective, bound)
         cover = Cover(
-            status=Status.OPTIMAL if is_proven(objective, bound) else Status.FEASIBLE,
+            status=Status.OPTIMAL if is_optimal else Status.FEASIBLE,
             objective=objective,
             bound=None if bound is None else min(bound, objective),
             stop_reason=run.stop_reason(draft.stop_reason),
@@ -56,32 +68,31 @@ def checked_cover(task: Task, draft: Draft, **record: Any) -> Cover:
             history=() if draft.relaxed is None else draft.relaxed.history,
             input_hash=problem.input_hash,
             notes=(*problem.notes, *run.notes),
-            seed=task.options.seed,
-            **record,
+            seed=options.seed,
+            solver=choice,
+            parameters=parameters(problem, options),
         )
     return replace(cover, seconds=run.seconds())
 
 
-def checked_relaxation(task: Task, relaxed: Relaxed, **record: Any) -> Relaxation:
-    """`record` holds the result's solver and parameters."""
+def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Relaxation:
     problem, run, roots = task.problem, task.run, task.model.kernel.root_weights
     factor, matrix, bound = relaxed.factor, relaxed.matrix, relaxed.bound
     if matrix is not None:
         with run.stage("factor"):
             factor, matrix = k_columns(task, relaxed), matrix * np.outer(roots, roots)
     factor, status, violation = factor * roots[:, None], Status.UNKNOWN, None
+    may_be_optimal = _may_be_optimal(problem, bound, run)
     if relaxed.objective is not None:
         with run.stage("verify"):
-            objective, violation = checks.measure_relaxation(
-                problem, record["parameters"]["model"], factor, matrix
-            )
+            objective, violation = checks.measure_relaxation(problem, task.options.model, factor, matrix)
             error = checks.solver_error(problem)
             checks.check_value(relaxed.objective, objective, error)
         if violation > checks.FEASIBLE_VIOLATION:
             run.note(f"The point violates a constraint by {violation:.2g}, so its value may be far off.")
         else:
             optimal = not _digits_are_lost(objective, error, run) and _is_optimal(task, relaxed, violation)
-            status = Status.OPTIMAL if optimal else Status.FEASIBLE
+            status = Status.OPTIMAL if optimal and may_be_optimal else Status.FEASIBLE
             # Within its violation, a point can lie a hair below the optimum.
             bound = None if bound is None else min(bound, relaxed.objective)
     return Relaxation(
@@ -100,24 +111,25 @@ def checked_relaxation(task: Task, relaxed: Relaxed, **record: Any) -> Relaxatio
         notes=(*problem.notes, *run.notes),
         seconds=run.seconds(),
         seed=task.options.seed,
-        **record,
+        solver=choice,
+        parameters=parameters(problem, task.options),
     )
 
 
-def no_cover(failure: NoCover, solver: SolverChoice, method: str) -> Cover:
+def no_cover(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> Cover:
     items = failure.task.problem.ids
-    return Cover(clusters=(), items=items, **_without_answer(failure, solver, method))
+    return Cover(clusters=(), items=items, **_without_answer(failure, solver, options))
 
 
-def no_relaxation(failure: NoCover, solver: SolverChoice, method: str) -> Relaxation:
+def no_relaxation(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> Relaxation:
     problem = failure.task.problem
     nothing = np.zeros((len(problem.input_ids), problem.k))
-    fields = _without_answer(failure, solver, method)
+    fields = _without_answer(failure, solver, options)
     return Relaxation(max_violation=None, iterations=0, factor=nothing, items=problem.input_ids, **fields)
 
 
-def _without_answer(failure: NoCover, solver: SolverChoice, method: str) -> dict[str, Any]:
-    problem, options, run = failure.task.problem, failure.task.options, failure.task.run
+def _without_answer(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> dict[str, Any]:
+    problem, run = failure.task.problem, failure.task.run
     return {
         "status": failure.status,
         "objective": None,
@@ -125,12 +137,24 @@ def _without_answer(failure: NoCover, solver: SolverChoice, method: str) -> dict
         "solver": solver,
         "stop_reason": run.stop_reason(),
         "isolated": problem.isolated,
-        "parameters": parameters(problem, options, method),
+        "parameters": parameters(problem, options),
         "input_hash": problem.input_hash,
         "notes": (*problem.notes, *run.notes, str(failure)),
         "seconds": run.seconds(),
         "seed": options.seed,
     }
+
+
+def _may_be_optimal(problem: ClusteringProblem, bound: float | None, run: Run) -> bool:
+    """Not under an objective that was made from an answer. The user is told what its bound is about."""
+    if problem.objective is None or not problem.objective.circular:
+        return True
+    if bound is not None:
+        run.note(
+            f"The objective {problem.objective.name} is measured on vectors made from neotag's own division of "
+            "this graph. The bound is about those vectors, and does not say that the communities are the best."
+        )
+    return False
 
 
 def _is_optimal(task: Task, relaxed: Relaxed, violation: float) -> bool:

@@ -8,12 +8,11 @@ import numpy as np
 from neotag.control import Run
 from neotag.errors import named
 from neotag.evaluation import communities
+from neotag.evaluation.cover import has_giant
 from neotag.evaluation.metrics import graph_scores
 from neotag.labels import counted
 from neotag.problems import ClusteringProblem
-from neotag.solvers.clustering.communities.counting import lack_of_structure
 
-_GIANT_SHARE = 0.8
 _STRENGTH_DIGITS = 4
 
 
@@ -23,7 +22,8 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
     nested = communities.nested_pairs(cover) if problem.assignments > problem.min_covered else []
     found: dict[str, Any] = {"nested": tuple(nested), "k_evidence": problem.k_evidence}
     if graph is None:
-        strengths = ties = np.concatenate([communities.closeness(problem, each) for each in clusters])
+        space = problem.given if problem.kind == "graph" else problem
+        strengths = ties = np.concatenate([communities.closeness(space, each) for each in clusters])
     else:
         inside = communities.look_inside(graph, cover)
         strengths, ties = inside.links / graph.sum(axis=1)[cover.items], inside.links
@@ -37,18 +37,11 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
             "nested_clusters": float(len(nested)),
         }
         _note_giant(problem, largest, run)
-    if warning := lack_of_structure(problem):
-        run.note(warning)
     by_cluster = np.split(strengths.round(_STRENGTH_DIGITS), cover.starts[1:-1])
     return found | {
         "strengths": tuple(tuple(each.tolist()) for each in by_cluster),
         "bridges": tuple(problem.ids[at] for at in communities.bridges(cover, ties).tolist()),
     }
-
-
-def has_giant(problem: ClusteringProblem, largest: int) -> bool:
-    """With two clusters or much overlap, even clusters are large too."""
-    return largest > max(_GIANT_SHARE * problem.n, 1.8 * problem.assignments / problem.k)
 
 
 def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:

@@ -1,5 +1,6 @@
 """`discover`: choose the models from the data, then cluster and describe."""
 
+import json
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -7,20 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from neotag.api.clustering import cluster
-from neotag.api.discovery_choices import Wishes, plan_graph, plan_points
-from neotag.control import Progress, Run, check_seed
-from neotag.data.values import as_pandas, is_pandas
-from neotag.errors import InputError, named
-from neotag.problems.clustering import Amount, Count
+from neotag.api.clustering import cluster_under
+from neotag.api.clustering_setup import step_options
+from neotag.control import Progress, Run, gravest
+from neotag.discovery.planning import Wishes, plan_graph, plan_points
+from neotag.discovery.resolving import with_notes
+from neotag.options import Amount, ClusterOptions, Count, DescribeOptions
+from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
 from neotag.problems.graph import as_graph
+from neotag.problems.objectives import Context
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.problems.vectors import Vectors
-from neotag.results import Cover, Explanation
+from neotag.data.values import as_pandas, is_pandas
+from neotag.results import Explanation
+from neotag.solvers.clustering.solving import check_method
 
-_NO_TIME = 1e-3
 _EDGE_COLUMNS = (["source", "target"], ["from", "to"])
 DESCRIBING_FLAGS = ("--formulation", "distinctive", "--confirm")
 
@@ -59,6 +62,7 @@ def discover(
     formulation : as for `describe`; by default ``Distinctive(confirm=True)``.
     truth : known clusters to score against. They have no say in any choice.
     cluster_options, describe_options : further keyword arguments of `cluster` and of `describe`.
+        A ``time_limit`` or ``seed`` among them holds for that step.
 
     Examples
     --------
@@ -69,55 +73,109 @@ def discover(
     >>> found.command
     'neotag cluster --graph EDGES --objective communities -k 3 --overlap 0 --outliers 0'
     """
-    run = Run(time_limit, progress)  # only the clock: each step handles Ctrl-C itself
-    wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints, check_seed(seed))
-    data = as_pandas(data)
-    files = ["--graph", "EDGES", *["--unweighted"] * (weight is None)]
-    with run.stage("choose"):
-        table = None if tags is None else as_tag_table(tags)
-        if isinstance(data, Vectors) or _is_table(data):
-            if objective != "auto" or use_tags is not None:
-                raise InputError(f"{named('objective')} and {named('use_tags')} apply only to a graph.")
-            points, files = data, ["--vectors", "VECTORS"]
-            if not isinstance(data, Vectors):
-                points, files = table_vectors(data), ["--table", "TABLE"]
-                table = table_tags(data) if table is None else table
+    clustering = step_options(ClusterOptions, "cluster_options", cluster_options, seed=seed, truth=truth)
+    describing = step_options(DescribeOptions, "describe_options", describe_options, seed=seed)
+    check_method(clustering)
+    wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints)
+    with Run(time_limit, progress, clustering.policy) as run:
+        with run.stage("choose"):
+            points, table, files = _understood(data, tags, weight)
+            context = Context(run, clustering.seed)
+            with run.share(run.policy.discovery_share):
+                if isinstance(points, Vectors):
+                    problem, choices = plan_points(points, wishes, context)
+                else:
+                    problem, choices = plan_graph(points, table, wishes, context)
+            del context  # with all that it has computed, which on a large graph is much
+        problem = with_notes(problem, run.notes)
+        if table is None:
+            found = _undescribed(run, problem, clustering)
         else:
-            points = as_graph(data, weight)
-        if table is not None:
-            check_shared_ids(table, points.ids)
-        if isinstance(points, Vectors):
-            problem, choices = plan_points(points, wishes, run)
-        else:
-            problem, choices = plan_graph(points, table, wishes, run)
-    clustering = {"truth": truth, **(cluster_options or {})}
-    left = None if run.time_limit is None else max(_NO_TIME, run.remaining)
-    shared: dict[str, Any] = {"seed": seed, "time_limit": left, "progress": progress}
-    if table is None:
-        found = _without_tags(cluster(problem, **clustering, **shared))
-    else:
-        from neotag.api.explanation import explain  # Pyomo is slow to load
-        from neotag.models.description.distinctive import Distinctive
-
-        model = Distinctive(confirm=True) if formulation is None else formulation
-        steps: dict[str, Any] = {"cluster_options": clustering, "describe_options": describe_options}
-        found = explain(problem, table, model, **steps, **shared)
-    files += ["--tags", "TAGS"] * (tags is not None)
+            found = _described(run, problem, table, formulation, clustering, describing)
+    others = [] if table is None else list(DESCRIBING_FLAGS)
+    if seed != 0:
+        others += ["--seed", str(seed)]
     # Objects that only Python can hold have no flags.
-    spelt_out = formulation is None and not (problem.constraints or cluster_options or describe_options)
-    others = [*DESCRIBING_FLAGS * (table is not None), *["--seed", str(seed)] * (seed != 0)]
-    command = command_for(found, files, others) if spelt_out else ""
-    return replace(found, choices=choices, command=command, seconds={**found.seconds, **run.seconds()})
+    has_flags = formulation is None and not (problem.constraints or cluster_options or describe_options)
+    command = command_for(found, files, others) if has_flags else ""
+    return replace(found, choices=choices, command=command)
+
+
+def _understood(
+    data: Any, tags: Any, weight: str | None
+) -> tuple[Graph | Vectors, TagTable | None, list[str]]:
+    """What to cluster, what to describe it with, and the flags that stand for their files."""
+    data = as_pandas(data)
+    table = None if tags is None else as_tag_table(tags)
+    points: Graph | Vectors
+    if isinstance(data, Vectors):
+        points = data
+        files = ["--vectors", "VECTORS"]
+    elif _is_table(data):
+        points = table_vectors(data)
+        files = ["--table", "TABLE"]
+        if table is None:
+            table = table_tags(data)
+    else:
+        points = as_graph(data, weight)
+        files = ["--graph", "EDGES"]
+        if weight is None:
+            files.append("--unweighted")
+    if table is not None:
+        check_shared_ids(table, points.ids)
+    if tags is not None:
+        files += ["--tags", "TAGS"]
+    return points, table, files
+
+
+def _described(
+    run: Run,
+    problem: ClusteringProblem,
+    tags: TagTable,
+    formulation: Any,
+    clustering: ClusterOptions,
+    describing: DescribeOptions,
+) -> Explanation:
+    from neotag.api.explanation import explain_under  # Pyomo is slow to load
+    from neotag.models.description.catalog import as_formulation
+    from neotag.models.description.distinctive import Distinctive
+
+    model = Distinctive(confirm=True) if formulation is None else as_formulation(formulation)
+    return explain_under(run, problem, tags, model, clustering, describing)
+
+
+def _undescribed(run: Run, problem: ClusteringProblem, clustering: ClusterOptions) -> Explanation:
+    before = run.stop_reason()
+    with run.stage("cluster"), clustering.step_of(run) as step:
+        cover = cluster_under(step, replace(clustering, time_limit=step.time_limit), problem)
+    return Explanation(
+        clustering=cover,
+        description=None,
+        status=cover.status,
+        objective=cover.objective,
+        bound=cover.bound,
+        solver=cover.solver,
+        stop_reason=gravest(before, cover.stop_reason),
+        parameters={"clustering": dict(cover.parameters), "description": None},
+        seed=cover.seed,
+        input_hash=cover.input_hash,
+        notes=cover.notes,
+        seconds=run.seconds(),
+    )
 
 
 def command_for(found: Explanation, files: Sequence[str], others: Sequence[str]) -> str:
     """The command that repeats `found`, given the flags for its files and those that were not chosen."""
-    used, described = found.clustering.parameters, found.description is not None
+    used = found.clustering.parameters
+    described = found.description is not None
     words = ["neotag", "explain" if described else "cluster", *files]
     if "objective" in used:
         words += ["--objective", used["objective"]]
-        words += ["--no-use-tags"] * (described and used["objective"] != "ncut" and "use_tags" not in used)
-    words += ["-k", str(used["k"])]
+        for name, value in used.get("objective_options", {}).items():
+            words += ["--objective-option", f"{name}={json.dumps(value)}"]
+        if described and used["data"] == "graph" and used["objective"] != "ncut" and "use_tags" not in used:
+            words.append("--no-use-tags")
+    words += ["-k", "auto" if used.get("free_k") else str(used["k"])]
     for name in ("overlap", "outliers"):
         words += [f"--{name}", np.format_float_positional(used[name], trim="-")]
     return shlex.join([*words, *others])
@@ -131,14 +189,3 @@ def _is_table(data: Any) -> bool:
         return False
     is_edge_list = [str(name).lower() for name in data.columns[:2]] in _EDGE_COLUMNS
     return not is_edge_list and not (data.index.equals(data.columns) and data.equals(data.T))
-
-
-def _without_tags(cover: Cover) -> Explanation:
-    same = ("status", "objective", "bound", "solver", "stop_reason", "seed", "input_hash", "notes")
-    return Explanation(
-        clustering=cover,
-        description=None,
-        parameters={"clustering": dict(cover.parameters), "description": None},
-        seconds={"cluster": cover.seconds["total"]},
-        **{name: getattr(cover, name) for name in same},
-    )

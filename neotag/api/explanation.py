@@ -1,18 +1,22 @@
 """`explain`: cluster, then describe."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from neotag.api.clustering import cluster
-from neotag.api.description import describe
-from neotag.control import Progress, Run
-from neotag.errors import InputError
-from neotag.problems import ClusteringProblem, DescriptionProblem
+from neotag.api.clustering import cluster_under
+from neotag.api.clustering_setup import step_options
+from neotag.api.description import describe_under
+from neotag.control import Progress, Run, gravest
+from neotag.discovery.resolving import checked_problem
+from neotag.models.description.catalog import as_formulation, recorded
+from neotag.models.description.formulation import Formulation
+from neotag.options import ClusterOptions, DescribeOptions
+from neotag.problems import ClusteringProblem, DescriptionProblem, TagTable
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.results import Cover, Description, Explanation, Status, StopReason
+from neotag.results import Cover, Description, Explanation, Status
 
-_NO_TIME = 1e-3
 _NOT_INDEPENDENT = (
     "The tags shaped these clusters, so their description is not independent evidence for them."
 )
@@ -37,6 +41,7 @@ def explain(
     formulation : as for `describe`; by default `MinForget`, which always has an answer.
     time_limit : for both steps together. Clustering gets at most half.
     cluster_options, describe_options : further keyword arguments of `cluster` and of `describe`.
+        A ``time_limit`` or ``seed`` among them holds for that step.
 
     Examples
     --------
@@ -46,40 +51,36 @@ def explain(
     >>> explain(problem, tags).description.descriptors
     {'0': ('left',), '1': ('right',)}
     """
-    if not isinstance(problem, ClusteringProblem):
-        raise InputError(
-            "Give a ClusteringProblem; make one with ClusteringProblem.from_graph or from_vectors."
-        )
-    # Only the clock: each step handles Ctrl-C itself.
-    run = Run(time_limit, policy=(cluster_options or {}).get("policy"))
-    table = as_tag_table(tags)
-    check_shared_ids(table, problem.input_ids)
+    checked_problem(problem)
+    clustering = step_options(ClusterOptions, "cluster_options", cluster_options, seed=seed)
+    describing = step_options(DescribeOptions, "describe_options", describe_options, seed=seed)
+    with Run(time_limit, progress, clustering.policy) as run:
+        table = as_tag_table(tags)
+        check_shared_ids(table, problem.input_ids)
+        return explain_under(run, problem, table, as_formulation(formulation), clustering, describing)
 
-    def left(share: float) -> float | None:
-        return None if run.time_limit is None else max(_NO_TIME, share * run.remaining)
 
-    with run.stage("cluster"):
-        cover = cluster(
-            problem,
-            seed=seed,
-            time_limit=left(run.policy.clustering_share),
-            progress=progress,
-            **cluster_options or {},
-        )
-    with run.stage("describe"):
-        description = (
-            _undescribed(cover)
-            if not cover.clusters
-            else describe(
-                DescriptionProblem.from_tags(table, cover),
-                formulation,
-                seed=seed,
-                time_limit=_NO_TIME if cover.stop_reason == StopReason.INTERRUPTED else left(1),
-                progress=progress,
-                **describe_options or {},
-            )
-        )
-    circular = (_NOT_INDEPENDENT,) * ("use_tags" in problem.preparation)
+def explain_under(
+    run: Run,
+    problem: ClusteringProblem,
+    tags: TagTable,
+    formulation: Formulation,
+    clustering: ClusterOptions,
+    describing: DescribeOptions,
+) -> Explanation:
+    """`explain` as part of a longer call."""
+    before = run.stop_reason()
+    with run.stage("cluster"), clustering.step_of(run, run.policy.clustering_share) as step:
+        cover = cluster_under(step, replace(clustering, time_limit=step.time_limit), problem)
+    with run.stage("describe"), describing.step_of(run) as step:
+        if cover.clusters:
+            clusters = DescriptionProblem.from_tags(tags, cover)
+            description = describe_under(step, describing, clusters, formulation)
+        else:
+            description = _undescribed(cover, formulation)
+    notes = [*cover.notes, *description.notes]
+    if "use_tags" in cover.parameters and cover.clusters:
+        notes.append(_NOT_INDEPENDENT)
     only_one_proven = description.status == Status.OPTIMAL and cover.status != Status.OPTIMAL
     return Explanation(
         clustering=cover,
@@ -88,15 +89,21 @@ def explain(
         objective=description.objective,
         bound=description.bound,
         solver=description.solver,
-        stop_reason=run.stop_reason(cover.stop_reason, description.stop_reason),
+        stop_reason=gravest(before, cover.stop_reason, description.stop_reason),
         parameters={"clustering": dict(cover.parameters), "description": dict(description.parameters)},
         seed=cover.seed,
         input_hash=fingerprint([cover.input_hash, description.input_hash]),
-        notes=tuple(dict.fromkeys(cover.notes + description.notes + circular)),
+        notes=tuple(dict.fromkeys(notes)),
         seconds=run.seconds(),
     )
 
 
-def _undescribed(cover: Cover) -> Description:
+def _undescribed(cover: Cover, formulation: Formulation) -> Description:
     """For a cover without clusters, which is what contradictory constraints give."""
-    return Description(status=cover.status, objective=None, solver=cover.solver, seconds={"total": 0.0})
+    return Description(
+        status=cover.status,
+        objective=None,
+        solver=cover.solver,
+        seconds={"total": 0.0},
+        parameters=recorded(formulation),
+    )

@@ -6,7 +6,6 @@ import numpy as np
 
 from neotag.api.clustering import estimate_parameters
 from neotag.api.clustering_results import checked_cover, no_cover
-from neotag.api.clustering_setup import make_task, parameters
 from neotag.errors import InputError
 from neotag.labels import counted
 from neotag.options import ClusterOptions
@@ -16,6 +15,7 @@ from neotag.solvers.clustering.assignment import assign
 from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.refinement import RankedCover, polish, refine
 from neotag.solvers.clustering.rounding import clear_members, non_negative_factor, round_factor, square_root
+from neotag.solvers.clustering.solving import make_task
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.clustering.threads import Workers
 
@@ -47,14 +47,15 @@ def round_solution(
     if not isinstance(problem, ClusteringProblem):
         raise InputError("Give the ClusteringProblem that the SDP was built from, and then its solution.")
     edited = solution if hasattr(solution, "var_dict") else None
+    problem = estimate_parameters(problem)
     matrix = _checked_matrix(problem, solution if edited is None else _solved_matrix(edited))
-    options = ClusterOptions(allow_duplicates=allow_duplicates, seed=seed, bound=False)
+    options = ClusterOptions(method="sdp", allow_duplicates=allow_duplicates, seed=seed, bound=False)
     choice = SolverChoice("round_solution", "a solution of the SDP was given")
     with options.start() as run, Workers() as workers:
         try:
-            task = make_task(estimate_parameters(problem), options, run, workers)
+            task = make_task(problem, options, run, workers)
         except NoCover as failure:
-            return no_cover(failure, choice, "sdp")
+            return no_cover(failure, choice, options)
         with run.stage("round"):
             covers = _roundings(task, matrix, not allow_duplicates, refined=edited is not None)
             ranks = [(*_judged(task, edited, each), at) for at, each in enumerate(covers)]
@@ -67,7 +68,7 @@ def round_solution(
         best = covers[at]
         stages, duplicates = {"rounded": best.objective}, best.excess > 0
         draft = Draft(best.membership, objective=best.objective, stages=stages, duplicates=duplicates)
-        return checked_cover(task, draft, solver=choice, parameters=parameters(task.problem, options, "sdp"))
+        return checked_cover(task.problem, draft, choice, options, run)
 
 
 def _solved_matrix(edited: Any) -> np.ndarray:

@@ -2,14 +2,19 @@
 
 import os
 import warnings
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neotag.errors import InputError, NeotagWarning
+from neotag.errors import InputError, NeotagWarning, VerificationError
 from neotag.evaluation.explanation import check_headline
 from neotag.io.result_files import load
 from neotag.problems import ClusteringProblem, DescriptionProblem
+from neotag.problems.clustering import ClusteringRequest
+from neotag.problems.clustering_inputs import Asked
 from neotag.problems.fingerprint import check_same_input
+from neotag.problems.objectives import Context, Objective, objective_options
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import DescriptionSeries
 
@@ -92,26 +97,90 @@ def _described(problem: Any, what: str) -> DescriptionProblem:
 
 
 def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
-    from neotag.evaluation.cover import verify_cover, verify_relaxation
-    from neotag.models.clustering.constraints.built_in import from_records
+    from neotag.evaluation.cover import verify_clusters, verify_cover, verify_relaxation
 
     if not isinstance(problem, ClusteringProblem):
         raise InputError(
             f"A {result.kind} is checked against a ClusteringProblem, not a {type(problem).__name__}."
         )
-    if problem.objective and (used := result.parameters.get("objective", "ncut")) != problem.objective.name:
-        raise InputError(f"The result has the objective {used}, and the problem {problem.objective.name}.")
+    problem = _with_recorded_constraints(_as_solved(problem, result), result)
+    try:
+        if isinstance(result, Cover):
+            verify_cover(problem, result)
+        elif result.objective is not None:
+            verify_relaxation(problem, result)
+    except VerificationError:
+        cause = _why_not_rebuilt(problem, result)
+        if cause is None:
+            raise
+        if isinstance(result, Relaxation):
+            raise InputError(f"This relaxation cannot be checked, since {cause}.") from None
+        verify_clusters(problem, result)
+        _warn(f"The clusters are valid, but the objective's value was not checked, since {cause}.")
+
+
+def _as_solved(problem: ClusteringProblem, result: Cover | Relaxation) -> ClusteringProblem:
+    """The problem, with whatever it leaves open as the result records it."""
+    recorded = result.parameters
+    request = ClusteringRequest.of(problem)
+    objective = _as_recorded(request.objective, recorded)
     check_same_input(problem.input_hash, result.input_hash, "result")
-    if problem.needs_estimate:
-        amounts = {name: result.parameters[name] for name in ("overlap", "outliers")}
-        problem = problem.with_parameters(k=problem.k or result.parameters["k"], **amounts)
-    recorded = result.parameters.get("constraints", ())
-    problem = problem.with_constraints((*problem.constraints, *from_records(recorded)))
-    given = set(map(str, problem.constraints))
-    for text in (each["text"] for each in recorded if "text" in each and each["text"] not in given):
-        message = f"Not checked, since only a problem that has this constraint can check it: {text}."
-        warnings.warn(message, NeotagWarning, stacklevel=3)
-    if isinstance(result, Cover):
-        verify_cover(problem, result)
-    elif result.objective is not None:
-        verify_relaxation(problem, result)
+    seed = recorded.get("objective_seed", 0)
+    is_resolved = not isinstance(problem, ClusteringRequest)
+    if is_resolved and problem.preparation.get("objective_seed", 0) == seed:
+        return problem
+    k, overlap, outliers = request.asked
+    asked = Asked(
+        k=recorded["k"] if request.is_k_open else k,
+        overlap=recorded["overlap"] if overlap is None else overlap,
+        outliers=recorded["outliers"] if outliers is None else outliers,
+    )
+    return replace(request, asked=asked, objective=objective).problem(Context(seed=seed))
+
+
+def _as_recorded(objective: Objective | None, recorded: Mapping[str, Any]) -> Objective | None:
+    """The objective, with the result's value for each of its options that is None, and so open."""
+    default = "ncut" if recorded.get("data") == "graph" else "k-means"
+    used = recorded.get("objective", default)
+    if objective is None and used == default:
+        return None
+    if objective is None or objective.name != used:
+        name = "k-means" if objective is None else objective.name
+        raise InputError(f"The result has the objective {used}, and the problem {name}.")
+    filled = {}
+    for name, value in objective_options(objective).items():
+        saved = recorded.get("objective_options", {}).get(name, value)
+        if value is None and saved is not None:
+            filled[name] = saved
+        elif value != saved:
+            raise InputError(f"The result's objective has {name} {saved!r}, and the problem's {value!r}.")
+    return replace(objective, **filled) if filled else objective  # type: ignore[type-var]
+
+
+def _with_recorded_constraints(problem: ClusteringProblem, result: Cover | Relaxation) -> ClusteringProblem:
+    from neotag.models.clustering.constraints.built_in import from_records
+
+    records = result.parameters.get("constraints", ())
+    problem = problem.with_constraints((*problem.constraints, *from_records(records)))
+    sentences = set(map(str, problem.constraints))
+    for record in records:
+        if "text" in record and record["text"] not in sentences:
+            _warn(
+                f"Not checked, since only a problem that has this constraint can check it: {record['text']}."
+            )
+    return problem
+
+
+def _why_not_rebuilt(problem: ClusteringProblem, result: Result) -> str | None:
+    """Why the objective that was built just now may not be the one that the result was measured by."""
+    if problem.made_from is None or problem.objective is None:
+        return None
+    if result.parameters.get("objective_unfinished"):
+        return "the run was stopped while the objective was being built"
+    if problem.objective.seeded and "objective_seed" not in result.parameters:
+        return f"an earlier release built {problem.objective.name} in another way"
+    return None
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, NeotagWarning, stacklevel=4)

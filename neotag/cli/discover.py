@@ -36,6 +36,7 @@ def discover(given: Given) -> int:
     """Find and describe the clusters of a graph or a table, choosing the models from the data."""
     from neotag.api import discovery as api
     from neotag.io.result_files import check_destination
+    from neotag.problems.objectives import find_objective
 
     if given.output is not None:
         check_destination(given.output, has_cover=True, describes=bool(given.tags or given.table))
@@ -45,15 +46,20 @@ def discover(given: Given) -> int:
     if not described and given.of(*_DESCRIBING):
         raise InputError("There is nothing to describe the clusters with; give --tags or --table.")
     # Another formulation, once named, takes none of the default's flags.
-    defaults = [] if given.formulation or not described else api.DESCRIBING_FLAGS
-    model = given.but(formulation="distinctive", confirm=True) if defaults else given
+    if described and given.formulation is None:
+        given = given.but(formulation="distinctive", confirm=given.confirm is not False)
+    choices = given.of(_CHOSEN)
+    if objective_options := choices.pop("objective_options", None):
+        if given.objective == "auto":
+            raise InputError("Name the objective that --objective-option is for, with --objective.")
+        choices["objective"] = find_objective(given.objective, objective_options)
     with progress_display() as progress:
-        formulation = chosen_formulation(model) if described else None
+        formulation = chosen_formulation(given) if described else None
         data = read_points(given, with_tags=described)
         found = api.discover(
             data.noted_points,
             data.tags(given.of(TAG_CHOICE)) if described else None,
-            **given.of(_CHOSEN),
+            **choices,
             formulation=formulation,
             constraints=data.constraints(given.of(_LIMITS)),
             truth=data.truth,
@@ -63,7 +69,7 @@ def discover(given: Given) -> int:
             describe_options=options.keywords(options.DescribeOptions, given.of(SOLVER)),
             progress=progress,
         )
-    others = [*defaults, *_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN)]
+    others = list(_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN))
     found = replace(found, command=api.command_for(found, list(_as_typed(given, *_INPUT)), others))
     return finish(found, show_discovery, given, data.parts.get("graph"))
 

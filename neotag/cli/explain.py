@@ -28,6 +28,6 @@ def explain(given: Given) -> int:
 def show_explanation(result: "Explanation") -> None:
     print_line("== Clusters ==")
     show_cover(result.clustering)
-    if result.description is not None:
+    if result.description is not None and result.clustering.clusters:
         print_line("\n== Tags ==")
         show_description(result.description)

@@ -14,6 +14,7 @@ from neotag.results import Cover, Relaxation, Status
 # A relaxation's point counts as feasible up to this violation, and as optimal up to these.
 FEASIBLE_VIOLATION = 1e-3
 OPTIMAL_GAP, OPTIMAL_VIOLATION = 2e-5, 1e-4
+_GIANT_SHARE = 0.8
 
 
 def cluster_cost(problem: ClusteringProblem, members: np.ndarray) -> float:
@@ -98,16 +99,22 @@ def _same_ids(first: Sequence[Label], second: Sequence[Label]) -> bool:
     return sorted(spell(first)) == sorted(spell(second))
 
 
-def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
-    """Raise `VerificationError` unless `cover` is a valid cover with the objective that it states."""
-    if cover.objective is None:
-        _require(not cover.clusters, "There are clusters, but no objective.")
-        return
+def verify_clusters(problem: ClusteringProblem, cover: Cover) -> list[np.ndarray]:
+    """All of `verify_cover` but the objective. Returns the positions of each cluster's members."""
     index = dict(zip(spell(problem.ids), range(problem.n), strict=True))
     clusters = [_positions(index, members) for members in cover.clusters]
     left_out = [problem.ids[at] for at in check_memberships(problem, clusters)]
     _require(_same_ids(left_out, cover.unassigned), "The unassigned items are not those in no cluster.")
     _require(_same_ids(problem.isolated, cover.isolated), "The isolated nodes are not those of the graph.")
+    return clusters
+
+
+def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
+    """Raise `VerificationError` unless `cover` is a valid cover with the objective that it states."""
+    if cover.objective is None:
+        _require(not cover.clusters, "There are clusters, but no objective.")
+        return
+    clusters = verify_clusters(problem, cover)
     costs = [cluster_cost(problem, members) for members in clusters]
     error = _checking_error(problem, costs)
     check_value(cover.objective, sum(costs), error)
@@ -137,6 +144,11 @@ def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]
             if not constraint.holds(problem, membership):
                 raise VerificationError(f"The cover breaks a constraint: {constraint}.")
     return np.flatnonzero(counts == 0)
+
+
+def has_giant(problem: ClusteringProblem, largest: int) -> bool:
+    """With two clusters or much overlap, even clusters are large too."""
+    return largest > max(_GIANT_SHARE * problem.n, 1.8 * problem.assignments / problem.k)
 
 
 def _trace_terms(problem: ClusteringProblem, left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,55 +1,62 @@
-"""Data to be clustered, with k and the amounts of overlap and outliers."""
+"""Data to be clustered: a problem, in which nothing is open, and a request, in which something is."""
 
 import math
-import numbers
+from abc import ABCMeta
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from scipy import sparse
 
-from neotag.errors import InputError, TooLargeError, named
-from neotag.labels import Label, counted, positions, preview, spell
+from neotag.errors import InputError, named
+from neotag.labels import Label, counted, positions, preview
+from neotag.options import Amount, Count
+from neotag.problems import clustering_inputs as inputs
+from neotag.problems.clustering_inputs import MAX_ASSIGNMENT_CELLS as MAX_ASSIGNMENT_CELLS
+from neotag.problems.clustering_inputs import Asked
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
-from neotag.problems.objectives import Network, Objective, find_objective
-from neotag.problems.tags import as_tag_table, check_shared_ids
+from neotag.problems.objectives import (
+    Context,
+    Kind,
+    Network,
+    Objective,
+    Points,
+    find_objective,
+    objective_record,
+    waits_for_call,
+)
 from neotag.problems.vectors import as_vectors, few_points_notes
 from neotag.results.choices import KEvidence
 
-Amount: TypeAlias = float | Literal["auto"]
-Count: TypeAlias = int | Literal["auto"]
-
-UNCHOSEN = 0  # the k of a problem with k="auto"
-MAX_ASSIGNMENT_CELLS = 500_000_000  # of any array, such as the dense methods' items x clusters
-MAX_CLUSTERS = math.isqrt(MAX_ASSIGNMENT_CELLS)  # every method counts what each pair of clusters shares
-# Squares and sums of squares of anything in this range are ordinary float64 numbers.
-MAGNITUDE_RANGE = (1e-60, 1e60)
+_IN_WORDS = {"graph": "a graph", "vectors": "vectors", "kernel": "a kernel"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClusteringProblem:
-    """A NEO-K-Means problem. Build one with `from_graph`, `from_vectors` or `from_kernel`.
+class ClusteringProblem(metaclass=ABCMeta):
+    """Data, an objective, k and the amounts. Build one with `from_graph`, `from_vectors` or `from_kernel`.
 
     A cover has exactly ``n + round(overlap * n)`` assignments, leaves at most ``floor(outliers * n)``
-    items out, and has no empty cluster. An amount given as "auto" is NaN here, and such a k
-    is 0. They are estimated when the problem is solved.
+    items out, and has no empty cluster. With an "auto" among their arguments, those three give a *request*.
+    Every function takes it in place of a problem, and chooses what is open when it is solved.
 
     Attributes
     ----------
-    data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`. For a graph it is
-        what the `objective` made of the `network`, so the kind of ``communities`` is "vectors".
+    data : the adjacency matrix, the vectors or the kernel matrix, according to `kind`. It is what the
+        `objective` made of the data that was `given`, so the kind of ``communities`` is "vectors".
     ids : the n items. `input_ids` also has the isolated nodes, which are set aside.
     weights : each item's weight; in the normalised cut, its degree.
     preparation : how `data` was made from the input; results record it among their parameters.
     constraints : what a cover must also meet, such as `neotag.MustLink` and `neotag.Size`.
-    k_evidence : why k was chosen, once it has been.
+    k_evidence : why k was chosen, if it was.
+    free_k : whether the objective decides the number of clusters. Then `k` is the most there can be, n.
+    start : each item's likely cluster, if the objective knows it.
     """
 
-    kind: Literal["graph", "vectors", "kernel"]
+    kind: Kind
     data: np.ndarray | sparse.csr_array
     weights: np.ndarray
     ids: tuple[Label, ...]
@@ -63,37 +70,20 @@ class ClusteringProblem:
     network: Network | None = None
     objective: Objective | None = None
     k_evidence: KEvidence | None = None
+    free_k: bool = False
+    start: np.ndarray | None = None
+    made_from: "ClusteringProblem | None" = None
 
     def __post_init__(self) -> None:
-        self._check_constraints()
-        if self.k != UNCHOSEN:
-            object.__setattr__(self, "k", check_count(self.k, self.n))
-        if self.k > MAX_CLUSTERS:
-            raise TooLargeError(f"{self.k:,} clusters is past the limit of {MAX_CLUSTERS:,}.")
-        # Written so that NaN, an amount still to be estimated, passes.
-        if self.outliers < 0 or self.outliers >= 1:
-            raise InputError(f"outliers must be at least 0 and below 1, not {self.outliers:g}.")
-        lowest = -1.0 if math.isnan(self.outliers) else 0.0 - self.outliers
-        most = (self.k or self.n) - 1
-        if self.overlap < lowest or self.overlap > most:
-            raise InputError(
-                f"overlap must be from {lowest:g} (minus outliers) to {most} (k - 1), not {self.overlap:g}."
-            )
-        if not self.needs_estimate and self.assignments < self.k:
+        if not self.free_k:
+            object.__setattr__(self, "k", inputs.checked_count(self.k, self.n))
+        self.asked.check(self.n, self.objective)
+        if self.assignments < self.k and not self.free_k:
             raise InputError(
                 f"overlap {self.overlap:g} leaves {counted(self.assignments, 'assignment')}, "
                 f"too few to fill {self.k} clusters."
             )
-
-    def _check_constraints(self) -> None:
-        given = self.constraints
-        object.__setattr__(self, "constraints", tuple(given) if isinstance(given, Iterable) else (given,))
-        for constraint in self.constraints:
-            if isinstance(constraint, type) or not hasattr(constraint, "matrix_rows"):
-                raise InputError(
-                    f"{constraint!r} is no constraint on a cover; give, for example, neotag.MustLink(a, b)."
-                )
-            constraint.data(self)
+        object.__setattr__(self, "constraints", _checked_constraints(self.constraints, self))
 
     @classmethod
     def from_graph(
@@ -107,7 +97,7 @@ class ClusteringProblem:
         objective: Any = "ncut",
         tags: Any = None,
         constraints: Iterable[Any] = (),
-    ) -> Self:
+    ) -> "ClusteringProblem":
         """Cluster a NetworkX graph or an adjacency matrix.
 
         Parameters
@@ -123,42 +113,30 @@ class ClusteringProblem:
         >>> ClusteringProblem.from_graph(nx.karate_club_graph(), k=2, overlap=0.1).assignments
         37
         """
+        objective = find_objective(objective)
+        if tags is not None and not objective.uses_tags:
+            cure = named("objective", "communities")
+            raise InputError(f"The objective {objective.name} makes no use of tags; {cure} does.")
         graph = as_graph(graph, weight)
         adjacency, ids, notes = graph.adjacency, graph.ids, graph.notes
         degrees = adjacency.sum(axis=1)
         connected = np.flatnonzero(degrees > 0)
         if len(connected) == 0:
             raise InputError("The graph has no edge between two different nodes.")
-        _check_magnitude(adjacency.data, "edge weight")
+        inputs.check_magnitude(adjacency, "edge weight")
         if len(connected) < len(ids):
             isolated = [ids[at] for at in np.flatnonzero(degrees == 0)]
             notes += (f"Set aside {counted(len(isolated), 'isolated node')}: {preview(isolated)}.",)
-            adjacency, ids = adjacency[connected][:, connected], tuple(ids[at] for at in connected)
-        objective = find_objective(objective)
-        if tags is not None and not objective.uses_tags:
-            cure = named("objective", "communities")
-            raise InputError(f"The objective {objective.name} makes no use of tags; {cure} does.")
-        network = Network(adjacency, None if tags is None else _tags_of(ids, tags))
-        preparation = {"weighted": bool((adjacency.data != 1).any()), "objective": objective.name}
-        preparation |= {} if tags is None else {"use_tags": True}
-        rest = (check_count(k, len(ids)), *_amounts(overlap, outliers), notes, preparation)
-        bare = cls("graph", adjacency, degrees[connected], ids, graph.ids, *rest, (), network, objective)
-        return bare.with_constraints(constraints)._with_kernel()
-
-    def _with_kernel(self) -> Self:
-        """With what the objective makes of the graph. That may depend on k, and so waits for it."""
-        network, objective = self.network, self.objective
-        if network is None or objective is None or objective.kind == "graph" or self.k == UNCHOSEN:
-            return self
-        matrix = as_vectors(objective.kernel(network, self.k)).values
-        if matrix.shape[0] != self.n:
-            raise InputError(
-                f"The objective {objective.name} gave {counted(matrix.shape[0], 'row')} for {self.n:,} nodes."
-            )
-        _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
-        matrix = check_kernel(matrix) if objective.kind == "kernel" else matrix
-        weights = _weights(objective.weights(network, self.k), self.ids)
-        return replace(self, kind=objective.kind, data=matrix, weights=weights)
+            adjacency = adjacency[connected][:, connected]
+            ids = tuple(ids[at] for at in connected)
+        preparation = {"weighted": bool((adjacency.data != 1).any())}
+        network = Network(adjacency)
+        if tags is not None:
+            preparation["use_tags"] = True
+            network = Network(adjacency, inputs.node_tags(ids, tags))
+        given = cls("graph", adjacency, degrees[connected], ids, graph.ids, k=1, network=network)
+        given = replace(given, notes=notes, preparation=preparation)
+        return _posed(given, Asked.of(k, overlap, outliers, given.n), objective, constraints)
 
     @classmethod
     def from_vectors(
@@ -173,9 +151,10 @@ class ClusteringProblem:
         standardize: bool = False,
         kernel: Literal["linear", "rbf"] = "linear",
         gamma: float | None = None,
+        objective: Any = None,
         constraints: Iterable[Any] = (),
-    ) -> Self:
-        """Minimise the squared distances to the cluster means of dense or sparse rows.
+    ) -> "ClusteringProblem":
+        """Cluster dense or sparse rows; by default, minimise their squared distances to the cluster means.
 
         Parameters
         ----------
@@ -183,24 +162,27 @@ class ClusteringProblem:
         standardize : scale each column to unit variance first.
         kernel, gamma : "rbf" clusters with ``exp(-gamma |x - y|^2)``, held as an n x n matrix.
             By default gamma is 1 over the summed variance of the columns.
+        objective : another one for vectors, by its name or as an object.
         """
-        vectors = as_vectors(vectors)
-        names = _ids(ids, vectors.ids)
-        values = standardized(vectors.values) if standardize else vectors.values
-        _check_magnitude(values.data if isinstance(values, sparse.csr_array) else values, "value")
         if kernel not in ("linear", "rbf"):
             raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
-        k = check_count(k, len(names))
-        notes = vectors.notes + few_points_notes(values, k)
-        rest = (_weights(weights, names), names, names, k, *_amounts(overlap, outliers), notes)
+        vectors = as_vectors(vectors)
+        names = inputs.checked_ids(ids, vectors.ids)
+        data = standardized(vectors.values) if standardize else vectors.values
+        inputs.check_magnitude(data, "value")
+        asked = Asked.of(k, overlap, outliers, len(names))
+        notes = vectors.notes + few_points_notes(data, asked.k or 1)
+        item_weights = inputs.checked_weights(weights, names)
         preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
-        if kernel == "linear":
-            return cls("vectors", values, *rest, preparation).with_constraints(constraints)
-        gamma = default_gamma(values) if gamma is None else gamma
-        problem = cls("kernel", rbf_kernel(values, gamma), *rest, preparation | {"gamma": float(gamma)})
-        return problem.with_constraints(constraints)
+        kind: Kind = "vectors"
+        if kernel == "rbf":
+            gamma = default_gamma(data) if gamma is None else gamma
+            kind, data = "kernel", rbf_kernel(data, gamma)
+            preparation["gamma"] = float(gamma)
+        given = cls(kind, data, item_weights, names, names, k=1, notes=notes, preparation=preparation)
+        return _posed(given, asked, objective, constraints)
 
     @classmethod
     def from_kernel(
@@ -212,21 +194,33 @@ class ClusteringProblem:
         *,
         weights: Any = None,
         ids: Sequence[Label] | None = None,
+        objective: Any = None,
         constraints: Iterable[Any] = (),
-    ) -> Self:
+    ) -> "ClusteringProblem":
         """Cluster with a precomputed symmetric n x n kernel, dense or sparse."""
         rows = as_vectors(kernel)
-        names, matrix = _ids(ids, rows.ids), check_kernel(rows.values)
-        _check_magnitude(matrix.data if isinstance(matrix, sparse.csr_array) else matrix, "kernel entry")
-        k, amounts = check_count(k, len(names)), _amounts(overlap, outliers)
+        names = inputs.checked_ids(ids, rows.ids)
+        matrix = check_kernel(rows.values)
+        inputs.check_magnitude(matrix, "kernel entry")
+        item_weights = inputs.checked_weights(weights, names)
         preparation = {"weighted": weights is not None, "kernel": "precomputed"}
-        return cls(
-            "kernel", matrix, _weights(weights, names), names, names, k, *amounts, rows.notes, preparation
-        ).with_constraints(constraints)
+        given = cls(
+            "kernel", matrix, item_weights, names, names, 1, notes=rows.notes, preparation=preparation
+        )
+        return _posed(given, Asked.of(k, overlap, outliers, given.n), objective, constraints)
 
     def with_constraints(self, constraints: Any) -> Self:
         """The same problem under these constraints, in place of those that it has."""
-        return replace(self, constraints=() if constraints is None else constraints)
+        return replace(self, constraints=constraints)
+
+    def with_parameters(
+        self, *, k: Count | None = None, overlap: Amount | None = None, outliers: Amount | None = None
+    ) -> "ClusteringProblem":
+        """The same data with another k, overlap or outliers."""
+        asked = self.asked.but(k, overlap, outliers, self.n)
+        if asked.k == self.asked.k and asked.overlap is not None and asked.outliers is not None:
+            return replace(self, overlap=asked.overlap, outliers=asked.outliers)
+        return ClusteringRequest.of(self).with_parameters(k=k, overlap=overlap, outliers=outliers)
 
     def position(self, item: Label) -> int | None:
         """Where an item is in `ids`, matched by its spelling. None for a node that is set aside."""
@@ -240,31 +234,24 @@ class ClusteringProblem:
     def _positions(self) -> dict[str, int | None]:
         return {**dict.fromkeys(map(str, self.isolated)), **positions(self.ids, "id")}
 
-    def with_parameters(
-        self, *, k: Count | None = None, overlap: Amount | None = None, outliers: Amount | None = None
-    ) -> Self:
-        """The same data with another k, overlap or outliers."""
-        k = self.k if k is None else check_count(k, self.n)
-        changed = replace(
-            self,
-            k=k,
-            k_evidence=self.k_evidence if k == self.k else None,
-            overlap=self.overlap if overlap is None else _amount("overlap", overlap),
-            outliers=self.outliers if outliers is None else _amount("outliers", outliers),
-        )
-        return changed if k == self.k else changed._with_kernel()
+    @property
+    def asked(self) -> Asked:
+        return Asked(None if self.free_k else self.k, self.overlap, self.outliers)
+
+    @property
+    def given(self) -> "ClusteringProblem":
+        """A problem whose `data` is as it was given, and not what an objective made of that."""
+        return self.made_from or self
 
     @property
     def graph(self) -> sparse.csr_array | None:
-        """The adjacency matrix among `ids`, whatever the objective. None for other data."""
-        if self.network is not None:
-            return self.network.adjacency
-        return sparse.csr_array(self.data) if self.kind == "graph" else None
+        """The adjacency matrix among `ids`, whatever the objective. None if no graph was given."""
+        return sparse.csr_array(self.given.data) if self.source == "graph" else None
 
     @property
     def source(self) -> str:
         """What was given: a "graph", "vectors" or a "kernel"."""
-        return self.kind if self.network is None else "graph"
+        return self.given.kind
 
     @property
     def n(self) -> int:
@@ -272,18 +259,18 @@ class ClusteringProblem:
 
     @property
     def needs_estimate(self) -> bool:
-        return self.k == UNCHOSEN or math.isnan(self.overlap) or math.isnan(self.outliers)
+        """Whether k or an amount is open, as it can be only in a request."""
+        return False
 
     @property
     def min_covered(self) -> int:
         """How many items must be in some cluster."""
-        # 0.29 * 100 is 28.999... in binary, and means 29.
-        return max(1, self.n - math.floor(self.outliers * self.n * (1 + 1e-12)))
+        return _min_covered(self.n, self.outliers)
 
     @property
     def assignments(self) -> int:
         """The exact number of (item, cluster) pairs in a cover."""
-        return max(self.n + round(self.overlap * self.n), self.min_covered)
+        return _assignments(self.n, self.overlap, self.outliers)
 
     @cached_property
     def is_clustered(self) -> np.ndarray:
@@ -299,88 +286,188 @@ class ClusteringProblem:
 
     @cached_property
     def input_hash(self) -> str:
-        if self.network is None or self.objective is None or self.objective.kind == "graph":
-            return fingerprint([self.kind], self.ids, self.isolated, self.data, self.weights)
-        # Of the input, since the last digits of what is computed from it differ between processors.
-        tags = () if self.network.tags is None else self.network.tags
-        return fingerprint([self.objective.name], self.ids, self.isolated, self.network.adjacency, tags)
+        return _input_hash(self.given, self.objective)
 
     def __repr__(self) -> str:
-        return (
-            f"<ClusteringProblem: {self.source}, n={self.n}, k={self.k or 'auto'}, "
-            f"overlap={self.overlap:g}, outliers={self.outliers:g}>"
-        ).replace("nan", "auto")
+        return _in_brief(self.given, self.asked)
 
 
-def check_count(k: Count, items: int) -> int:
-    if isinstance(k, str) and k == "auto":
-        return UNCHOSEN
-    if isinstance(k, bool) or not isinstance(k, numbers.Integral) or not 1 <= int(k) <= items:
-        raise InputError(f"k must be a whole number from 1 to {items} (the items), or 'auto'; not {k!r}.")
-    return int(k)
+@dataclass(frozen=True, eq=False, repr=False)
+class ClusteringRequest:
+    """Data to cluster, with k or an amount open, or with an objective that is still to be built.
 
+    No solver sees one: `neotag.discovery` turns it into a problem first.
 
-def _tags_of(ids: tuple[Label, ...], tags: Any) -> sparse.csr_array:
-    """Nodes x tags. The tags are sorted by their spelling, so that their order in a file changes nothing."""
-    table = as_tag_table(tags)
-    check_shared_ids(table, ids)
-    node = positions(ids, "id")
-    nodes = np.array([node.get(item, -1) for item in spell(table.items)])
-    rows = np.flatnonzero(nodes >= 0)
-    picks = sparse.csr_array((np.ones(len(rows), bool), (nodes[rows], rows)), (len(ids), len(nodes)))
-    held = sparse.csr_array((picks @ table.incidence)[:, np.argsort(spell(table.tags))], dtype=bool)
-    if not held.nnz:
-        raise InputError("No node with an edge has a tag.")
-    held.sort_indices()
-    return held
+    Attributes
+    ----------
+    given : the data as it came, with its ids and notes. Its own k and amounts mean nothing.
+    objective : None for plain NEO-K-Means on the vectors or the kernel.
+    """
 
+    given: ClusteringProblem
+    asked: Asked
+    objective: Objective | None = None
+    constraints: tuple[Any, ...] = ()
+    k_evidence: KEvidence | None = None
 
-def _amount(name: str, amount: Amount) -> float:
-    if isinstance(amount, str) and amount == "auto":
-        return math.nan
-    if isinstance(amount, bool) or not isinstance(amount, numbers.Real) or not math.isfinite(amount):
-        raise InputError(f"{name} must be a finite number or 'auto', not {amount!r}.")
-    return float(amount)
+    def __post_init__(self) -> None:
+        self.asked.check(self.given.n, self.objective)
+        if self.objective is not None and self.given.kind not in self.objective.takes:
+            suited = " or ".join(_IN_WORDS[kind] for kind in self.objective.takes)
+            raise InputError(
+                f"The objective {self.objective.name} is for {suited}, not {_IN_WORDS[self.given.kind]}."
+            )
+        object.__setattr__(self, "constraints", _checked_constraints(self.constraints, self.given))
 
-
-def _amounts(overlap: Amount, outliers: Amount) -> tuple[float, float]:
-    return _amount("overlap", overlap), _amount("outliers", outliers)
-
-
-def _ids(given: Sequence[Label] | None, default: tuple[Label, ...]) -> tuple[Label, ...]:
-    if given is None:
-        return default
-    if len(given) != len(default):
-        raise InputError(f"There are {counted(len(given), 'id')} for {counted(len(default), 'row')}.")
-    ids = tuple(given.tolist() if hasattr(given, "tolist") else given)
-    positions(ids, "id")
-    return ids
-
-
-def _weights(given: Any, ids: tuple[Label, ...]) -> np.ndarray:
-    if given is None:
-        return np.ones(len(ids))
-    if isinstance(given, Mapping):
-        by_spelling = {str(item): weight for item, weight in given.items()}
-        if missing := [item for item in ids if str(item) not in by_spelling]:
-            raise InputError(f"There is no weight for {preview(missing)}.")
-        given = [by_spelling[str(item)] for item in ids]
-    try:
-        weights = np.array(given, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"The item weights must be numbers: {error}.") from error
-    if weights.shape != (len(ids),):
-        raise InputError(f"Expected one weight for each of {len(ids):,} items, not shape {weights.shape}.")
-    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights > 0)))):
-        raise InputError(f"Item {str(ids[bad[0]])!r} has weight {weights[bad[0]]:g}; it must be above zero.")
-    _check_magnitude(weights, "item weight")
-    return weights
-
-
-def _check_magnitude(values: np.ndarray, what: str) -> None:
-    low, high = MAGNITUDE_RANGE
-    largest = max(values.max(initial=0), -values.min(initial=0))
-    if largest > high or 0 < largest < low:
-        raise InputError(
-            f"The largest {what} is {largest:g}; rescale the data to between {low:g} and {high:g}."
+    @classmethod
+    def of(cls, problem: "ClusteringProblem | ClusteringRequest") -> "ClusteringRequest":
+        """The request that asks for this very problem."""
+        if isinstance(problem, ClusteringRequest):
+            return problem
+        of_data = {
+            name: each for name, each in problem.preparation.items() if not name.startswith("objective")
+        }
+        given = replace(
+            problem.given, notes=problem.notes, preparation=of_data, constraints=(), objective=None
         )
+        return cls(given, problem.asked, problem.objective, problem.constraints, problem.k_evidence)
+
+    @property
+    def is_k_open(self) -> bool:
+        """Whether k must be chosen from the data, since neither the user nor the objective decides it."""
+        return self.asked.k is None and not (self.objective is not None and self.objective.decides_k)
+
+    @property
+    def needs_estimate(self) -> bool:
+        return self.is_k_open or self.asked.overlap is None or self.asked.outliers is None
+
+    def problem(self, context: Context) -> ClusteringProblem:
+        """Build the objective. Nothing may be open any more."""
+        given, objective = self.given, self.objective
+        k, overlap, outliers = self.asked
+        if self.is_k_open or overlap is None or outliers is None:
+            raise InputError(
+                "This needs numbers for k, overlap and outliers; see neotag.estimate_parameters."
+            )
+        problem = replace(
+            given,
+            k=k or given.n,
+            free_k=k is None,
+            overlap=overlap,
+            outliers=outliers,
+            objective=objective,
+            constraints=self.constraints,
+            k_evidence=self.k_evidence,
+            preparation={**given.preparation, **objective_record(objective)},
+        )
+        if objective is None or objective.keeps_data:
+            return problem
+        data = given.network or Points(given.data, given.weights)
+        built = inputs.checked_build(objective, objective.build(data, problem.k, context), given.ids)
+        preparation = dict(problem.preparation)
+        if objective.seeded:
+            preparation["objective_seed"] = context.seed
+        if context.run.was_stopped:
+            preparation["objective_unfinished"] = True
+        return replace(
+            problem,
+            kind=objective.kind,
+            data=built.matrix,
+            weights=built.weights,
+            start=built.start,
+            made_from=given,
+            preparation=preparation,
+        )
+
+    def with_parameters(
+        self, *, k: Count | None = None, overlap: Amount | None = None, outliers: Amount | None = None
+    ) -> ClusteringProblem:
+        asked = self.asked.but(k, overlap, outliers, self.given.n)
+        evidence = self.k_evidence if asked.k == self.asked.k else None
+        return _handed_out(replace(self, asked=asked, k_evidence=evidence))
+
+    def with_constraints(self, constraints: Any) -> Self:
+        return replace(self, constraints=constraints)
+
+    def __getattr__(self, name: str) -> Any:
+        """The attributes of a problem, for users' programs. An open k shows as 0, and an open amount as NaN."""
+        if name == "k":
+            return self.asked.k or 0
+        if name in ("overlap", "outliers"):
+            amount = self.asked._asdict()[name]
+            return math.nan if amount is None else amount
+        if name == "preparation":
+            return {**self.given.preparation, **objective_record(self.objective)}
+        if name == "input_hash":
+            return _input_hash(self.given, self.objective)
+        if name == "min_covered":
+            return _min_covered(self.given.n, self.outliers)
+        if name == "assignments":
+            return _assignments(self.given.n, self.overlap, self.outliers)
+        if name in ("kind", "data", "weights", "start"):
+            return getattr(self._built, name)
+        if name.startswith("_") or name == "given":  # pickle and copy ask before there are any fields
+            raise AttributeError(name)
+        return getattr(self.given, name)
+
+    @cached_property
+    def _built(self) -> ClusteringProblem:
+        if self.asked.k is None:
+            return self.given
+        return replace(self, asked=Asked(self.asked.k, 0.0, 0.0)).problem(Context())
+
+    def __repr__(self) -> str:
+        return _in_brief(self.given, self.asked)
+
+
+ClusteringProblem.register(ClusteringRequest)
+
+
+def _posed(given: ClusteringProblem, asked: Asked, objective: Any, constraints: Any) -> ClusteringProblem:
+    found = None if objective is None else find_objective(objective)
+    return _handed_out(ClusteringRequest(given, asked, found, constraints))
+
+
+def _handed_out(request: ClusteringRequest) -> ClusteringProblem:
+    """The problem, if making it takes no guess and no search. Else the request, which passes for one."""
+    if request.needs_estimate or waits_for_call(request.objective):
+        return cast(ClusteringProblem, request)
+    return request.problem(Context())
+
+
+def _min_covered(items: int, outliers: float) -> int:
+    # 0.29 * 100 is 28.999... in binary, and means 29.
+    return max(1, items - math.floor(outliers * items * (1 + 1e-12)))
+
+
+def _assignments(items: int, overlap: float, outliers: float) -> int:
+    return max(items + round(overlap * items), _min_covered(items, outliers))
+
+
+def _checked_constraints(given: Any, problem: ClusteringProblem) -> tuple[Any, ...]:
+    if given is None:
+        return ()
+    constraints = tuple(given) if isinstance(given, Iterable) else (given,)
+    for constraint in constraints:
+        if isinstance(constraint, type) or not hasattr(constraint, "matrix_rows"):
+            raise InputError(
+                f"{constraint!r} is no constraint on a cover; give, for example, neotag.MustLink(a, b)."
+            )
+        constraint.data(problem)
+    return constraints
+
+
+def _input_hash(given: ClusteringProblem, objective: Objective | None) -> str:
+    """Of the input, since the last digits of what is computed from it differ between processors."""
+    if objective is None or objective.keeps_data:
+        return fingerprint([given.kind], given.ids, given.isolated, given.data, given.weights)
+    if given.network is None:
+        return fingerprint([objective.name], given.ids, given.data, given.weights)
+    tags = () if given.network.tags is None else given.network.tags
+    return fingerprint([objective.name], given.ids, given.isolated, given.network.adjacency, tags)
+
+
+def _in_brief(given: ClusteringProblem, asked: Asked) -> str:
+    values = {name: "auto" if value is None else f"{value:g}" for name, value in asked._asdict().items()}
+    settings = ", ".join(f"{name}={value}" for name, value in values.items())
+    return f"<ClusteringProblem: {given.kind}, n={given.n}, {settings}>"

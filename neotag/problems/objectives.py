@@ -1,12 +1,15 @@
-"""What a graph's clusters minimise. An objective gives the kernel and the weights of NEO-K-Means."""
+"""What clusters minimise. Most objectives turn the data into the kernel and weights of NEO-K-Means."""
 
+import dataclasses
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from neotag import plugins
+from neotag.control import Run
 from neotag.errors import InputError
 
 _BUILT_IN = {
@@ -14,33 +17,91 @@ _BUILT_IN = {
     "communities": "neotag.solvers.clustering.communities.objective:Communities",
 }
 
+Kind: TypeAlias = Literal["graph", "vectors", "kernel"]
+Made = TypeVar("Made")
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """What an objective is made from.
+    """What the objective of a graph is made from.
 
     Attributes
     ----------
     adjacency : symmetric, with no self-loop and no isolated node.
     tags : the boolean nodes x tags matrix, if the objective was given tags.
-    memo : what has been computed from this graph, kept for the next k.
     """
 
     adjacency: sparse.csr_array
     tags: sparse.csr_array | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _NetworkWithMemo(Network):
+    """For one building of an objective, whose three methods may leave work for each other in `memo`."""
+
     memo: dict[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class Points:
+    """What the objective of vectors is made from: items x columns, and a weight for each item."""
+
+    values: np.ndarray | sparse.csr_array
+    weights: np.ndarray
+
+
+class Built(NamedTuple):
+    """What an objective makes of the data; see `Objective.kernel`, `weights` and `start`."""
+
+    matrix: Any
+    weights: np.ndarray
+    start: np.ndarray | None = None
+
+
+class Context:
+    """One call's clock and seed, with what has been computed from its data so far."""
+
+    def __init__(self, run: Run | None = None, seed: int = 0) -> None:
+        self.run = run or Run()
+        self.seed = seed
+        self._made: dict[Hashable, Any] = {}
+
+    def shared(self, make: Callable[..., Made], *arguments: object) -> Made:
+        """``make(*arguments, context)``, computed once a call. Arrays are told apart by identity."""
+        key = _key(make, arguments)
+        if key not in self._made:
+            # The arguments are kept, so that no other array can take the identity of one of them.
+            self._made[key] = (make(*arguments, self), arguments)
+        return self._made[key][0]
+
+    def has(self, make: Callable[..., object], *arguments: object) -> bool:
+        """Whether `shared` has computed this already."""
+        return _key(make, arguments) in self._made
+
+
+def _key(make: Callable[..., object], arguments: tuple[object, ...]) -> Hashable:
+    is_array = (isinstance(each, np.ndarray | sparse.sparray) for each in arguments)
+    return make, *(id(each) if array else each for each, array in zip(arguments, is_array, strict=True))
+
+
 class Objective:
-    """A way to turn a graph into a kernel K and weights w, on which every method and bound then works.
+    """A way to turn data into a kernel K and weights w, on which every method and bound then works.
 
     A subclass needs only `kernel`. It must give the same answer each time, since `verify` asks again.
+    For parameters, make it a ``@dataclass(frozen=True)``: results record its fields.
 
     Attributes
     ----------
     kind : "kernel" if `kernel` returns K itself, dense or sparse. "vectors" if it returns a row for each
-        node, with K their inner products, which keeps memory linear.
+        item, with K their inner products, which keeps memory linear. "graph" if it returns the adjacency
+        matrix of a normalised cut, whose degrees are then the weights.
+    takes : the data that it is for: "graph", which it gets as a `Network`, or "vectors", as `Points`.
     uses_tags : whether it can be given tags.
+    seeded : whether `build` draws random numbers from the call's seed.
+    circular : whether it is made from a clustering of the data, so that no cover of it is ``optimal``.
+    keeps_data : whether the problem holds the data as it was given, and nothing is built.
+    decides_k : whether its own optimum says how many clusters there are.
+    divides : whether it puts every item in exactly one cluster, and so takes no overlap or outliers.
 
     Examples
     --------
@@ -54,20 +115,32 @@ class Objective:
     ((0, 1, 2, 3), (4, 5, 6, 7))
     """
 
-    kind: ClassVar[Literal["graph", "vectors", "kernel"]] = "kernel"
+    kind: ClassVar[Kind] = "kernel"
+    takes: ClassVar[tuple[Kind, ...]] = ("graph",)
     uses_tags: ClassVar[bool] = False
+    seeded: ClassVar[bool] = False
+    circular: ClassVar[bool] = False
+    keeps_data: ClassVar[bool] = False
+    decides_k: ClassVar[bool] = False
+    divides: ClassVar[bool] = False
 
-    def kernel(self, network: Network, k: int) -> Any:
+    def kernel(self, network: Any, k: int) -> Any:
         """The matrix that `kind` announces, for k clusters."""
         raise NotImplementedError
 
-    def weights(self, network: Network, k: int) -> np.ndarray:
-        """A positive weight for each node; by default 1."""
-        return np.ones(network.adjacency.shape[0])
+    def weights(self, network: Any, k: int) -> np.ndarray:
+        """A positive weight for each item; by default 1 for a node, and a vector's own."""
+        return network.weights if isinstance(network, Points) else np.ones(network.adjacency.shape[0])
 
-    def start(self, network: Network, k: int) -> np.ndarray | None:
-        """Each node's likely cluster (k or more for none), if known. It spares `multilevel` a search."""
+    def start(self, network: Any, k: int) -> np.ndarray | None:
+        """Each item's likely cluster (k or more for none), if known. It spares `multilevel` a search."""
         return None
+
+    def build(self, data: Any, k: int, context: Context) -> Built:
+        """All three at once. Define this in their place for work that needs the call's clock or seed."""
+        if isinstance(data, Network):
+            data = _NetworkWithMemo(data.adjacency, data.tags)
+        return Built(self.kernel(data, k), self.weights(data, k), self.start(data, k))
 
     @property
     def name(self) -> str:
@@ -78,29 +151,66 @@ class Objective:
 
 
 class NormalizedCut(Objective):
-    """``K = D^-1 A D^-1`` with the degrees as weights. The kind "graph" says so, given A."""
+    """``K = D^-1 A D^-1`` with the degrees as weights, which is how a problem on a graph holds its data."""
 
     kind = "graph"
+    keeps_data = True
 
-    def kernel(self, network: Network, k: int) -> sparse.csr_array:
-        return network.adjacency
 
-    def weights(self, network: Network, k: int) -> np.ndarray:
-        return network.adjacency.sum(axis=1)
+def waits_for_call(objective: Objective | None) -> bool:
+    """Whether it is built only when the problem is solved, under that call's clock and seed."""
+    return objective is not None and type(objective).build is not Objective.build
+
+
+def objective_options(objective: Objective) -> dict[str, Any]:
+    """Its parameters, as far as JSON can hold them."""
+    if not dataclasses.is_dataclass(objective):
+        return {}
+    options = {}
+    for each in dataclasses.fields(objective):
+        value = getattr(objective, each.name)
+        if isinstance(value, np.generic):
+            value = value.item()
+        if each.init and isinstance(value, bool | int | float | str | None):
+            options[each.name] = value
+    return options
+
+
+def objective_record(objective: Objective | None) -> dict[str, Any]:
+    """What a result saves, from which `find_objective` makes it again."""
+    if objective is None:
+        return {}
+    if options := objective_options(objective):
+        return {"objective": objective.name, "objective_options": options}
+    return {"objective": objective.name}
 
 
 def _known() -> dict[str, str]:
     return plugins.known("neotag.objectives", _BUILT_IN)
 
 
-def find_objective(given: Any) -> Objective:
-    """From an objective, its class, a name, or ``module:Class``."""
+def find_objective(given: object, options: Mapping[str, Any] | None = None) -> Objective:
+    """From an objective, its class, a name, or ``module:Class``. `options` are the keywords of its class."""
     if isinstance(given, str):
         reference = given if ":" in given else _BUILT_IN.get(given.lower()) or _known().get(given)
         if reference is None:
             raise InputError(f"The objective must be {', '.join(_known())} or module:Class; not {given!r}.")
         given = plugins.load(reference)
-    found = given() if isinstance(given, type) and issubclass(given, Objective) else given
-    if not isinstance(found, Objective):
+    if isinstance(given, type) and issubclass(given, Objective):
+        return _instance(given, options or {})
+    if not isinstance(given, Objective):
         raise InputError(f"{given!r} is no objective; give a name, or a subclass of neotag.Objective.")
-    return found
+    if options:
+        raise InputError(f"The objective {given.name} is already made, and takes no further options.")
+    return given
+
+
+def _instance(kind: type[Objective], options: Mapping[str, Any]) -> Objective:
+    known = [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    if unknown := [name for name in options if name not in known]:
+        offered = " and ".join(known) or "none"
+        raise InputError(f"The objective {kind.__name__} has no option {unknown[0]}; it has {offered}.")
+    try:
+        return kind(**options)
+    except TypeError as error:
+        raise InputError(f"Cannot make the objective {kind.__name__}: {error}.") from error

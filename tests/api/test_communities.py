@@ -9,7 +9,7 @@ from scipy import sparse
 
 import neotag
 from neotag import ClusteringProblem, InputError, plot
-from neotag.solvers.clustering.communities.counting import _silhouette
+from neotag.discovery.counting import _silhouette
 
 QUICK = {"method": "iterative", "bound": False}
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import neotag
-from neotag.solvers.clustering.communities.amounts import overlap_marks_borders
+from neotag.discovery.amounts import overlap_marks_borders
 
 QUICK = {"cluster_options": {"method": "iterative", "bound": False}}
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 import cvxpy as cp
 import numpy as np
 
-from neotag.errors import InputError
 from neotag.models.clustering.memory import CONIC_BYTES_AN_ENTRY, check_memory
 from neotag.models.clustering.model import CoverModel, Totals
 from neotag.problems import ClusteringProblem
@@ -87,7 +86,5 @@ def formulate(model: CoverModel, totals: Totals, tight: bool, scale: float = 1.0
 
 def build_sdp(problem: ClusteringProblem, model: str = "tight") -> Sdp:
     """The SDP of a problem, in the units of its objective."""
-    if problem.needs_estimate:
-        raise InputError("A model needs numbers for k, overlap and outliers; see neotag.estimate_parameters.")
     check_memory(problem.n, CONIC_BYTES_AN_ENTRY[model == "tight"] * problem.n**2)
     return formulate(CoverModel.of(problem), Totals.of(problem, model), model == "tight")

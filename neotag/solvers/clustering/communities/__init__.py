@@ -1,1 +1,1 @@
-"""The objective ``communities``, and choosing k, overlap and outliers from the data."""
+"""The objective ``communities``."""

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from neotag.blas import one_blas_thread
-from neotag.problems.objectives import Network
-from neotag.solvers.clustering.communities.kmeans import quick_labels
+from neotag.control import Run
+from neotag.problems.objectives import Context, Network
 from neotag.solvers.clustering.communities.partition import Structure
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
+from neotag.solvers.clustering.kmeans import quick_labels
 
 # Columns: at most this many, and fewer where the rows would hold more than so many numbers.
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_NUMBERS = 128, 32, 32_000_000
@@ -22,13 +23,10 @@ _EXPLAINED = 0.9
 _SAMPLE = 30_000
 
 
-def groups(network: Network, k: int) -> np.ndarray:
+def groups(network: Network, k: int, context: Context) -> np.ndarray:
     """Each node's group. Those from k up are small components that belong to none."""
-    key = f"{k} groups by {'edges' if network.tags is None else 'tags'}"
-    if key not in network.memo:
-        with one_blas_thread():
-            network.memo[key] = _by_edges(network, k) if network.tags is None else _by_tags(network, k)
-    return network.memo[key]
+    with one_blas_thread():
+        return context.shared(_by_edges if network.tags is None else _by_tags, network, k)
 
 
 def _most_columns(network: Network) -> int:
@@ -39,26 +37,34 @@ def _affordable(steps: int, step: sparse.csr_array, rows: np.ndarray) -> int:
     return min(steps, max(_FEWEST_STEPS, int(_MOST_WORK / (step.nnz * rows.shape[1]))))
 
 
-def _by_edges(network: Network, k: int) -> np.ndarray:
+def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
     """The graph's own communities, joined with their neighbours if there are more than k."""
-    structure = Structure.of(network)
+    structure = context.shared(Structure, network.adjacency)
     # Where many communities must be joined, smaller ones leave the borders freer to move.
     labels, count, _ = structure.at(2) if 2 * k <= structure.at(1).communities else structure.with_at_least(k)
     if count <= k:
         return np.where(labels < count, labels, labels + k - count)
     columns, major = _most_columns(network), labels < count
     # Random directions are nearly at right angles, however many there are.
-    directions = np.eye(count) if count <= columns else np.random.default_rng(0).normal(size=(count, columns))
-    rows = _blended(network.adjacency[major][:, major], directions.astype(np.float32)[labels[major]], k)
+    directions = (
+        np.eye(count)
+        if count <= columns
+        else np.random.default_rng(context.seed).normal(size=(count, columns))
+    )
+    rows = _blended(
+        network.adjacency[major][:, major], directions.astype(np.float32)[labels[major]], k, context.run
+    )
     joined = labels + k - count
-    joined[major] = quick_labels(rows, k)
+    joined[major] = quick_labels(rows, k, context.run, context.seed)
     return joined
 
 
-def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int) -> np.ndarray:
+def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int, run: Run) -> np.ndarray:
     """Smooth until neighbouring communities have grown so alike that about k directions are left."""
     step, rows = walk(adjacency, symmetric=True), unit(centred(rows))
     for done in range(_affordable(_MERGING_STEPS, step, rows)):
+        if run.should_stop:
+            break
         if done % _STEPS_A_LOOK == 0:
             sample = unit(centred(_sample(rows).copy()))
             variances = np.linalg.eigvalsh(sample.T @ sample)
@@ -68,14 +74,14 @@ def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int) -> np.ndarra
     return unit(centred(unit(rows)))
 
 
-def _by_tags(network: Network, k: int) -> np.ndarray:
+def _by_tags(network: Network, k: int, context: Context) -> np.ndarray:
     """k-means on the main topics of the tags, averaged over each node's surroundings."""
     columns = int(np.clip(_COLUMNS_PER_CLUSTER * k, _FEWEST_COLUMNS, _most_columns(network)))
     step, rows = walk(network.adjacency, symmetric=True), topics(network, columns)
-    rows = unit(centred(smoothed(step, rows, _affordable(_TAG_STEPS, step, rows), _TAG_KEPT)))
+    rows = unit(centred(smoothed(step, rows, _affordable(_TAG_STEPS, step, rows), _TAG_KEPT, context.run)))
     # A small group with a topic of its own would take a whole cluster. A power below 1 favours broad ones.
     np.copysign(np.abs(rows) ** np.float32(_POWER), rows, out=rows)
-    return quick_labels(unit(centred(rows)), k)
+    return quick_labels(unit(centred(rows)), k, context.run, context.seed)
 
 
 def weighted_tags(network: Network) -> sparse.csr_array:

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.problems.objectives import Network, Objective
+from neotag.problems.objectives import Built, Context, Network, Objective
 from neotag.solvers.clustering.communities.groups import groups
-from neotag.solvers.clustering.communities.kmeans import indicator
+from neotag.solvers.clustering.kmeans import indicator
 
 # A tie is this much less than certain, in edges, so that a leaf does not become a bridge by one edge.
 _DOUBT = 2
@@ -48,34 +48,42 @@ class Communities(Objective):
 
     kind = "vectors"
     uses_tags = True
+    seeded = True
+    circular = True
 
-    def kernel(self, network: Network, k: int) -> sparse.csr_array:
-        labels = groups(network, k)
-        ties = Ties.of(network.adjacency, labels)
-        excess = np.maximum(ties.links - ties.strays, 0)
-        strengths = excess / (excess + ties.usual + _DOUBT * network.adjacency.data.mean())
-        kept = (strengths >= _WEAKEST) & ~_cores(network, k)[ties.nodes]
-        columns = np.where(labels < k, labels, k + (labels - k) % _SPARE_COLUMNS)
-        rows = indicator(columns, columns.max() + 1).astype(float)
-        rows += sparse.csr_array((strengths[kept], (ties.nodes[kept], ties.groups[kept])), rows.shape)
-        if len(loose := np.flatnonzero(labels >= k)):
-            hosts = np.full(len(loose), _host(np.bincount(labels)[:k], len(loose)))
-            rows += sparse.csr_array((np.full(len(loose), 2 * _WEAKEST), (loose, hosts)), rows.shape)
-        rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
-        return rows
+    def build(self, data: Network, k: int, context: Context) -> Built:
+        labels = groups(data, k, context)
+        is_core = _cores(data.adjacency, labels, k)
+        return Built(_directions(data.adjacency, labels, is_core, k), _weights(labels, is_core, k), labels)
 
-    def start(self, network: Network, k: int) -> np.ndarray:
-        return groups(network, k)
 
-    def weights(self, network: Network, k: int) -> np.ndarray:
-        """1, but each group's core outweighs the largest group.
+def _directions(
+    adjacency: sparse.csr_array, labels: np.ndarray, is_core: np.ndarray, k: int
+) -> sparse.csr_array:
+    """Nodes x groups, with rows of length 1."""
+    ties = Ties.of(adjacency, labels)
+    excess = np.maximum(ties.links - ties.strays, 0)
+    strengths = excess / (excess + ties.usual + _DOUBT * adjacency.data.mean())
+    kept = (strengths >= _WEAKEST) & ~is_core[ties.nodes]
+    columns = np.where(labels < k, labels, k + (labels - k) % _SPARE_COLUMNS)
+    rows = indicator(columns, columns.max() + 1).astype(float)
+    rows += sparse.csr_array((strengths[kept], (ties.nodes[kept], ties.groups[kept])), rows.shape)
+    if len(loose := np.flatnonzero(labels >= k)):
+        hosts = np.full(len(loose), _host(np.bincount(labels)[:k], len(loose)))
+        rows += sparse.csr_array((np.full(len(loose), 2 * _WEAKEST), (loose, hosts)), rows.shape)
+    rows.data /= np.repeat(np.sqrt(rows.power(2).sum(axis=1)), np.diff(rows.indptr))
+    return rows
 
-        With equal weights, the cheapest overlap is to give up a small group and copy a large one.
-        """
-        labels, cores = groups(network, k), _cores(network, k)
-        weights = np.where(labels < k, 1.0, 2.0)  # the small components are the first to be left out
-        weights[cores] = _CORE_MASS * np.bincount(labels).max() / np.bincount(labels[cores])[labels[cores]]
-        return weights
+
+def _weights(labels: np.ndarray, is_core: np.ndarray, k: int) -> np.ndarray:
+    """1, but each group's core outweighs the largest group.
+
+    With equal weights, the cheapest overlap is to give up a small group and copy a large one.
+    """
+    weights = np.where(labels < k, 1.0, 2.0)  # the small components are the first to be left out
+    core_labels = labels[is_core]
+    weights[is_core] = _CORE_MASS * np.bincount(labels).max() / np.bincount(core_labels)[core_labels]
+    return weights
 
 
 def _host(sizes: np.ndarray, guests: int) -> int:
@@ -84,9 +92,8 @@ def _host(sizes: np.ndarray, guests: int) -> int:
     return int(roomy[sizes[roomy].argmin()])
 
 
-def _cores(network: Network, k: int) -> np.ndarray:
+def _cores(adjacency: sparse.csr_array, labels: np.ndarray, k: int) -> np.ndarray:
     """A mask of the quarter of each group with the least edge weight to other groups."""
-    labels, adjacency = groups(network, k), network.adjacency
     leaving = adjacency.data * (np.repeat(labels, np.diff(adjacency.indptr)) != labels[adjacency.indices])
     order, sizes = np.lexsort((np.add.reduceat(leaving, adjacency.indptr[:-1]), labels)), np.bincount(labels)
     place = np.empty(len(labels))

@@ -1,7 +1,4 @@
-"""A graph's own division into communities, by modularity. The embedding and ``k="auto"`` start from it.
-
-Random numbers come from a fixed seed, so that the result belongs to the graph and not to one run.
-"""
+"""A graph's own division into communities, by modularity. The embedding and ``k="auto"`` start from it."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from neotag.control import Run
-from neotag.problems.objectives import Network
+from neotag.problems.objectives import Context
 from neotag.solvers.clustering.communities.smoothing import walk
 from neotag.solvers.clustering.levels import Level, lifted, louvain, renumbered
 
@@ -37,24 +34,23 @@ class Partition(NamedTuple):
 class Structure:
     """The partitions of one graph, each found when it is first needed."""
 
-    def __init__(self, adjacency: sparse.csr_array) -> None:
-        self.adjacency, self.level = adjacency, Level.of(adjacency)
+    def __init__(self, adjacency: sparse.csr_array, context: Context) -> None:
+        self.adjacency = adjacency
+        self.level = Level.of(adjacency)
+        self._run = context.run
+        self._context = context
         self._found: dict[float, Partition] = {}
-
-    @classmethod
-    def of(cls, network: Network) -> "Structure":
-        if "structure" not in network.memo:
-            network.memo["structure"] = cls(network.adjacency)
-        return network.memo["structure"]
 
     def at(self, resolution: float) -> Partition:
         """The higher the resolution, the smaller the communities."""
         if resolution not in self._found:
-            rng = np.random.default_rng(0)
+            if 1 in self._found and self._run.should_stop:
+                return self._found[1]
+            rng = np.random.default_rng(self._context.seed)
             if resolution < 1:
-                labels = louvain(self.level, rng, Run(), resolution, self.at(1).labels)
+                labels = _improved(self.level, rng, self._run, resolution, self.at(1).labels)
             else:
-                labels = _consensus(self.level, rng, resolution, self._cells)
+                labels = _consensus(self.level, rng, self._run, resolution, self._cells)
             self._found[resolution] = _without_minors(self.level, labels)
         return self._found[resolution]
 
@@ -90,18 +86,23 @@ class Structure:
     def _shuffled(self) -> "Structure | None":
         """The same edges with one end of each moved at random, which keeps the degrees and nothing else."""
         edges = sparse.triu(self.adjacency, format="coo")
-        rows, columns = np.random.default_rng(0).permutation(np.concatenate(edges.coords)).reshape(2, -1)
+        rows, columns = (
+            np.random.default_rng(self._context.seed).permutation(np.concatenate(edges.coords)).reshape(2, -1)
+        )
         kept = rows != columns
         half = sparse.csr_array((edges.data[kept], (rows[kept], columns[kept])), shape=edges.shape)
         linked = np.union1d(rows[kept], columns[kept])
-        return Structure(sparse.csr_array(half + half.T)[linked][:, linked]) if kept.any() else None
+        if not kept.any():
+            return None
+        return Structure(sparse.csr_array(half + half.T)[linked][:, linked], self._context)
 
     @cached_property
     def chance(self) -> float:
         """The modularity found in a random graph with these degrees."""
         degrees = np.diff(self.adjacency.indptr)
         estimate = float(0.97 * np.sqrt(degrees).mean() / degrees.mean())  # Reichardt and Bornholdt (2006)
-        if self.adjacency.nnz > _SHUFFLED_EDGES and self.at(1).modularity > 2 * estimate:
+        is_beyond_doubt = self.adjacency.nnz > _SHUFFLED_EDGES and self.at(1).modularity > 2 * estimate
+        if is_beyond_doubt or self._run.should_stop:
             return estimate
         shuffled = self._shuffled()
         return 0.0 if shuffled is None else shuffled.at(1).modularity
@@ -113,30 +114,48 @@ class Structure:
         Started from single nodes, Louvain goes astray in a large graph with few triangles.
         """
         step, volumes = walk(self.adjacency, loop=0.1), self.level.volumes
-        noise = np.random.default_rng(0).standard_normal((len(volumes), _NOISE_COLUMNS), np.float32)
+        noise = np.random.default_rng(self._context.seed).standard_normal(
+            (len(volumes), _NOISE_COLUMNS), np.float32
+        )
         for _ in range(_NOISE_STEPS):
+            if self._run.should_stop:
+                break
             noise = step @ noise
         signs = np.packbits(noise > np.median(noise[:: 1 + len(noise) // 10_000], axis=0), axis=1)
         return renumbered(signs.view("<u2").ravel())
 
 
-def _consensus(level: Level, rng: np.random.Generator, resolution: float, cells: np.ndarray) -> np.ndarray:
+def _improved(
+    level: Level, rng: np.random.Generator, run: Run, resolution: float, labels: np.ndarray
+) -> np.ndarray:
+    """Louvain from these labels, which stay as they are if there is no time."""
+    return renumbered(labels) if run.should_stop else louvain(level, rng, run, resolution, labels)
+
+
+def _consensus(
+    level: Level, rng: np.random.Generator, run: Run, resolution: float, cells: np.ndarray
+) -> np.ndarray:
     """Several runs of Louvain, then one on the groups that none of them split, then one on the nodes.
 
     Moving such groups whole escapes the local optima of single runs (Ovelgönne and Geyer-Schulz, 2013).
     """
-    run, others = Run(), min(_MOST_RUNS, _EDGES_FOR_RUNS // len(level.columns)) - 1
-    best = louvain(level, rng, run, resolution, cells)
+    others = min(_MOST_RUNS, _EDGES_FOR_RUNS // len(level.columns)) - 1
+    best = _improved(level, rng, run, resolution, cells)
     groups = best
     for _ in range(others):
         labels = louvain(level, rng, run, resolution)
+        if run.should_stop:
+            return best
         groups = np.unique(groups.astype(np.int64) * level.n + labels, return_inverse=True)[1]
         best = max(best, labels, key=lambda each: modularity(level.contracted(each), resolution))
     if others > 0:
         cores = level.contracted(groups)
-        tries = [louvain(cores, rng, run, resolution, start) for start in (None, lifted(best, groups))]
+        tries = [
+            louvain(cores, rng, run, resolution),
+            _improved(cores, rng, run, resolution, lifted(best, groups)),
+        ]
         best = max(tries, key=lambda each: modularity(cores.contracted(each), resolution))[groups]
-    return louvain(level, rng, run, resolution, best)
+    return _improved(level, rng, run, resolution, best)
 
 
 def modularity(communities: Level, resolution: float = 1.0) -> float:

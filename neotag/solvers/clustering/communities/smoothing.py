@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from neotag.control import Run
+
 _TINY = 1e-12
 
 
@@ -20,10 +22,12 @@ def walk(adjacency: sparse.csr_array, loop: float = 1.0, symmetric: bool = False
     return step
 
 
-def smoothed(step: sparse.csr_array, start: np.ndarray, steps: int, kept: float) -> np.ndarray:
+def smoothed(step: sparse.csr_array, start: np.ndarray, steps: int, kept: float, run: Run) -> np.ndarray:
     """``H <- (1 - kept) step H + kept start``, repeated."""
     rows, source = start, start * np.float32(kept / (1 - kept))
     for _ in range(steps):
+        if run.should_stop:
+            break
         rows = step @ rows
         rows += source
         rows *= np.float32(1 - kept)

@@ -32,11 +32,7 @@ class Multilevel(ClusteringMethod):
 
     def cells(self, problem: ClusteringProblem) -> int:
         dense = super().cells(problem)  # constraints are met on the dense matrix
-        return (
-            dense
-            if problem.constraints
-            else min(dense, round(8 * problem.n * (1 + np.nan_to_num(problem.overlap))))
-        )
+        return dense if problem.constraints else min(dense, round(8 * problem.n * (1 + problem.overlap)))
 
     def accept(self, problem: ClusteringProblem, options: RelaxOptions, reason: str) -> SolverChoice:
         if problem.kind == "kernel":

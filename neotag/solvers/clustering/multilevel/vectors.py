@@ -258,10 +258,7 @@ def _finely_settled(step: Step) -> Step:
 
 def solve(task: Task, distinct: bool) -> list[Step]:
     """A cover of a sample, the cover of all items that it led to, and that one improved."""
-    model, run, problem = task.model, task.run, task.problem
-    start = (
-        problem.objective.start(problem.network, model.k) if problem.network and problem.objective else None
-    )
+    model, run, start = task.model, task.run, task.problem.start
     if start is not None and len(start) == model.n:
         whole = Step(task, _means_of_labels(task, start), distinct)
         return [whole, whole, _finely_settled(whole)]

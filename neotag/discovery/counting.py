@@ -1,13 +1,15 @@
 """``k="auto"``: how many clusters the data has, and whether it has any."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from neotag.blas import one_blas_thread
+from neotag.control import Run
 from neotag.problems import ClusteringProblem
-from neotag.problems.objectives import Network
+from neotag.problems.objectives import Context
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.communities.partition import Structure
 
@@ -18,15 +20,19 @@ _LLOYD_STEPS = 5
 _MARGIN = 0.05
 
 
-def choose_k(problem: ClusteringProblem) -> KEvidence:
+def choose_k(given: ClusteringProblem, context: Context) -> KEvidence:
     with one_blas_thread():
-        return _of_points(problem) if problem.network is None else _of_graph(problem.network)
+        if given.network is None:
+            return _of_points(given, context.run)
+        return _of_graph(context.shared(Structure, given.network.adjacency))
 
 
-def lack_of_structure(problem: ClusteringProblem) -> str | None:
+def lack_of_structure(problem: ClusteringProblem, context: Context) -> str | None:
     """A warning if the clusters of this data may be only noise, as far as that has been looked into."""
-    if problem.network is not None and "structure" in problem.network.memo:
-        structure = Structure.of(problem.network)
+    if problem.network is not None:
+        if not context.has(Structure, problem.network.adjacency):
+            return None
+        structure = context.shared(Structure, problem.network.adjacency)
         score, chance = structure.at(1).modularity, structure.chance
         finding = "The graph shows no community structure: its best modularity is {:.2f}"
         control = "a random graph with its degrees"
@@ -36,7 +42,7 @@ def lack_of_structure(problem: ClusteringProblem) -> str | None:
         finding = "The data shows no cluster structure: its best silhouette is {:.2f}"
     else:
         return None
-    if score >= chance + _MARGIN:
+    if score >= chance + _MARGIN or context.run.was_stopped:  # half a search is no verdict on the data
         return None
     return f"{finding.format(score)}, and {control} reaches {chance:.2f}. The clusters may be arbitrary."
 
@@ -45,8 +51,7 @@ def _lead(candidate: Candidate) -> float:
     return candidate.score - candidate.chance
 
 
-def _of_graph(network: Network) -> KEvidence:
-    structure = Structure.of(network)
+def _of_graph(structure: Structure) -> KEvidence:
     best = structure.natural
     tried = [*map(structure.at, _SHOWN_RESOLUTIONS), *structure.tried, best]
     scores = {each.communities: each.modularity for each in tried}
@@ -57,7 +62,7 @@ def _of_graph(network: Network) -> KEvidence:
     )
 
 
-def _of_points(problem: ClusteringProblem) -> KEvidence:
+def _of_points(problem: ClusteringProblem, run: Run) -> KEvidence:
     """The k whose silhouette stands farthest above that of an even cloud with the same spread."""
     rng = np.random.default_rng(0)
     points = _principal_components(problem, np.sort(rng.permutation(problem.n)[:_SAMPLE]))
@@ -70,10 +75,15 @@ def _of_points(problem: ClusteringProblem) -> KEvidence:
         )
     cloud = rng.uniform(-1, 1, (max(len(points), 200), points.shape[1])) * np.sqrt(3) * points.std(axis=0)
     scores = zip(_silhouettes(points, most), _silhouettes(cloud, most), strict=True)
-    candidates = tuple(Candidate(k, *each) for k, each in enumerate(scores, 2))
+    candidates = []
+    for k, (score, chance) in enumerate(scores, 2):
+        candidates.append(Candidate(k, score, chance))
+        if run.should_stop:
+            most = k
+            break
     best = max(candidates, key=_lead)
     reason = f"of 2 to {most}, its silhouette of {best.score:.2f} is farthest above chance, {best.chance:.2f}"
-    return KEvidence(best.k, "silhouette", candidates, reason)
+    return KEvidence(best.k, "silhouette", tuple(candidates), reason)
 
 
 def _principal_components(problem: ClusteringProblem, sample: np.ndarray) -> np.ndarray:
@@ -90,21 +100,20 @@ def _principal_components(problem: ClusteringProblem, sample: np.ndarray) -> np.
     return (axes * lengths / (lengths[0] or 1))[:, :_COMPONENTS]
 
 
-def _silhouettes(points: np.ndarray, most: int) -> list[float]:
+def _silhouettes(points: np.ndarray, most: int) -> Iterator[float]:
     """For each k from 2 to `most`, of Ward's clusters after a few steps of k-means."""
     from scipy.cluster.hierarchy import fcluster, ward
     from scipy.spatial.distance import pdist, squareform
 
     pairs = pdist(points)
-    tree, distances, scores = ward(pairs), squareform(pairs), []
+    tree, distances = ward(pairs), squareform(pairs)
     for k in range(2, most + 1):
         labels = fcluster(tree, k, "maxclust")
         for _ in range(_LLOYD_STEPS):
             members = labels == np.unique(labels)[:, None]
             means = members @ points / members.sum(axis=1, keepdims=True)
             labels = (points @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
-        scores.append(_silhouette(distances, labels))
-    return scores
+        yield _silhouette(distances, labels)
 
 
 def _silhouette(distances: np.ndarray, labels: np.ndarray) -> float:

@@ -1,12 +1,23 @@
 """Estimating overlap and outliers from a disjoint clustering."""
 
 import numpy as np
+from scipy import special
+from scipy.spatial.distance import cdist
 
+from neotag.blas import one_blas_thread
+from neotag.problems.objectives import Context, Network
+from neotag.solvers.clustering.communities.groups import groups
+from neotag.solvers.clustering.communities.objective import Ties
 from neotag.solvers.clustering.iterative import distances, iterate
+from neotag.solvers.clustering.kmeans import indicator, quick_labels
+from neotag.solvers.clustering.levels import renumbered
 from neotag.solvers.clustering.starts import first_guess
 from neotag.solvers.clustering.task import Task
 
 _DEVIATIONS = 3
+_SIGNIFICANCE = 0.01
+_SAMPLED_POINTS = 3000
+_BORDERLINE = 0.75
 _TRIES, _TRY_BUDGET = 5, 2e7
 
 
@@ -61,3 +72,36 @@ def estimate_amounts(task: Task) -> tuple[float, float]:
     own = min(tries, key=lambda found: found[1])[0]
     outlying, close = (_from_links if model.kernel.is_graph else _from_distances)(task, own)
     return float((close & ~own)[~outlying].sum() / model.n), float(outlying.mean())
+
+
+def amounts_of_groups(network: Network, k: int, context: Context) -> tuple[float, float]:
+    """For the objective ``communities``: the extra assignments and the outliers, as shares of the nodes.
+
+    A node is in a second group if its edges to that are too many for strays, and half as many as is usual
+    for a member. Without tags to place them by, the nodes of small components are outliers.
+    """
+    labels = groups(network, k, context)
+    ties = Ties.of(network.adjacency.astype(bool).astype(float), labels)
+    likely = (ties.links > 1) & (2 * ties.links >= ties.usual)
+    extra = (special.pdtrc(ties.links[likely] - 1, ties.strays[likely]) < _SIGNIFICANCE).sum()
+    return float(extra / len(labels)), float((labels >= k).mean())
+
+
+def overlap_marks_borders(points: np.ndarray, k: int, extra: float) -> bool:
+    """Whether this many extra assignments would go to items between two clusters.
+
+    They go where they are cheapest. That may be the very core of a tight cluster, or a copy of it for
+    which two other clusters are joined.
+    """
+    sample = points[np.random.default_rng(0).permutation(len(points))[: max(_SAMPLED_POINTS, 10 * k)]]
+    with one_blas_thread():
+        labels = renumbered(quick_labels(sample, k))
+    members, count = indicator(labels, labels.max() + 1), max(1, round(extra * len(sample)))
+    sizes, own = members.sum(axis=0), members.toarray() > 0
+    means = members.T @ sample / sizes[:, None]
+    squared, apart = cdist(sample, means, "sqeuclidean"), cdist(means, means, "sqeuclidean")
+    cheapest = np.argsort(np.where(own, np.inf, squared), axis=None)[:count]
+    between = (squared - squared[own][:, None] < apart[labels] / 3).ravel()[cheapest]
+    joining = (apart / np.add.outer(1 / sizes, 1 / sizes))[np.triu_indices(len(sizes), 1)].min(initial=np.inf)
+    copying = joining + np.sort(squared[own])[:count].sum()
+    return bool(between.mean() >= _BORDERLINE and squared.ravel()[cheapest].sum() < copying)
