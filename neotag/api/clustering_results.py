@@ -151,8 +151,9 @@ def _may_be_optimal(problem: ClusteringProblem, bound: float | None, run: Run) -
         return True
     if bound is not None:
         run.note(
-            f"The objective {problem.objective.name} is measured on vectors made from neotag's own division of "
-            "this graph. The bound is about those vectors, and does not say that the communities are the best."
+            f"The objective {problem.objective.name} is measured on vectors made from neotag's own "
+            "division of this graph. The bound is about those vectors; it does not say that no other "
+            "communities are better."
         )
     return False
 

@@ -11,6 +11,7 @@ import numpy as np
 from neotag.api.clustering import cluster_under
 from neotag.api.clustering_setup import step_options
 from neotag.control import Progress, Run, gravest
+from neotag.data.values import as_pandas, is_pandas
 from neotag.discovery.planning import Wishes, plan_graph, plan_points
 from neotag.discovery.resolving import with_notes
 from neotag.options import Amount, ClusterOptions, Count, DescribeOptions
@@ -20,7 +21,6 @@ from neotag.problems.encoding import table_vectors
 from neotag.problems.graph import as_graph
 from neotag.problems.objectives import Context
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.data.values import as_pandas, is_pandas
 from neotag.results import Explanation
 from neotag.solvers.clustering.solving import check_method
 

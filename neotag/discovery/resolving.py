@@ -56,9 +56,7 @@ def with_notes(problem: ClusteringProblem, notes: list[str]) -> ClusteringProble
 def warnings_on(problem: ClusteringProblem, context: Context) -> list[str]:
     """What the user should know about the choices that were made for this problem."""
     if context.run.was_stopped:
-        return [
-            "The run was stopped while the model was being chosen and built, so that is only a rough one."
-        ]
+        return ["The run was stopped while the model was being chosen and built, so it is a rough one."]
     warning = lack_of_structure(problem, context)
     return [] if warning is None else [warning]
 

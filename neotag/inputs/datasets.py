@@ -68,6 +68,8 @@ class Dataset:
         given["constraints"] = self.constraints(given)
         if self._tags_shape_clusters(given):
             given["tags"] = self.tags(settings)
+        if objective_options := given.pop("objective_options", None):
+            given["objective"] = find_objective(given.get("objective", "ncut"), objective_options)
         if "weights" in self.parts:
             given["weights"] = self.parts["weights"]
         role = next(role for role in POINTS if role in self.parts)

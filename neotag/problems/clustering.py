@@ -175,7 +175,11 @@ class ClusteringProblem(metaclass=ABCMeta):
         asked = Asked.of(k, overlap, outliers, len(names))
         notes = vectors.notes + few_points_notes(data, asked.k or 1)
         item_weights = inputs.checked_weights(weights, names)
-        preparation = {"weighted": weights is not None, "standardize": bool(standardize), "kernel": kernel}
+        preparation: dict[str, Any] = {
+            "weighted": weights is not None,
+            "standardize": bool(standardize),
+            "kernel": kernel,
+        }
         kind: Kind = "vectors"
         if kernel == "rbf":
             gamma = default_gamma(data) if gamma is None else gamma
@@ -390,7 +394,7 @@ class ClusteringRequest:
         return replace(self, constraints=constraints)
 
     def __getattr__(self, name: str) -> Any:
-        """The attributes of a problem, for users' programs. An open k shows as 0, and an open amount as NaN."""
+        """A problem's attributes, for users' programs. An open k shows as 0, an open amount as NaN."""
         if name == "k":
             return self.asked.k or 0
         if name in ("overlap", "outliers"):

@@ -45,8 +45,8 @@ class Asked(NamedTuple):
     def check(self, items: int, objective: Objective | None) -> None:
         if objective is not None and objective.divides and (self.overlap or self.outliers):
             raise InputError(
-                f"The objective {objective.name} puts every item in exactly one cluster, so it takes no overlap "
-                f"or outliers. For those, a graph has {named('objective', 'communities')}."
+                f"The objective {objective.name} puts every item in exactly one cluster, so it takes no "
+                f"overlap or outliers. For those, a graph has {named('objective', 'communities')}."
             )
         if self.outliers is not None and not 0 <= self.outliers < 1:
             raise InputError(f"outliers must be at least 0 and below 1, not {self.outliers:g}.")

@@ -206,7 +206,9 @@ def find_objective(given: object, options: Mapping[str, Any] | None = None) -> O
 
 
 def _instance(kind: type[Objective], options: Mapping[str, Any]) -> Objective:
-    known = [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    known: list[str] = (
+        [each.name for each in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    )
     if unknown := [name for name in options if name not in known]:
         offered = " and ".join(known) or "none"
         raise InputError(f"The objective {kind.__name__} has no option {unknown[0]}; it has {offered}.")

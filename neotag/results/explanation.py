@@ -50,7 +50,7 @@ class Explanation(Result):
         return table
 
     def summary(self) -> "pd.DataFrame":
-        if self.description is None:
+        if self.description is None or not self.clustering.clusters:
             return self.clustering.summary()
         tags = self.description.summary()[["cluster", "forgotten", "tags"]]
         return self.clustering.summary().drop(columns="members").merge(tags, on="cluster", how="left")
@@ -73,6 +73,9 @@ class Explanation(Result):
 
     def _findings(self) -> Iterator[str]:
         described = self.description
+        if not self.clustering.clusters:
+            yield f"No clusters: the status is {self.status}."
+            return
         if described is None or not described.descriptor_scores:
             yield self.summary().to_string(index=False, float_format="{:.4g}".format)
             return
