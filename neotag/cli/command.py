@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from neotag.cli.flags import FlagGroup, Given
+from neotag.cli.flags import FlagGroup, Given, flag
 from neotag.cli.output import print_line
 
 Body: TypeAlias = Callable[[Given], int | None]
@@ -33,6 +33,7 @@ HELP = printing_flag("-h --help", "Show an example and the common options.", cli
 _FULL_HELP = printing_flag(
     "--help-all", "Describe every option.", lambda context: context.command.manual(context, True)
 )
+_VERBOSE = FlagGroup("Output", flag("-v --verbose", "Also print the solvers, their figures and every note."))
 
 
 class Command(click.Command):
@@ -41,7 +42,10 @@ class Command(click.Command):
     def __init__(self, body: Body, groups: tuple[FlagGroup, ...], example: str, common: str) -> None:
         super().__init__(body.__name__, help=inspect.getdoc(body), add_help_option=False)
         del self.params
-        self.body, self.groups, self.example, self.common = body, groups, example, common.split()
+        self.body = body
+        self.groups = (*groups, _VERBOSE)
+        self.example = example
+        self.common = common.split()
 
     @functools.cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]

@@ -13,9 +13,12 @@ from contextlib import contextmanager, suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TextIO
 
+import click
+
 from neotag.cli.flags import Given
 from neotag.control import Progress
 from neotag.errors import NeotagError
+from neotag.notes import note_lines
 
 if TYPE_CHECKING:
     from neotag.results import Result
@@ -55,9 +58,15 @@ def say(message: str) -> None:
             _write(message.translate(_CONTROL_CHARACTERS), sys.stderr)
 
 
+def is_verbose() -> bool:
+    """Whether the running command was given --verbose, which all of them take."""
+    return click.get_current_context().params["verbose"]
+
+
 def say_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        say(f"Note: {note}")
+    """The warnings, and with --verbose the details too. Call it after printing the answer."""
+    for line in note_lines(notes, is_verbose()):
+        say(line)
 
 
 def print_text(text: str) -> None:
@@ -82,7 +91,8 @@ def _encodable(text: str) -> str:
 @functools.cache  # so that it is said once
 def _note_escapes(encoding: str) -> None:
     say(
-        f"Note: Letters that {encoding} lacks are printed as escapes; set PYTHONIOENCODING=utf-8 to see them."
+        f"Warning: Letters that {encoding} lacks are printed as escapes; "
+        "set PYTHONIOENCODING=utf-8 to see them."
     )
 
 
@@ -156,12 +166,12 @@ def finish(result: Any, show: Callable[[Any], None], given: Given, graph: Any = 
     """Save and print a result, and return its exit code. A .graphml or .gexf file gets the `graph` too."""
     from neotag.io.result_files import save
 
-    say_notes(result.notes)
     with saving(functools.partial(save, graph=graph), result, given.output):
         if given.json:
             print_json(result.to_dict())
         else:
             show(result)
+        say_notes(result.notes)
     if result.stop_reason == "interrupted":
         return ExitCode.INTERRUPTED
     return {"infeasible": ExitCode.INFEASIBLE, "unknown": ExitCode.NO_ANSWER}.get(

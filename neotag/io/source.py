@@ -20,6 +20,7 @@ from neotag.data.origin import Origin
 from neotag.errors import InputError, TooLargeError, named
 from neotag.io.layout import check_layout
 from neotag.labels import preview, spell
+from neotag.notes import about
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -174,7 +175,7 @@ class Source:
 
     def all_notes(self, *others: str) -> tuple[str, ...]:
         """Notes that say which file they are about."""
-        return tuple(f"{self.path.name}: {note}" for note in dict.fromkeys([*self.notes, *others]))
+        return tuple(about(self.path.name, note) for note in dict.fromkeys([*self.notes, *others]))
 
 
 def read_line(text: IO[str]) -> str:

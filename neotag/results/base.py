@@ -4,17 +4,21 @@ import functools
 import html
 import platform
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from neotag.control import StopReason
+from neotag.labels import Label, spell
+from neotag.notes import Detail, details_among, warnings_among
+from neotag.results.naming import Names, checked_names
 from neotag.results.saved import (
     DamageError,
     decode_fields,
     encode_fields,
     json_object,
+    renamed_fields,
     validated,
     validator_of,
 )
@@ -70,6 +74,11 @@ def _parameters_schema() -> Any:
     return validator_of({"parameters": json_object(_PARAMETER_TYPES, optional=_PARAMETER_TYPES)})
 
 
+@functools.cache
+def _details_schema() -> Any:
+    return validator_of({"details": list[str]})
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
     """An answer with what is needed to judge and repeat it.
@@ -80,7 +89,8 @@ class Result:
     bound : a certified lower bound on `objective`, or None.
     seconds : ``total``, and the time of each stage.
     input_hash : SHA-256 of the data as solved, whatever file format it came in.
-    notes : rules that were applied to the input, and warnings.
+    notes : rules that were applied to the input, and `warnings`.
+    names : after `with_names`, each cluster's name by the number or name that it was found under.
     """
 
     kind: ClassVar[str]
@@ -96,6 +106,12 @@ class Result:
     input_hash: str = ""
     versions: Mapping[str, str] = field(default_factory=lambda: dict(_versions()))
     notes: tuple[str, ...] = ()
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """The notes that should change what you do. The others are details of the run."""
+        return warnings_among(self.notes)
 
     @property
     def gap(self) -> float | None:
@@ -104,11 +120,41 @@ class Result:
             return None
         return max(0.0, self.objective - self.bound)
 
+    def with_names(self, names: Names) -> Self:
+        """A copy in which the clusters have your names, in every table, plot and file.
+
+        Parameters
+        ----------
+        names : ``{cluster: name}`` for some clusters, each by its number or its name so far; or a list
+            with a name for every cluster.
+
+        Examples
+        --------
+        >>> import networkx as nx, neotag
+        >>> cover = neotag.cluster(neotag.ClusteringProblem.from_graph(nx.barbell_graph(3, 0), k=2))
+        >>> cover.with_names({0: "left", 1: "right"}).named_clusters()
+        {'left': (0, 1, 2), 'right': (3, 4, 5)}
+        """
+        current = self.names or {str(name): str(name) for name in self._cluster_names()}
+        wanted = checked_names(names, current)
+        return self._renamed({current[first]: name for first, name in wanted.items()})
+
+    def _cluster_names(self) -> list[Label]:
+        return []
+
+    def _renamed(self, new_names: Mapping[str, Label]) -> Self:
+        """`new_names` has a name for each cluster, by the spelling of its present one."""
+        current = self.names or {name: name for name in new_names}
+        fields = renamed_fields(self, new_names)
+        fields["names"] = {first: str(new_names[name]) for first, name in current.items()}
+        return replace(self, **fields)
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, which ``--json`` prints and `neotag.save` writes."""
         fields = encode_fields(self)
         head = {name: fields.pop(name) for name in ("status", "objective", "bound")} | {"gap": self.gap}
         record = {name: fields.pop(name) for name in _RECORD_KEYS}
+        record["details"] = list(details_among(self.notes))
         return {"format_version": FORMAT_VERSION, "kind": self.kind, **head, **fields, **record}
 
     @classmethod
@@ -118,10 +164,17 @@ class Result:
             raise DamageError(f"it should be a saved {cls.kind}")
         required = ["status", "objective", "bound", "solver", "stop_reason", *_RECORD_KEYS]
         required += _VERSION_1_KEYS.get(cls.kind, "").split()
-        result = cls(**decode_fields(cls, saved, frozenset(required)))
+        fields = decode_fields(cls, saved, frozenset(required))
+        details = validated(_details_schema(), {"details": saved.get("details", [])})["details"]
+        fields["notes"] = tuple(Detail(note) if note in details else note for note in fields["notes"])
+        result = cls(**fields)
         validated(_parameters_schema(), {"parameters": result.parameters})
         for fault in result._consistency_faults():
             raise DamageError(fault)
+        if result.names and list(result.names.values()) != spell(result._cluster_names()):
+            raise DamageError("names should have the name of each of the clusters")
+        if len(set(result.names.values())) < len(result.names):
+            raise DamageError("names has a name twice")
         return result
 
     @classmethod

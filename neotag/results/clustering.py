@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
+EXAMPLES = 5  # members that stand for a cluster: as many as fit in a cell of a table
+
 
 class Checkpoint(NamedTuple):
     """One point of a relaxation's convergence."""
@@ -43,6 +45,8 @@ class Cover(Result):
     metrics : the scores against a truth; and for a graph ``normalized_cut``, ``conductance``, ``modularity``,
         ``overlapping_modularity``, ``largest_share``, ``disconnected_clusters`` and ``nested_clusters``.
     strengths : from 0 to 1, how strongly each member belongs, in the order of `clusters`. See `belonging`.
+    typical : a few members of each cluster, the most typical first. In a graph they have many edges
+        inside it and few outside; otherwise they are nearest to its mean.
     bridges : the items in several clusters; first those with the strongest ties beyond their main one.
     pieces : for a graph, the number of connected parts of each cluster.
     nested : (inner, outer) for each cluster with nine tenths of its members in a larger one.
@@ -61,6 +65,7 @@ class Cover(Result):
     stages: Mapping[str, float] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)
     strengths: tuple[tuple[float, ...], ...] = ()
+    typical: tuple[tuple[Item, ...], ...] = ()
     bridges: tuple[Item, ...] = ()
     pieces: tuple[int, ...] = ()
     nested: tuple[tuple[int, int], ...] = ()
@@ -74,8 +79,16 @@ class Cover(Result):
         return self.metrics.get("normalized_cut")
 
     def named_clusters(self) -> dict[str, tuple[Label, ...]]:
-        """The clusters under the names "0", "1", ... that descriptions use."""
-        return {str(number): members for number, members in enumerate(self.clusters)}
+        """The clusters under the names that descriptions use: "0", "1", ..., or those of `with_names`."""
+        return dict(zip(spell(self._cluster_names()), self.clusters, strict=True))
+
+    def _cluster_names(self) -> list[Label]:
+        return [self.names.get(number, number) for number in spell(range(len(self.clusters)))]
+
+    def examples(self) -> dict[str, tuple[Label, ...]]:
+        """A few typical members of each cluster. The first saved results have only their first members."""
+        typical = self.typical or [members[:EXAMPLES] for members in self.clusters]
+        return dict(zip(self.named_clusters(), typical, strict=True))
 
     def memberships(self) -> np.ndarray:
         """The boolean items x clusters matrix, with rows in the order of `items`."""
@@ -120,7 +133,7 @@ class Cover(Result):
             table["normalised cut"] = np.maximum(1 + np.array(self.cluster_costs), 0)
         elif self.cluster_costs:
             table["cost"] = self.cluster_costs
-        table["members"] = [preview(members, 4) for members in self.clusters]
+        table["members"] = list(map(_some_of, self.clusters, self.examples().values()))
         return table
 
     def to_networkx(
@@ -154,8 +167,15 @@ class Cover(Result):
             yield "cluster_costs should have one cost for each of the clusters"
         if self.strengths and list(map(len, self.strengths)) != list(map(len, self.clusters)):
             yield "strengths should have one number for each member of the clusters"
+        if len(self.typical) not in (0, len(self.clusters)):
+            yield "typical should have some members of each of the clusters"
         if len(self.pieces) not in (0, len(self.clusters)):
             yield "pieces should have one number for each of the clusters"
+
+
+def _some_of(members: tuple[Label, ...], examples: tuple[Label, ...]) -> str:
+    others = [item for item in members if item not in examples]
+    return preview([*examples, *others], 4)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -123,6 +123,35 @@ def _encode(value: Any, hint: Any, seen: dict[str, set[type]]) -> Any:
     return value.value if isinstance(value, Enum) else value
 
 
+def renamed_fields(record: Any, new_names: Mapping[str, Label]) -> dict[str, Any]:
+    """The fields of a dataclass, with each `ClusterName` in them replaced. The keys are spellings."""
+    return {
+        name: _renamed(getattr(record, name), hint, new_names)
+        for name, hint in field_types(type(record)).items()
+    }
+
+
+def _renamed(value: Any, hint: Any, new_names: Mapping[str, Label]) -> Any:
+    parts = get_args(hint)
+    if _is_result(value):
+        return value._renamed(new_names) if value._cluster_names() else value
+    if value is None or not ("cluster" in _roles(hint) or any(map(_is_result, parts))):
+        return value
+    if _role(hint):
+        return new_names[str(value)]
+    if get_origin(hint) in (Union, UnionType):
+        return _renamed(value, next(part for part in parts if part is not NoneType), new_names)
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.replace(value, **renamed_fields(value, new_names))
+    if isinstance(value, Mapping):
+        key_hint, value_hint = parts
+        return {
+            _renamed(key, key_hint, new_names): _renamed(each, value_hint, new_names)
+            for key, each in value.items()
+        }
+    return tuple(_renamed(each, parts[0], new_names) for each in value)
+
+
 def decode_fields(record: type, saved: Mapping[str, Any], required: frozenset[str]) -> dict[str, Any]:
     """The arguments of a dataclass. A field with a default may be absent, unless it is `required`."""
     label_types = saved.get("label_types", {})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from neotag.labels import spell
+from neotag.labels import Label, spell
 from neotag.results.base import Result
 from neotag.results.description import Description
 
@@ -26,6 +26,9 @@ class DescriptionSeries(Result):
 
     def __getitem__(self, at: int) -> Description:
         return self.points[at]
+
+    def _cluster_names(self) -> list[Label]:
+        return next(filter(None, (point._cluster_names() for point in self.points)), [])
 
     def summary(self) -> "pd.DataFrame":
         return self.to_frame()

@@ -7,6 +7,7 @@ from typing import Any
 
 from neotag.control import Progress
 from neotag.errors import InputError, NeotagError, SolverUnavailableError, TooLargeError
+from neotag.notes import about
 from neotag.results import Result, StopReason
 
 
@@ -83,7 +84,7 @@ def record(rows: Sequence[Row], input_notes: Sequence[str], notes: Sequence[str]
     """The notes and versions for a table's ``attrs``. A note on the input appears once."""
     results = [(row.label, result) for row in rows for result in row.results]
     own = [
-        f"{label}: {note}" for label, result in results for note in result.notes if note not in input_notes
+        about(label, note) for label, result in results for note in result.notes if note not in input_notes
     ]
     return {
         "kind": "comparison",

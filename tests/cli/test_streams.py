@@ -39,7 +39,7 @@ def closed_pipe():
 
 def complaints(done):
     """Stderr without the progress lines and the notes on the input."""
-    return [line for line in done.stderr.splitlines() if not line.startswith(("[", "Note: ", "Read "))]
+    return [line for line in done.stderr.splitlines() if not line.startswith(("[", "Warning: ", "Read "))]
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")

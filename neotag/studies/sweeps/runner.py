@@ -16,6 +16,7 @@ from neotag.io.atomic import check_writable
 from neotag.io.result_files import load, save
 from neotag.io.source import FilePath
 from neotag.io.table_text import frame_of, write_table
+from neotag.notes import about
 from neotag.options import positive_whole
 from neotag.results import Result, StopReason
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, figures
@@ -176,7 +177,7 @@ class _Store:
                 outcome = _failed(order)
             else:
                 outcome = self.cells.get(order.file_name, {"status": "pending"})
-                notes.update(f"{job.data}: {note}" for note in self._notes.get(order.file_name, ()))
+                notes.update(about(job.data, note) for note in self._notes.get(order.file_name, ()))
             settings = {
                 f"formulation_{name}" if name in ("status", *_FIGURES, *_RECORD) else name: value
                 for name, value in job.cells().items()
