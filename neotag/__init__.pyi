@@ -15,6 +15,7 @@ from .api.series import alternatives as alternatives
 from .api.series import tradeoff as tradeoff
 from .api.verify import verify as verify
 from .data.attributes import node_attributes as node_attributes
+from .data.table import column_roles as column_roles
 from .errors import InputError as InputError
 from .errors import NeotagError as NeotagError
 from .errors import NeotagWarning as NeotagWarning

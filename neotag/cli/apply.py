@@ -1,6 +1,5 @@
 """``neotag apply``."""
 
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,7 +73,7 @@ def _saved_description(path: Path) -> "Description":
 
 def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]]:
     """The new items, their clusters if any are given, and the notes from reading them."""
-    from neotag.inputs.table_source import read_table_source
+    from neotag.inputs.table_source import read_table_file
 
     needed, other = ("tags", "table") if description.conditions is None else ("table", "tags")
     if given.get(needed) is None or given.get(other) is not None:
@@ -84,23 +83,15 @@ def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]
     if description.conditions is None:
         parts = read_files(given, "tags", "clusters").parts
         return parts["tags"], parts.get("clusters"), list(parts["tags"].notes)
-    read = partial(
-        read_table_source,
+    file = read_table_file(
         given.table,
+        id_column=given.id_column,
         ignore_columns=given.ignore_column,
-        cluster_column=None if given.clusters else given.cluster_column,
+        class_columns=[None if given.clusters else given.cluster_column],
         **layout(given, given.table, several=given.clusters is not None),
     )
-    source = read(id_column=given.id_column)
-    # In a few rows a column of categories may have no value twice, and so be taken for the ids.
-    if given.id_column is None and any(
-        each["column"] not in source.frame for each in description.conditions.values()
-    ):
-        source = read(id_column="none")
-    clusters = (
-        read_files(given, "clusters", strict=False).parts["clusters"] if given.clusters else source.clusters
-    )
-    return source.frame, clusters, list(source.notes)
+    clusters = read_files(given, "clusters", strict=False).parts["clusters"] if given.clusters else None
+    return file.columns, clusters, list(file.source.all_notes())
 
 
 def _clusters_of_each(matched: "pd.DataFrame") -> list[list[str]]:

@@ -102,9 +102,9 @@ def _has_file_options(given: Given, path: Path) -> bool:
 
 def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
     """Read those of these files that were given. If `strict`, a column that none of them has is an error."""
+    from neotag.data.sheet import SharedName
     from neotag.inputs.datasets import READERS, read_dataset
     from neotag.inputs.joins import summary
-    from neotag.io.layout import SharedName
 
     paths = {role: path for role in roles if (path := given.get(role)) is not None}
     several = len(paths) > 1 or not strict

@@ -20,17 +20,25 @@ CLUSTER_LIST = _names("clusters communities circles groups classes labels")
 CLUSTER_ATTRIBUTE = tuple(name for name in CLUSTER_LIST + CLUSTER + ("modularityclass",) if name != "label")
 MEMBER_LIST = _names("members items nodes ids")
 TRUTH = _names("class label cluster truth species target")
+# In a table of attributes "species" may be one like any other, but these name an answer.
+ANSWER = _names("target truth label class")
+# A column with more distinct values than this is not taken for classes.
+MOST_CLASSES = 30
 WEIGHT = _names("weight weights edgeweight w value count strength frequency freq n")
-ENDS = (
+SURE_ENDS = (
     *zip(_names("source", "id", "node", "nodeid"), _names("target", "id", "node", "nodeid"), strict=True),
     *zip(_names("from", "id", "node", "nodeid"), _names("to", "id", "node", "nodeid"), strict=True),
-    *((f"{word}1", f"{word}2") for word in _names("node id vertex user name v")),
+    *((f"{word}1", f"{word}2") for word in _names("node id vertex")),
     ("source", "destination"),
     ("src", "dst"),
     ("src", "dest"),
     ("src", "tgt"),
     ("nodea", "nodeb"),
     ("startid", "endid"),
+)
+ENDS = (
+    *SURE_ENDS,
+    *((f"{word}1", f"{word}2") for word in _names("user name v")),
     ("subject", "object"),
     ("head", "tail"),
     ("u", "v"),
@@ -46,11 +54,16 @@ _KINDS = (
     "plant",
     "pollinator",
 )
+_ID_ENDING = re.compile(r"[\s_.-](?i:id)\s?#?$|[a-z]I[dD]\s?#?$")
+_SURE_IDS = {"id", "uuid", "guid", *(word + "id" for words in (*_KINDS, *ITEM) for word in words.split())}
 
 
 def plain(name: object) -> str:
-    """A column name without case, spaces or separators: ``Node ID`` and ``node_id`` are ``nodeid``."""
-    return re.sub(r"[\s_.:-]", "", str(name)).casefold()
+    """A column name without case, spaces or separators: ``Node ID`` and ``node_id`` are ``nodeid``.
+
+    The marks of ``ID#`` and of Gremlin's ``~id`` go too.
+    """
+    return re.sub(r"[\s_.:-]|^~|#$", "", str(name)).casefold()
 
 
 def find_column(
@@ -83,5 +96,16 @@ def name_two_kinds(*pair: object) -> bool:
 
 
 def names_ids(column: object) -> bool:
-    """Whether a name such as ``id``, ``patient_id`` or ``GeneID`` says that its column holds ids."""
-    return plain(column) in ITEM + ROW_NUMBER or bool(re.search(r"[\s_.-](?i:id)$|[a-z]I[dD]$", str(column)))
+    """Whether a column with a name such as ``id``, ``name`` or ``user`` may hold ids."""
+    return plain(column) in ITEM + ROW_NUMBER or surely_names_ids(column)
+
+
+def surely_names_ids(column: object) -> bool:
+    """Whether a name such as ``id``, ``patient_id`` or ``GeneID`` rules out that its numbers are amounts."""
+    return plain(column) in _SURE_IDS or _ID_ENDING.search(str(column)) is not None
+
+
+def are_default_names(names: Sequence[str]) -> bool:
+    """R's V1, V2, ... or X1, X2, ..., or pandas' 0, 1, ..."""
+    numbers = [re.sub(r"^[VX]", "", name) for name in names]
+    return any(numbers == [str(first + at) for at in range(len(names))] for first in (0, 1))

@@ -15,6 +15,7 @@ from neotag.models.description.pairs import Pairs
 from neotag.models.description.values import Names
 from neotag.problems import DescriptionProblem
 from neotag.results import TagScore
+from neotag.results.columns import only_values_of
 from neotag.results.rules import Condition, Rule
 
 _MOST_DENSE_SHARES = 1_000_000
@@ -66,6 +67,9 @@ def report(
         descriptor_scores[name] = scored(matched, members)
     if isinstance(problem.tags[0], Condition):
         fields["conditions"] = {str(tag): cast(Condition, tag).to_dict() for tag in tag_coverage}
+        if problem.columns is not None:
+            used = {condition["column"] for condition in fields["conditions"].values()}
+            fields["columns"] = only_values_of(problem.columns, used)
     return fields | {
         "descriptors": {name: tuple(map(_as_tag, of)) for name, of in zip(names, rules, strict=True)},
         "rules": dict(zip(names, map(tuple, rules), strict=True)),

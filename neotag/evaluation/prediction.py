@@ -70,9 +70,8 @@ def new_items(description: Description, new: Any, clusters: Any = None) -> TagTa
     if description.conditions is not None:
         if isinstance(new, TagTable):
             raise InputError("These rules test the columns of a table, so they cannot be applied to tags.")
-        return apply_conditions(
-            new, [Condition(**description.conditions[str(tag)]) for tag in used], clusters
-        )
+        conditions = [Condition(**description.conditions[str(tag)]) for tag in used]
+        return apply_conditions(new, conditions, clusters, description.columns)
     table = as_tag_table(new)
     if table.periods is not None:
         raise InputError(f"Rules are applied to one period at a time; leave out {named('period_column')}.")

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.plausibility import doubtful_features
+from neotag.data.sheet import NONE, find_named
 from neotag.data.values import as_labels, encode, fault_of, to_float
 from neotag.errors import InputError, named
 from neotag.io.arff_parser import parse_arff
-from neotag.io.layout import NONE, option
+from neotag.io.layout import option
 from neotag.io.source import FilePath, Source, reading
-from neotag.io.tables import find_named
 from neotag.labels import counted, preview
 from neotag.problems.clusters import Clusters, group_pairs
 from neotag.problems.tags import TagTable, tags_from_pairs

@@ -7,16 +7,17 @@ import numpy as np
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING
-from neotag.data.plausibility import counts_rows
+from neotag.data.cells import counts_rows, is_binary, is_whole
+from neotag.data.ids import check_one_id_column
+from neotag.data.numerals import is_number
 from neotag.errors import InputError, named
 from neotag.inputs.json_records import field_values
 from neotag.inputs.oddities import lookalike_notes, odd_id_notes
-from neotag.inputs.tag_tables import Roles, is_binary, read_wide
+from neotag.inputs.tag_tables import Roles, read_wide
 from neotag.io import matrices
 from neotag.io.headers import Expected
 from neotag.io.layout import Layout
 from neotag.io.list_cells import are_literals, split_cells
-from neotag.io.numerals import is_number, is_whole
 from neotag.io.set_lines import read_gmt, sets_by_line
 from neotag.io.source import FilePath, Source, reading
 from neotag.io.spreadsheet_text import restore
@@ -169,7 +170,7 @@ def _read_table(
         raise InputError(f"Name the column of clusters with {_cluster_option()}.")
     cluster = free.pop(0) if cluster is None else cluster
     if item is not None and not item_is_named:
-        table.check_one_id_column(item, free)
+        check_one_id_column(table, item, free)
     return _read_long(table, item, cluster, separator)
 
 

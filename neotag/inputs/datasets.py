@@ -156,7 +156,7 @@ def read_dataset(
         elif role in POINTS:
             parts[role] = as_graph(given, **own) if role == "graph" else as_vectors(given)
         elif role == "table":
-            parts[role] = TableSource(given)
+            parts[role] = TableSource.of(given)
         elif role == "tags":
             parts[role] = as_tag_table(given)
         elif role == "weights":

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from neotag.data import column_names
-from neotag.data.plausibility import has_fractions, likelier_ends
+from neotag.data.cells import has_fractions, is_whole, stands_for_number
+from neotag.data.edges import ROWS_TO_COMPARE, end_columns
 from neotag.errors import InputError, named
-from neotag.inputs.matrix_tables import named_ends, read_matrix_table, two_mode_ids
+from neotag.inputs.matrix_tables import read_matrix_table, two_mode_ids
 from neotag.inputs.oddities import odd_id_notes
 from neotag.io.headers import Expected
 from neotag.io.layout import WHITESPACE, option
 from neotag.io.network_lines import MULTILINE_REFUSAL
-from neotag.io.numerals import is_whole, stands_for_number
 from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns
 from neotag.io.tables import Table
@@ -24,7 +24,6 @@ from neotag.problems.graph import DEFAULT_WEIGHT, Graph, graph_from_edges, graph
 
 # Unix time has had nine digits or more since 1973.
 _TIMESTAMP_DIGITS = 9
-_COLUMNS_TO_COMPARE = 8
 
 
 def read_edge_table(
@@ -47,9 +46,11 @@ def read_edge_table(
     )
     if two_mode is None:  # KONECT states it in the first line
         two_mode = bool(table.delimiter and re.match(r"%\s*bip\b", next(source.lines()))) or None
-    groups = [[at] for at in ends] if two_mode else [ends]
+    groups: list[Sequence[int]] = [[at] for at in ends] if two_mode else [ends]
     convert = None if has_dicts or weights is None else numbers_in(table, [weights], negative=False)
-    coded, numbers = read_columns(table, groups + [[2]] * has_dicts, convert)
+    if has_dicts:
+        groups.append([2])
+    coded, numbers = read_columns(table, groups, convert)
     ids, codes = coded[0]
     if two_mode:
         names = [table.names[at] for at in ends] if table.header else ["row", "column"]
@@ -87,52 +88,21 @@ def _end_columns(table: Table, given: Sequence[str] | None) -> tuple[int, int]:
         if len(set(found)) != 2 or len(given) != 2:
             raise InputError(f"An edge has two ends in different columns, not {given!r}.")
         return found[0], found[1]
-    if ends := named_ends(table):
-        return ends
-    skipped = (
-        table.known(column_names.WEIGHT),
-        table.known((*column_names.ROW_NUMBER, "id", "edge", "edgeid")),
-    )
-    left = [at for at in range(len(table.names)) if at not in skipped]
-    if len(left) < 2:
-        return 0, 1
-    ends = _plausible_ends(table, left[:_COLUMNS_TO_COMPARE]) if left[2:] else (left[0], left[1])
-    if table.header and left[2:]:
-        table.notes.append(
-            f"Read the {table.labels(ends)} as the edges; {named('edge_columns')} names others."
-        )
-    return ends
-
-
-def _plausible_ends(table: Table, candidates: list[int]) -> tuple[int, int]:
-    """The first two columns, unless the cells speak against them."""
-    first = candidates[0], candidates[1]
-    cells = dict(zip(candidates, table.long_columns(candidates), strict=True))
-    likelier = likelier_ends(cells, first)
-    twins = column_names.find_twins(table.names) if table.header else None
-    after_row_id = twins == tuple(candidates[1:3]) and len(set(cells[first[0]])) == len(cells[first[0]])
-    if twins and (likelier or after_row_id):
-        return twins
     if table.delimiter == WHITESPACE and not table.header:
-        words = [
-            at
-            for at in candidates[2:]
-            if any(cell[:1].isalpha() and not stands_for_number(cell) for cell in cells[at])
-        ]
-        if words and (not table.is_even or table.sample[0][-1].startswith("{")):
-            raise InputError(
-                "The rows have more than two words, so the ends of the edges cannot be told. If the ids "
-                "hold spaces, quote them or use commas; if each line lists a node's neighbours, name the "
-                "file .adjlist."
-            )
-    apart = set(cells[first[0]]).isdisjoint(cells[first[1]])
-    if likelier is not None or (apart and any(has_fractions(set(cells[at])) for at in first)):
-        rival = "" if likelier is None else f", as the {table.labels(likelier)} do"
+        _check_ids_without_spaces(table)
+    return end_columns(table, f"name the right ones with {named('edge_columns')}")
+
+
+def _check_ids_without_spaces(table: Table) -> None:
+    if table.is_even and not table.sample[0][-1].startswith("{"):
+        return
+    later_cells = (cell for at in range(2, len(table.names)) for cell in table.column(at, ROWS_TO_COMPARE))
+    if any(cell[:1].isalpha() and not stands_for_number(cell) for cell in later_cells):
         raise InputError(
-            f"The {table.labels(first)} do not look like the ends of edges{rival}; name the right ones with "
-            f"{named('edge_columns')}."
+            "The rows have more than two words, so the ends of the edges cannot be told. If the ids "
+            "hold spaces, quote them or use commas; if each line lists a node's neighbours, name the "
+            "file .adjlist."
         )
-    return first
 
 
 def _check_first_edge(ids: list[str], codes: np.ndarray) -> None:

@@ -1,22 +1,20 @@
 """A table of items and their attributes, as a DataFrame."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
-from neotag.data import column_names
-from neotag.data.values import as_labels
-from neotag.errors import named
-from neotag.io.headers import Expected
-from neotag.io.layout import NONE, Layout, as_names
-from neotag.io.numerals import MISSING, Numerals, is_number
-from neotag.io.source import FilePath, reading
-from neotag.io.table_values import Coded, read_columns, read_ids
-from neotag.io.tables import Table
+from neotag.data.columns import Categories, Column
+from neotag.data.roles import TypedColumn, without_gaps
+from neotag.data.table import Roles
+from neotag.inputs.table_source import read_table_file
+from neotag.io.layout import Layout
+from neotag.io.source import FilePath
+from neotag.results.columns import Role
 
-# "None" is a usual category, as in a column of symptoms.
-_NO_CATEGORY = MISSING - {"none"}
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def read_table(
@@ -24,12 +22,13 @@ def read_table(
     *,
     id_column: str | None = None,
     ignore_columns: Sequence[str] = (),
+    roles: Roles | None = None,
     **layout: Unpack[Layout],
-) -> Any:
+) -> "pd.DataFrame":
     """Read a table of numbers and categories as a DataFrame, with the ids as its index.
 
-    A column of numbers has floats, and any other has text. An empty cell, ``NA``, ``NaN``, ``null`` and ``?``
-    are missing. ``frame.attrs["notes"]`` has the rules that applied.
+    A column of numbers has floats, and any other has text. An empty cell, ``N/A``, ``NaN``, ``null`` and
+    ``?`` are missing. ``frame.attrs["notes"]`` has the rules that applied.
 
     Parameters
     ----------
@@ -37,59 +36,31 @@ def read_table(
     id_column : by name or by number from 1. By default it is a column that is named like ids, or a first
         one of text, if it has no repeats. Without one, or with ``"none"``, the rows are "0", "1", ...
     ignore_columns : columns to leave out.
+    roles : overrules what `column_roles` finds. A column with the role "category" gets that type of pandas.
     **layout : ``encoding``, ``delimiter``, ``header``, ``decimal``, ``sheet``, ``first_id`` and ``node_ids``,
         for ambiguous files.
     """
     import pandas as pd
 
-    with reading(path, layout) as source:
-        ignored = as_names(ignore_columns)
-        table = Table(source, Expected(column_names.ITEM, [id_column, *ignored], numeric=True))
-        item, free = (
-            table.find(id_column),
-            sorted(set(range(len(table.names))) - set(map(table.find, ignored))),
-        )
-        free += [item] if item is not None and item not in free else []
-        coded, _ = read_columns(table, [[at] for at in free], optional=[at for at in free if at != item])
-        cells = dict(zip(free, coded, strict=True))
-        if item is None and id_column != NONE:
-            item = _id_column(table, cells)
-        rows = len(coded[0].codes) if coded else 0
-        ids = read_ids(
-            table, item, [] if item is None else [cells[item]], rows, f"; see {named('id_column')}"
-        )
-        # A column without a name has the row numbers that pandas and R write.
-        free = [at for at in free if at != item and table.names[at]]
-        names = as_labels([table.names[at] for at in free], "column")
-        values = {name: _values(table, cells[at]) for name, at in zip(names, free, strict=True)}
-        table.record_use(item, {"attributes": free}, note=False)
-    frame = pd.DataFrame(values, index=pd.Index(ids, dtype=object, name="item"))
-    frame.attrs = {"notes": source.all_notes(), "origin": source.origin}
+    file = read_table_file(path, id_column=id_column, ignore_columns=ignore_columns, roles=roles, **layout)
+    table = file.typed()
+    values = {}
+    for at, (name, typed) in enumerate(table.columns.items()):
+        if typed.role is Role.ID or (typed.role is Role.IGNORED and typed.values is None):
+            continue
+        values[name] = _values(typed, file.columns.columns[at])
+        if file.columns.told.get(at) is Role.CATEGORY:
+            values[name] = pd.Categorical(values[name])
+    frame = pd.DataFrame(values, index=pd.Index(table.items, dtype=object, name="item"))
+    frame.attrs = {"notes": table.notes, "origin": table.origin}
     return frame
 
 
-def _id_column(table: Table, cells: dict[int, Coded]) -> int | None:
-    unique = [at for at, (labels, codes) in cells.items() if len(labels) == len(codes) and all(labels)]
-    called_so = [at for at in unique if table.header and column_names.names_ids(table.names[at])]
-    called_so.sort(key=lambda at: column_names.plain(table.names[at]) in column_names.ROW_NUMBER)
-    first_text = [
-        at for at in unique if at == 0 and len(cells) > 1 and not any(map(is_number, cells[at].labels))
-    ]
-    return next(iter(called_so + first_text), None)
-
-
-def _values(table: Table, column: Coded) -> np.ndarray:
-    """Numbers if every cell that is not missing is one, and otherwise text."""
-    labels, codes = column.labels, column.codes[:, 0]
-    present = [label for label in labels if label.lower() not in MISSING]
-    # A code such as 007 or a postcode is no amount.
-    if present and all(
-        is_number(label) and not (label[0] == "0" and label[1:2].isdigit()) for label in present
-    ):
-        numerals = Numerals(present, table.delimiter, table.source.layout.get("decimal"))
-        numbers = [np.nan if label.lower() in MISSING else numerals.convert(label) for label in labels]
-        if not any(isinstance(number, str) for number in numbers):
-            return np.array(numbers)[codes]
-    return np.array([None if label.lower() in _NO_CATEGORY else label for label in labels], dtype=object)[
-        codes
-    ]
+def _values(typed: TypedColumn, column: Column) -> np.ndarray:
+    if isinstance(typed.values, np.ndarray):
+        return typed.values
+    numbers = None if typed.role is Role.CATEGORY else column.plain_numbers()
+    if numbers is not None and not np.isnan(numbers).all():
+        return numbers
+    words = typed.values if isinstance(typed.values, Categories) else without_gaps(column.spelt)
+    return np.array(words.by_row(), dtype=object)

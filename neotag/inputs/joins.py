@@ -47,13 +47,18 @@ def corrections(
 
 def _check_id_column(part: Any, others: list[Any]) -> None:
     """Refuse to join by one column when another has the very name of the other file's ids."""
+    if isinstance(part, Graph):  # the ids beside its edges are those of the edges
+        return
     own = column_names.plain(part.origin.id_column)
     for other in (other.origin for other in others if other.origin.id_column):
         name = column_names.plain(other.id_column)
         is_mutual = own in map(column_names.plain, other.ignored)
         if name != own and name in map(column_names.plain, part.origin.ignored) and not is_mutual:
+            found = "No column seems to hold ids"
+            if part.origin.id_column is not None:
+                found = f"The ids seem to be in {part.origin.id_column!r}"
             raise InputError(
-                f"{part.origin.path}: The ids seem to be in {part.origin.id_column!r}, but "
+                f"{part.origin.path}: {found}, but "
                 f"{other.path.name} has them in {other.id_column!r}, which is a column here too; choose "
                 f"with {named('id_column')}."
             )

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from neotag.data import column_names
+from neotag.data.sheet import SharedName
 from neotag.errors import InputError, named
-from neotag.io.layout import SharedName
 from neotag.labels import preview
 
 

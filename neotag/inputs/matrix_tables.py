@@ -8,11 +8,12 @@ import numpy as np
 from scipy import sparse
 
 from neotag.data import column_names
-from neotag.data.plausibility import counts_rows
+from neotag.data.cells import counts_rows, stands_for_number
+from neotag.data.edges import named_ends
+from neotag.data.numerals import is_number
 from neotag.data.values import as_labels, float_matrix, to_float
 from neotag.errors import InputError, named
-from neotag.io.headers import are_default_names, label_key, same_labels
-from neotag.io.numerals import is_number, stands_for_number
+from neotag.io.headers import label_key, same_labels
 from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
@@ -38,7 +39,8 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
         return None
     numeric = range(labelled, len(table.names))
     convert = numbers_in(table, numeric, negative=not weighted)
-    coded, blocks = read_columns(table, [[0]] * labelled, lambda rows: sparse.csr_array(convert(rows)))
+    label_columns = [[0]] if labelled else []
+    coded, blocks = read_columns(table, label_columns, lambda rows: sparse.csr_array(convert(rows)))
     matrix, source = sparse.vstack(blocks, format="csr"), table.source
     is_square = matrix.shape[0] == len(numeric) and not two_mode
     across = (
@@ -53,22 +55,13 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     if is_square and not same_labels(down, across):
         if len(place) == len(across) and set(map(label_key, down)) == set(place):
             matrix = matrix[:, [place[label_key(name)] for name in down]]
-        elif table.header and not are_default_names(across) and two_mode is None:
+        elif table.header and not column_names.are_default_names(across) and two_mode is None:
             is_square = not (matrix != matrix.T).nnz  # other labels may be the short forms of the same nodes
     if not is_square:
         return two_mode_graph(source, matrix, down, across, weighted, two_mode)
     table.notes.append("Read the table as an adjacency matrix.")
     source.record(parts="an adjacency matrix", numbered=None if labelled else source.origin.numbered)
     return graph_from_matrix(matrix, down, weighted=weighted)
-
-
-def named_ends(table: Table) -> tuple[int, int] | None:
-    """The columns that are named as the ends of edges. R calls any first two columns V1 and V2."""
-    if not table.header or are_default_names(list(filter(None, table.names))):
-        return None
-    ends = column_names.find_ends(table.names)
-    # Far along a row, "i" and "j" are more likely part of an alphabet.
-    return None if ends and min(ends) > 3 and len(table.names[ends[0]]) == 1 else ends
 
 
 def _is_matrix(table: Table, labelled: bool, two_mode: bool | None) -> bool:
@@ -119,7 +112,7 @@ def two_mode_ids(source: Source, *sides: tuple[str, Sequence[str]]) -> list[str]
     (_, firsts), (_, seconds) = sides
     clash = not set(firsts).isdisjoint(seconds)
     ids = [f"{name}:{node}" if clash else node for name, nodes in sides for node in nodes]
-    renamed = f", named like {ids[0]!r} and {ids[len(firsts)]!r}" * clash
+    renamed = f", named like {ids[0]!r} and {ids[len(firsts)]!r}" if clash else ""
     source.notes.append(f"Read a two-mode graph of {len(firsts):,} + {len(seconds):,} nodes{renamed}.")
     source.record(numbered=None)
     return ids

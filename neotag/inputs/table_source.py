@@ -2,43 +2,96 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 from neotag.data import column_names
-from neotag.data.origin import Origin
+from neotag.data.columns import Columns, TableLike
+from neotag.data.sheet import NONE, find_named
+from neotag.data.table import Roles, TypedTable, as_table, column_labels, tidied, told_roles
 from neotag.errors import InputError
-from neotag.inputs.frames import read_table
-from neotag.io.layout import Layout, SharedName
-from neotag.io.source import FilePath
-from neotag.labels import preview
-from neotag.problems.clusters import Clusters, group_pairs
+from neotag.io.headers import Expected
+from neotag.io.layout import Layout, as_names
+from neotag.io.source import FilePath, Source, reading
+from neotag.io.tables import Table
+from neotag.io.text_columns import whole_columns
+from neotag.problems.clusters import Clusters
 from neotag.problems.conditions import table_tags
 from neotag.problems.encoding import table_vectors
-from neotag.problems.table import as_categories
+from neotag.problems.table import clusters_by_row
+from neotag.results.columns import Role
+
+
+@dataclass(frozen=True, eq=False)
+class TableFile:
+    """A file's cells, with the roles that the user gave to some columns."""
+
+    source: Source
+    columns: Columns
+
+    def typed(self) -> TypedTable:
+        """With a role for every column, and with notes and errors that name the file."""
+        try:
+            table = as_table(self.columns)
+        except InputError as error:
+            raise type(error)(f"{self.source.path}: {error}") from None
+        ids = [name for name, role in table.roles.items() if role is Role.ID and self.columns.header]
+        unused = [name for name, role in table.roles.items() if role is Role.IGNORED]
+        parts = "; ".join(str(table).splitlines())
+        self.source.record(parts=parts, id_column=next(iter(ids), None), ignored=tuple(unused))
+        return replace(table, notes=self.source.all_notes(*table.notes), origin=self.source.origin)
+
+
+def read_table_file(
+    path: FilePath,
+    *,
+    id_column: str | None = None,
+    ignore_columns: Sequence[str] = (),
+    class_columns: Sequence[str | None] = (),
+    roles: Roles | None = None,
+    **layout: Unpack[Layout],
+) -> TableFile:
+    """`class_columns` hold clusters or known classes."""
+    named = [(id_column, Role.ID), *((name, Role.CLUSTER) for name in class_columns)]
+    named += [(name, Role.IGNORED) for name in as_names(ignore_columns) if name != id_column]
+    with reading(path, layout) as source:
+        names = [*(name for name, _ in named), *(roles or ())]
+        table = Table(source, Expected(column_names.ITEM, names, numeric=True, gaps=True))
+        columns = tidied(whole_columns(table))
+        told = told_roles(columns, {} if roles is None else roles, named)
+    return TableFile(source, replace(columns, told=told, find_ids=id_column != NONE))
 
 
 @dataclass(frozen=True, eq=False)
 class TableSource:
-    """A table's attributes, and apart from them its columns of clusters and of known classes."""
+    """A table, and the clusters and known classes among its columns."""
 
-    frame: Any
+    table: TypedTable
     clusters: Clusters | None = None
     truth: Clusters | None = None
-    notes: tuple[str, ...] = ()
-    origin: Origin | None = None
+
+    @classmethod
+    def of(cls, table: TableLike, cluster_column: str | None = None, truth_column: str | None = None) -> Self:
+        """By default the clusters are in a column called so, and the truth in one such as ``target``."""
+        typed = as_table(table)
+        called_so = [name for name in typed.classes if column_names.plain(name) == "cluster"]
+        if cluster_column is None and called_so:
+            cluster_column = called_so[0]
+        others = [name for name in typed.classes if name != cluster_column and name not in called_so]
+        if truth_column is None and len(others) == 1:
+            truth_column = others[0]
+        classes = {name: clusters_by_row(typed.items, values) for name, values in typed.classes.items()}
+        return cls(typed, classes.get(cluster_column or ""), classes.get(truth_column or ""))
 
     def parts(self, roles: Collection[str], others: Mapping[str, Any]) -> dict[str, Any]:
         """Its part for each of the roles "vectors" and "tags". `others` came from files of their own."""
         found: dict[str, Any] = {}
         if "vectors" in roles:
-            found["vectors"] = table_vectors(self.frame)
+            found["vectors"] = table_vectors(self.table)
         if "tags" in roles:
-            found["tags"] = table_tags(self.frame, others.get("clusters", self.clusters))
-        found = {
-            role: replace(part, notes=(*self.notes, *part.notes), origin=self.origin)
-            for role, part in found.items()
-        }
-        return found | ({} if self.truth is None else {"truth": self.truth})
+            found["tags"] = table_tags(replace(self.table, given=()), others.get("clusters", self.clusters))
+        if self.truth is not None:
+            found["truth"] = self.truth
+        return found
 
 
 def read_table_source(
@@ -48,41 +101,13 @@ def read_table_source(
     ignore_columns: Sequence[str] = (),
     cluster_column: str | None = None,
     truth_column: str | None = None,
+    roles: Roles | None = None,
     **layout: Unpack[Layout],
 ) -> TableSource:
-    frame = read_table(path, id_column=id_column, ignore_columns=ignore_columns, **layout)
-    notes, names = list(frame.attrs["notes"]), list(frame.columns)
-    if cluster_column is None and (at := column_names.find_column(names, ["cluster"])) is not None:
-        cluster_column = names[at]
-        notes.append(f"The column {cluster_column!r} is taken for clusters, and not for an attribute.")
-    taken = [_found(name, names, path) for name in (cluster_column, truth_column)]
-    clusters, truth = (None if name is None else _classes(frame[name]) for name in taken)
-    attributes = frame[[name for name in names if name not in taken]]
-    origin = frame.attrs["origin"]
-    apart = [
-        f", less {name!r} as the {role}"
-        for name, role in zip(taken, ("clusters", "truth"), strict=True)
-        if name
-    ]
-    origin = replace(origin, parts=origin.parts + "".join(apart))
-    return TableSource(attributes, clusters, truth, tuple(notes), origin)
-
-
-def _found(name: str | None, names: list[str], path: FilePath) -> str | None:
-    at = (
-        None
-        if name is None
-        else names.index(name)
-        if name in names
-        else column_names.find_column(names, [column_names.plain(name)])
+    classes = (cluster_column, truth_column)
+    file = read_table_file(
+        path, id_column=id_column, ignore_columns=ignore_columns, class_columns=classes, roles=roles, **layout
     )
-    if isinstance(name, SharedName):
-        name.found |= at is not None
-    elif name is not None and at is None:
-        raise InputError(f"{path} has no column {name!r}; it has {preview(names, 10)}.")
-    return None if at is None else names[at]
-
-
-def _classes(column: Any) -> Clusters:
-    found = as_categories(column)
-    return group_pairs(zip(column.index, ((*found.names, None)[code] for code in found.codes), strict=True))
+    labels = column_labels(file.columns)
+    found = (None if (at := find_named(labels, name)) is None else labels[at] for name in classes)
+    return TableSource.of(file.typed(), *found)

@@ -10,13 +10,15 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING
+from neotag.data.cells import holds_words, is_binary, stands_for_number
+from neotag.data.ids import check_one_id_column
+from neotag.data.sheet import NONE, SharedName
 from neotag.data.values import as_labels, encode
 from neotag.errors import InputError, named
 from neotag.inputs.oddities import odd_id_notes
 from neotag.io.headers import Expected
-from neotag.io.layout import NONE, SharedName, as_table, option
+from neotag.io.layout import option, table_option
 from neotag.io.list_cells import are_literals, holds_lists, split_cells
-from neotag.io.numerals import TRUTH_VALUES, holds_words, stands_for_number
 from neotag.io.rows import Rows
 from neotag.io.source import Source, reading
 from neotag.io.table_values import Coded, check_unique, numbers_in, read_columns
@@ -32,7 +34,6 @@ _USUAL_NAMES = {
     "period",
     "count",
 }
-_BINARY = {"", "0", "1", "0.0", "1.0", "x", *TRUTH_VALUES}
 _BLANK = -1.0
 
 
@@ -70,10 +71,6 @@ def read_tag_table(
     return read_wide(table, roles) if form == "table" else _read_lines(table, roles, id_column is not None)
 
 
-def is_binary(cells: Sequence[str]) -> bool:
-    return {cell.lower() for cell in set(cells)} <= _BINARY
-
-
 def _is_numeric(cells: Sequence[str]) -> bool:
     return all(cell in ("", "x", "X") or stands_for_number(cell) for cell in set(cells))
 
@@ -83,7 +80,7 @@ def _form(name: str) -> str:
 
 
 def _or_as_table() -> str:
-    return f"if it is a table of measurements, see {as_table()}"
+    return f"if it is a table of measurements, see {table_option()}"
 
 
 def _find_roles(
@@ -116,8 +113,8 @@ def _find_roles(
     if tag is None and not rest:
         raise InputError(f"There is no column of tags beside the ids; if there is, see {named('delimiter')}.")
     if guessed and item is not None:
-        table.check_one_id_column(
-            item, [at for at in rest[:20] if not is_binary(table.column(at)) or len(rest) < 4]
+        check_one_id_column(
+            table, item, [at for at in rest[:20] if not is_binary(table.column(at)) or len(rest) < 4]
         )
     return Roles(item, rest, per_row)
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any, Literal, Unpack
 
 from neotag.data import column_names
+from neotag.data.sheet import NONE
 from neotag.errors import InputError
 from neotag.inputs.json_records import field_values
 from neotag.inputs.oddities import case_notes, lookalike_notes
 from neotag.inputs.tag_tables import FORMS, read_tag_table
 from neotag.io import matrices
-from neotag.io.layout import NONE, Layout, as_names
+from neotag.io.layout import Layout, as_names
 from neotag.io.list_cells import split_cells
 from neotag.io.set_lines import read_gmt
 from neotag.io.source import FilePath, Source, reading

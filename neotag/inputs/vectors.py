@@ -8,12 +8,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from neotag.data import column_names
-from neotag.data.plausibility import ROWS_TO_TRUST_A_PATTERN, counts_rows, doubtful_features
+from neotag.data.cells import counts_rows, holds_words, is_whole
+from neotag.data.plausibility import doubtful_features
+from neotag.data.sheet import NONE, ROWS_TO_TRUST_A_PATTERN
 from neotag.errors import InputError, named
 from neotag.io import matrices
 from neotag.io.headers import Expected
-from neotag.io.layout import NONE, Layout, as_names, option
-from neotag.io.numerals import holds_words, is_whole
+from neotag.io.layout import Layout, as_names, option
 from neotag.io.source import FilePath, Source, reading
 from neotag.io.table_values import numbers_by_label, numbers_in, read_columns, read_ids
 from neotag.io.tables import Table

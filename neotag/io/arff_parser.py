@@ -11,9 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from neotag.data import column_names
+from neotag.data.cells import TRUTH_VALUES
 from neotag.data.values import to_float
 from neotag.errors import InputError
-from neotag.io.numerals import TRUTH_VALUES
 from neotag.io.source import Source, parsing
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from neotag.data.numerals import is_number
 from neotag.errors import InputError, named
 from neotag.io.layout import WHITESPACE
-from neotag.io.numerals import is_number
 
 COMMENT_START = r"[#%]++(?!\S)|```\w*+(?!\S)"
 # NetworkX ends each line of an edge list with the edge's attributes, as in {'weight': 2}.

@@ -8,9 +8,10 @@ from itertools import pairwise
 from typing import Any, Literal
 
 from neotag.data import column_names
+from neotag.data.cells import GAPS_AMONG_NUMBERS, is_whole, stands_for_number
+from neotag.data.numerals import is_number, numeral
+from neotag.data.sheet import NONE, SharedName
 from neotag.errors import InputError, named
-from neotag.io.layout import NONE, SharedName
-from neotag.io.numerals import MISSING, is_number, is_whole, stands_for_number
 from neotag.io.rows import Record
 from neotag.labels import counted
 
@@ -28,6 +29,7 @@ class Expected:
     named : the columns that the user named.
     numeric : the cells are measurements, so a value that recurs says nothing.
     ragged : rows may differ in length.
+    gaps : a column may be empty in the first rows, and filled further down.
     only_known : a header must have the usual names.
     when_unsure : what to do with a first row that could be either.
     """
@@ -36,6 +38,7 @@ class Expected:
     named: Sequence[str | None] = ()
     numeric: bool = False
     ragged: bool = False
+    gaps: bool = False
     only_known: bool = False
     when_unsure: Literal["stop", "data"] = "stop"
 
@@ -186,14 +189,8 @@ def _could_be_title(row: list[str], width: int) -> bool:
 def _is_from_r(names: list[str], body: Sequence[list[str]]) -> bool:
     """Whether `names` are those that R's ``write.table`` gives the columns of a matrix."""
     if len(names) > 1 and names[0] == "V1":
-        return are_default_names(names)
+        return column_names.are_default_names(names)
     return len(names) > 2 and same_labels([row[0] for row in body], names)
-
-
-def are_default_names(names: Sequence[str]) -> bool:
-    """R's V1, V2, ... or X1, X2, ..., or pandas' 0, 1, ..."""
-    numbers = [re.sub(r"^[VX]", "", name) for name in names]
-    return any(numbers == [str(first + at) for at in range(len(names))] for first in (0, 1))
 
 
 def same_labels(row_labels: Sequence[str], names: Sequence[str]) -> bool:
@@ -230,7 +227,9 @@ def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> 
     # A symmetric matrix without labels also starts its first row and column alike.
     mirrored = same_labels([row[0] for row in body], first[1:])
     names_nodes = (
-        not stands_for_number(first[0]) if mirrored else first[0] == "0" and are_default_names(first)
+        not stands_for_number(first[0])
+        if mirrored
+        else first[0] == "0" and column_names.are_default_names(first)
     )
     is_matrix = not expected.ragged and len(first) > 4 and len(body) > 3 and names_nodes
     # The first rule that applies decides: (it applies, the row is a header, that is certain).
@@ -283,7 +282,7 @@ def _recurs(cells: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 def _shape(cell: str) -> str | None:
     """``user17`` and ``user3`` have one shape, and all numbers another. Plain words have none."""
-    if stands_for_number(cell):
+    if stands_for_number(cell) or numeral(cell):
         return _NUMERIC
     shape, digits = re.subn(r"\d+", "0", cell)
     return shape if digits else None
@@ -293,7 +292,7 @@ def _shape_of_column(rows: Sequence[list[str]], at: int) -> str | None:
     """The shape of nearly all cells: one faulty value should be reported as such, and not hide a header."""
     shapes: Counter[str | None] = Counter()
     for cell, count in Counter(row[at] for row in rows if at < len(row)).items():
-        if cell.lower() not in MISSING:
+        if cell.lower() not in GAPS_AMONG_NUMBERS:
             shapes[_shape(cell)] += count
     if not shapes:
         return None

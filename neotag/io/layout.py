@@ -6,8 +6,6 @@ from typing import Any, TypedDict
 from neotag.errors import InputError, named
 
 WHITESPACE = " "
-# As the name of a column or a separator, this says that there is none.
-NONE = "none"
 _DELIMITER_WORDS = {"tab": "\t", "\\t": "\t", "space": WHITESPACE, "comma": ",", "semicolon": ";"}
 
 
@@ -32,12 +30,6 @@ class Layout(TypedDict, total=False):
     sheet: str | None
     first_id: int | None
     node_ids: str | None
-
-
-class SharedName(str):
-    """A column name given for several files at once. It applies to those that have such a column."""
-
-    found = False
 
 
 def check_layout(layout: Mapping[str, Any]) -> None:
@@ -72,7 +64,7 @@ def option(keyword: str) -> str:
     return named(keyword, flag=flags.get(keyword))
 
 
-def as_table() -> str:
+def table_option() -> str:
     """The way to give a table of measurements."""
     return "--table" if named("table") == "--table" else "DescriptionProblem.from_table"
 

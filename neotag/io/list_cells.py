@@ -5,8 +5,9 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 
+from neotag.data.sheet import NONE
 from neotag.errors import InputError, named
-from neotag.io.layout import NONE, WHITESPACE, as_delimiter
+from neotag.io.layout import WHITESPACE, as_delimiter
 
 
 def split_cells(

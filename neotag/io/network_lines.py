@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from neotag.data.cells import is_whole
 from neotag.errors import InputError
 from neotag.io.delimited import data_records
 from neotag.io.layout import WHITESPACE
 from neotag.io.matrices import check_claim
 from neotag.io.network import Attributes, NetworkFile
-from neotag.io.numerals import is_whole
 from neotag.io.rows import Record
 from neotag.io.set_lines import tabbed_records
 from neotag.io.source import Source

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import dropwhile
 
+from neotag.data.cells import is_whole
+from neotag.data.numerals import is_number
 from neotag.data.values import to_float
 from neotag.errors import InputError
 from neotag.io.delimited import data_records
@@ -15,7 +17,6 @@ from neotag.io.layout import WHITESPACE
 from neotag.io.matrices import check_claim
 from neotag.io.network import Attributes, NetworkFile
 from neotag.io.network_lines import check_vertices
-from neotag.io.numerals import is_number, is_whole
 from neotag.io.rows import Record
 from neotag.io.source import Source
 

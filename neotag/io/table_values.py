@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from neotag.data import column_names
+from neotag.data.complete_numbers import FaultyCellError, NumberReader
 from neotag.errors import InputError, named
 from neotag.io.headers import Expected
-from neotag.io.numerals import Numerals
 from neotag.io.rows import Rows, all_text, text_bounds, to_arrow, to_numpy
 from neotag.io.source import FilePath, reading
 from neotag.io.tables import Table
@@ -109,29 +109,25 @@ def numbers_in(
     table: Table, places: Sequence[int], negative: bool = True, words: Mapping[str, float] | None = None
 ) -> Callable[[Rows], np.ndarray]:
     """A converter of these columns to finite numbers. `words` gives values to other cells."""
-    sample = (row[at] for row in table.sample for at in places)
-    numerals = Numerals(sample, table.delimiter, table.source.layout.get("decimal"))
-    in_file, special = [table.used[at] for at in places], words or {}
+    reader = NumberReader([table.column(at) for at in places], table.notation, negative, words or {})
+    in_file = [table.used[at] for at in places]
 
     def convert(rows: Rows) -> np.ndarray:
         cells = rows.columns(in_file)
-        numbers = None if special else _plain_numbers(cells, numerals.mark)
+        numbers = None if words or reader.has_units else plain_numbers(cells, reader.mark)
         if numbers is None or not np.isfinite(numbers).all() or (not negative and numbers.min() < 0):
             distinct = cells.dictionary_encode()
-            texts, codes = distinct.dictionary.to_pylist(), to_numpy(distinct.indices)
-            values = [
-                special[text] if text in special else numerals.convert(text, negative) for text in texts
-            ]
-            for code, value in enumerate(values):
-                if isinstance(value, str):
-                    raise _fault(table, rows, places, int(np.argmax(codes == code)), value)
-            numbers = np.array(values)[codes]
+            codes = to_numpy(distinct.indices).reshape(len(rows), -1)
+            try:
+                return reader.read(distinct.dictionary.to_pylist(), codes)
+            except FaultyCellError as error:
+                raise _fault(table, rows, places, error.position, str(error)) from None
         return numbers.reshape(len(rows), -1)
 
     return convert
 
 
-def _plain_numbers(cells: Any, mark: str | None) -> np.ndarray | None:
+def plain_numbers(cells: Any, mark: str | None) -> np.ndarray | None:
     """None unless the cells have only digits, signs, exponents and the decimal mark."""
     if mark != "." and b"." in all_text(cells):
         return None

@@ -8,37 +8,39 @@ import numpy as np
 import pyarrow.compute as pc
 
 from neotag.data import column_names
+from neotag.data.cells import stands_for_number
+from neotag.data.numerals import Notation, is_number, numeral
+from neotag.data.sheet import SAMPLE_ROWS, Sheet
 from neotag.data.values import check_shape
 from neotag.errors import InputError, named
 from neotag.io.delimited import split_file
 from neotag.io.delimiters import find_delimiter
 from neotag.io.headers import Expected, Start, find_start, lacks_row_name, usual_width
-from neotag.io.layout import NONE, WHITESPACE, SharedName, as_delimiter, option
+from neotag.io.layout import WHITESPACE, as_delimiter, option
 from neotag.io.networks import WITH_ATTRIBUTES
-from neotag.io.numerals import is_number, is_whole, stands_for_number
 from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, all_text, text_bounds, to_numpy
 from neotag.io.source import Source
 from neotag.io.stored_tables import read_stored
 from neotag.labels import counted, preview
 
-SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 1_000_000
 
 
-class Table:
+class Table(Sheet):
     """The layout is settled on the first rows; `blocks` then streams the whole file.
 
     Attributes
     ----------
-    names : the header's cells or, without a header, the columns' numbers from 1.
     sample : the first data rows, with a cell for each of `names`.
     delimiter : None unless the file is delimited text.
-    of_nodes : the columns are the names and the attributes of a graph's nodes.
     used : the places in the file of the columns that are not empty.
     """
 
     def __init__(self, source: Source, expected: Expected) -> None:
-        self.source, self.notes, self._ragged = source, source.notes, expected.ragged
+        self.source = source
+        self.notes = source.notes
+        self._ragged = expected.ragged
+        self._first_rows: dict[int, list[list[str]]] = {}
         self.delimiter: str | None = None
         self._stored, has_names = read_stored(source)
         self.of_nodes = source.suffix in WITH_ATTRIBUTES
@@ -55,7 +57,8 @@ class Table:
         body = [r for r in records[start.index + start.header :] if r.cells != names or len(r.cells) == 1]
         if not body:
             raise InputError("The file has a header and no data rows.")
-        self.header, self._header_cells = names is not None, names or []
+        self.header = names is not None
+        self._header_cells = names or []
         self._last_line_above = first.number - (not start.header)
         self.is_even = len({len(record.cells) for record in body}) == 1
         self._choose_columns(names, body, expected)
@@ -147,7 +150,10 @@ class Table:
         )
         check_shape(0, self._span)
         filled = {at for row in (names or [], *rows) for at, cell in enumerate(row[: self._span]) if cell}
-        self.used, self._unused = sorted(filled), sorted(set(range(self._span)) - filled)
+        if expected.gaps and names is not None:
+            filled = set(range(self._span))
+        self.used = sorted(filled)
+        self._unused = sorted(set(range(self._span)) - filled)
         gaps = [at + 1 for at in self._unused if self.used[0] < at < self.used[-1]]
         if gaps and self.delimiter != "\t":
             self.notes.append(f"Skipped {counted(len(gaps), 'empty column')}: {preview(gaps)}.")
@@ -164,7 +170,8 @@ class Table:
             rows = rows.where(rows.numbers > self._last_line_above)
             skipped = np.asarray(self._is_comment(rows.marks, rows.stops - rows.starts))
             repeated = self._repeats_header(rows) & ~skipped
-            comments, repeats = comments + int(skipped.sum()), repeats + int(repeated.sum())
+            comments += int(skipped.sum())
+            repeats += int(repeated.sum())
             if rows := rows.where(~(skipped | repeated)):
                 yield rows
         if comments:
@@ -204,71 +211,32 @@ class Table:
         """The number in the file of a data row, counted from 0."""
         return next(islice(self.records(), row, None)).number
 
-    def column(self, at: int) -> list[str]:
-        """The sample's cells in one column."""
-        return [row[at] for row in self.sample]
+    def column(self, at: int, rows: int = SAMPLE_ROWS) -> list[str]:
+        if rows <= SAMPLE_ROWS:
+            return [row[at] for row in self.sample[:rows]]
+        if rows not in self._first_rows:
+            self._first_rows[rows] = [self._fitted(record.cells) for record in islice(self.records(), rows)]
+        return [row[at] for row in self._first_rows[rows]]
 
-    def long_columns(self, places: Sequence[int], rows: int = 20_000) -> list[list[str]]:
-        """Far more of some columns than the sample has, since the top of a sorted file is not typical."""
-        head = [self._fitted(record.cells) for record in islice(self.records(), rows)]
-        return [[row[at] for row in head] for at in places]
+    @property
+    def notation(self) -> Notation:
+        stated = self.source.layout.get("decimal")
+        return Notation(stated, semicolons=self.delimiter == ";", typed=self.delimiter is None)
 
     def label(self, at: int) -> str:
         """A column as messages name it."""
         return repr(self.names[at]) if self.header and self.names[at] else str(self.used[at] + 1)
 
-    def labels(self, places: Sequence[int]) -> str:
-        """Several columns, as in ``columns 'a' and 'b'``."""
-        shown = [self.label(at) for at in (*places[:2], *places[2:][-1:])]
-        noun = "attribute" if self.of_nodes else "column"
-        if len(places) > 3:
-            return f"{counted(len(places), noun)}, {shown[0]} to {shown[-1]}"
-        return f"{noun}s {', '.join(shown[:-1])} and {shown[-1]}" if shown[1:] else f"{noun} {shown[0]}"
-
     def holds_text(self, at: int, *keywords: str, advice: str = "") -> InputError:
         """The error for words in a column where numbers were expected."""
-        example = next(cell for cell in self.column(at) if cell and not stands_for_number(cell))
+        example = next(
+            cell for cell in self.column(at) if cell and not (stands_for_number(cell) or numeral(cell))
+        )
         options = f"{', '.join(map(option, keywords))} or {option('ignore_columns')}"
         return InputError(
             f"Column {self.label(at)} holds text, such as {example[:40]!r}; say what it is with "
             f"{options}{advice}."
         )
-
-    def known(
-        self, names: Sequence[str], taken: Iterable[int | None] = (), among: Iterable[int] | None = None
-    ) -> int | None:
-        """The column with one of the usual names for a role."""
-        if among is not None:
-            taken = {*taken, *set(range(len(self.names))).difference(among)}
-        return column_names.find_column(self.names, names, taken) if self.header else None
-
-    def find(self, name: str | None) -> int | None:
-        return find_named(self.names, name, self.header)
-
-    def check_one_id_column(self, item: int, free: Iterable[int]) -> None:
-        """Refuse to choose between the ids of two kinds of thing, such as ``userId`` and ``movieId``."""
-        own, one_row_each = (
-            column_names.plain(self.names[item]),
-            len(set(self.column(item))) == len(self.sample),
-        )
-        if not self.header or own in ("item", "node", "vertex"):
-            return
-        for at in free:
-            name, cells = column_names.plain(self.names[at]), self.column(at)
-            is_rival = name.endswith("id") and name not in column_names.TAG + column_names.CLUSTER
-            if not (is_rival and column_names.names_ids(self.names[at]) and all(cells)):
-                continue
-            if not one_row_each:
-                in_doubt = own != "id"
-            elif len(set(cells)) == len(cells):
-                in_doubt = column_names.name_two_kinds(own, name)
-            else:  # a plain "id" may just number the pairs of an item and a tag
-                in_doubt = own == "id" and self.known(("tag", "tagid")) is not None
-            if in_doubt:
-                raise InputError(
-                    f"Both {self.label(item)} and {self.label(at)} hold ids; "
-                    f"say which are the items with {named('id_column')}."
-                )
 
     def record_use(self, item: int | None, roles: dict[str, Sequence[int | None]], note: bool = True) -> None:
         """Record which columns were read, and as what. Those that were not get a `note`."""
@@ -286,25 +254,6 @@ class Table:
             id_column=self.names[item] if self.header and item is not None else None,
             ignored=tuple(ignored) if self.header else (),
         )
-
-
-def find_named(names: Sequence[str], name: str | None, has_header: bool = True) -> int | None:
-    """The column that the user gave by its name, or by its number from 1."""
-    if name in (None, NONE):
-        return None
-    text = str(name).strip()
-    exact = [at for at, own in enumerate(names) if own == text]
-    close = [at for at, own in enumerate(names) if column_names.plain(own) == column_names.plain(text)]
-    numbered = [int(text) - 1] if is_whole(text) and 1 <= int(text) <= len(names) else []
-    matches = exact or close or numbered
-    if len(matches) > 1:
-        raise InputError(f"{len(matches)} columns are named {text!r}; give the number of the one to use.")
-    if isinstance(name, SharedName):
-        name.found |= bool(matches)
-    elif not matches:
-        there = f"the columns are {preview(names, 8)}" if has_header else "the file has no header"
-        raise InputError(f"There is no column {text!r}; {there}.")
-    return matches[0] if matches else None
 
 
 def _names_a_role(name: str) -> bool:

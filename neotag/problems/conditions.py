@@ -14,79 +14,93 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from neotag.data import column_names
-from neotag.data.values import as_list, is_pandas
+from neotag.data.cells import truth_of
+from neotag.data.columns import TableLike
+from neotag.data.new_rows import as_new_rows
+from neotag.data.roles import FEW_CATEGORIES
+from neotag.data.table import Categories, Roles, TypedTable
 from neotag.errors import InputError, TooLargeError
-from neotag.labels import Label, counted, positions, preview
-from neotag.problems.clusters import Clusters, as_clusters, group_pairs
-from neotag.problems.table import (
-    Categories,
-    as_categories,
-    as_frame,
-    as_numbers,
-    id_column,
-    row_ids,
-    table_columns,
-)
+from neotag.labels import Label, counted, positions
+from neotag.problems.clusters import Clusters
+from neotag.problems.table import table_with_clusters
 from neotag.problems.tags import TagTable
+from neotag.results.columns import Role, SavedColumn
 from neotag.results.rules import Condition
 
 THRESHOLDS = 32
 """The most thresholds of a column at its quantiles."""
 
 # Every threshold costs an entry in each row, so a large table gets fewer of them, and a huge one is refused.
-_FEWEST_THRESHOLDS, _COMFORTABLE_ENTRIES, _MAX_ENTRIES = 4, 50_000_000, 400_000_000
+_FEWEST_THRESHOLDS = 4
+_COMFORTABLE_ENTRIES = 50_000_000
+_MAX_ENTRIES = 400_000_000
+# Beside its quantiles, a column is cut in this many of its widest gaps.
 _WIDEST_GAPS = 2
+# Only the commonest values of a column give conditions.
 _MAX_CATEGORIES = 1_000
-_MAX_NEGATED_CATEGORIES = 12  # among more, "anything but this one" says next to nothing
 
 
-def table_tags(table: Any, clusters: Any = None) -> TagTable:
+def table_tags(table: TableLike, clusters: Any = None, roles: Roles | None = None) -> TagTable:
     """The conditions that each row of a table meets, as its tags.
 
-    `clusters` is the name of a column, or anything that `as_clusters` takes; by default a column called
-    ``cluster``, if there is one. A column that holds the clusters gives no conditions.
+    `clusters` is as in `table_with_clusters`. A column that holds clusters gives no conditions.
     """
-    frame = as_frame(table)
-    source = _cluster_column(frame, clusters)
-    found = table_columns(frame, [] if source is None else [source])
-    cells = len(frame) * len(found.columns)
+    typed, named = table_with_clusters(table, clusters, roles)
+    typed.check_features()
+    cells = len(typed.items) * len(typed.features)
     if cells * _FEWEST_THRESHOLDS > _MAX_ENTRIES:
         raise TooLargeError(
             f"A table of {cells:,} cells is past the limit of {_MAX_ENTRIES // _FEWEST_THRESHOLDS:,}; "
             "keep fewer columns, or a sample of the rows."
         )
     count = min(THRESHOLDS, max(_FEWEST_THRESHOLDS, _COMFORTABLE_ENTRIES // cells))
-    notes = list(found.notes)
+    notes = list(typed.notes)
     conditions = [
-        each for name, column in found.columns.items() for each in _conditions(name, column, count, notes)
+        each for name, column in typed.features.items() for each in _conditions(name, column, count, notes)
     ]
     if not conditions:
         raise InputError(" ".join(["No column of the table gives a condition.", *notes]))
     positions(conditions, "condition")
-    named = _row_clusters(frame, found.items, clusters if source is None else frame[source])
     if named is not None:
-        notes += _giveaways(found.columns, found.items, named)
-    return replace(_tagged(found.items, found.columns, conditions), clusters=named, notes=tuple(notes))
+        notes += _giveaways(typed.features, typed.items, named)
+    tags = _tagged(typed.items, typed.features, conditions)
+    return replace(tags, clusters=named, notes=tuple(notes), origin=typed.origin, columns=typed.saved())
 
 
-def apply_conditions(table: Any, conditions: Sequence[Condition], clusters: Any = None) -> TagTable:
-    """Which of the given conditions each row of another table meets. `clusters` is as in `table_tags`."""
-    frame, needed = as_frame(table), dict.fromkeys(each.column for each in conditions)
-    if absent := [name for name in needed if name not in frame.columns]:
-        raise InputError(
-            f"The table lacks {counted(len(absent), 'column')} that the rules use: {preview(absent)}."
-        )
-    numeric = {each.column for each in conditions if each.operator in (">", "<=")}
-    typed: dict[str, np.ndarray | Categories] = {}
-    for name in needed:
-        typed[name], strays = as_numbers(frame[name]) if name in numeric else (as_categories(frame[name]), [])
-        if strays:
-            raise InputError(f"The rules need numbers in the column {name!r}, which holds {preview(strays)}.")
-    source = _cluster_column(frame, clusters)
-    items = row_ids(frame, id_column(frame, needed if source is None else [*needed, source]))
-    named = _row_clusters(frame, items, clusters if source is None else frame[source])
-    return replace(_tagged(items, typed, conditions), clusters=named)
+def apply_conditions(
+    table: TableLike,
+    conditions: Sequence[Condition],
+    clusters: Any = None,
+    columns: Mapping[str, SavedColumn] | None = None,
+) -> TagTable:
+    """Which of the given conditions each row of another table meets. `clusters` is as in `table_tags`.
+
+    `columns` say how the first table was read. Without them, the conditions must show it.
+    """
+    saved = {**_columns_shown_by(conditions), **(columns or {})}
+    needed = dict.fromkeys(each.column for each in conditions)
+
+    def read(table: TableLike, roles: Roles) -> TypedTable:
+        return as_new_rows(table, saved, needed, roles)
+
+    typed, named = table_with_clusters(table, clusters, read=read)
+    return replace(_tagged(typed.items, typed.features, conditions), clusters=named, notes=typed.notes)
+
+
+def _columns_shown_by(conditions: Sequence[Condition]) -> dict[str, SavedColumn]:
+    values: dict[str, list[float | str]] = {each.column: [] for each in conditions}
+    for each in conditions:
+        if each.value is not None:
+            values[each.column].append(each.value)
+    saved = {}
+    for name, tested in values.items():
+        words = tuple(value for value in tested if isinstance(value, str))
+        if len(words) < len(tested):
+            saved[name] = SavedColumn(Role.NUMBER)
+            continue
+        is_flag = all(len(word) > 1 and truth_of(word) is not None for word in words)
+        saved[name] = SavedColumn(Role.FLAG if is_flag else Role.CATEGORY, values=words, is_partial=True)
+    return saved
 
 
 def _tagged(
@@ -122,13 +136,15 @@ def _conditions(
         for threshold in thresholds(column, count):
             yield from (Condition(name, ">", threshold), Condition(name, "<=", threshold))
     if _missing(column).any():
-        yield from (Condition(name, "is missing"), Condition(name, "is known"))
+        yield Condition(name, "is missing")
+        if not isinstance(column, Categories) or len(column.names) > 1:  # else its one value says the same
+            yield Condition(name, "is known")
 
 
 def _category_conditions(name: str, column: Categories, notes: list[str]) -> Iterator[Condition]:
-    rows = np.bincount(column.codes[column.codes >= 0], minlength=len(column.names))
+    rows = column.counts()
     kept = np.arange(len(rows))
-    if len(rows) > _MAX_NEGATED_CATEGORIES:
+    if len(rows) > FEW_CATEGORIES:
         # A value that one row has, such as a name or a remark, could only learn that row by heart.
         commonest = np.argsort(-rows, kind="stable")[:_MAX_CATEGORIES]
         kept = np.sort(commonest[rows[commonest] > 1])
@@ -137,7 +153,7 @@ def _category_conditions(name: str, column: Categories, notes: list[str]) -> Ite
         notes.append(f"Made no condition of {rare} in the column {name!r}.")
     for at in kept:
         yield Condition(name, "=", column.names[at])
-        if 2 < len(rows) <= _MAX_NEGATED_CATEGORIES:
+        if 2 < len(rows) <= FEW_CATEGORIES:
             yield Condition(name, "!=", column.names[at])
 
 
@@ -177,29 +193,6 @@ def _roundest(low: float, high: float) -> float:
         if first <= last:
             return float(min(max(round((start + end) / 2 / step), first), last) * step)
     return low
-
-
-def _cluster_column(frame: Any, clusters: Any) -> str | None:
-    names = list(frame.columns)
-    if isinstance(clusters, str):
-        if clusters not in names:
-            raise InputError(f"The table has no column {clusters!r}; it has {preview(names, 10)}.")
-        return clusters
-    if clusters is None:
-        at = column_names.find_column(names, ["cluster"])
-        return None if at is None else names[at]
-    taken_from_it = is_pandas(clusters, "Series") and clusters.name in names
-    return clusters.name if taken_from_it and frame[clusters.name].equals(clusters) else None
-
-
-def _row_clusters(frame: Any, items: Sequence[Label], clusters: Any) -> Clusters | None:
-    if clusters is None:
-        return None
-    # A Series with the table's index goes with its rows, whichever column names them.
-    if is_pandas(clusters, "Series") and clusters.index.name is None and clusters.index.equals(frame.index):
-        held = (names if isinstance(names, list | tuple | set) else [names] for names in as_list(clusters))
-        return group_pairs((item, name) for item, names in zip(items, held, strict=True) for name in names)
-    return as_clusters(clusters, items)
 
 
 def _giveaways(

@@ -1,5 +1,6 @@
 """Clusters of tagged items, to be described."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -7,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from neotag.data.table import Roles
 from neotag.data.values import encode, natural_key
 from neotag.errors import InputError, named, on_command_line
 from neotag.labels import Label, counted, positions, preview, spell
@@ -14,6 +16,7 @@ from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.conditions import table_tags
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.tags import TagTable, as_tag_table
+from neotag.results.columns import SavedColumn
 
 # Tags that nearly every item has are most likely columns of measurements, if there are enough items to tell.
 _NEARLY_ALL = 0.9
@@ -31,6 +34,7 @@ class DescriptionProblem:
     incidence : the boolean items x tags matrix, with sorted indices.
     members : for each of `cluster_names`, the sorted positions of its members in `items`.
     unclustered : the tags of the items in no cluster, as in `incidence`. They count only in the scores.
+    columns : if the tags are conditions on a table, how each of its columns was read.
     """
 
     items: tuple[Label, ...]
@@ -40,6 +44,7 @@ class DescriptionProblem:
     members: tuple[np.ndarray, ...]
     notes: tuple[str, ...] = ()
     unclustered: sparse.csr_array | None = None
+    columns: Mapping[str, SavedColumn] | None = None
 
     @classmethod
     def from_tags(
@@ -102,10 +107,11 @@ class DescriptionProblem:
             members=tuple(np.searchsorted(kept, members) for members in listed.values()),
             notes=tuple(dict.fromkeys(notes)),
             unclustered=sparse.csr_array(table.incidence[others] != 0) if has_unclustered else None,
+            columns=table.columns,
         )
 
     @classmethod
-    def from_table(cls, table: Any, clusters: Any = None) -> Self:
+    def from_table(cls, table: Any, clusters: Any = None, *, roles: Roles | None = None) -> Self:
         """Describe the rows of a table by conditions on its numbers, categories and missing values.
 
         The rows are named by a column such as ``id``, or else by the index.
@@ -114,6 +120,7 @@ class DescriptionProblem:
         ----------
         table : a DataFrame, ``{column: values}`` or an array.
         clusters : the name of a column, or as in `from_tags`. By default the column called ``cluster``.
+        roles : overrules what `column_roles` finds, as in ``{"zip": "category"}``.
 
         Examples
         --------
@@ -121,7 +128,7 @@ class DescriptionProblem:
         >>> DescriptionProblem.from_table(birds, ["small", "small", "large"]).tags[2:]
         ('mass > 5', 'mass <= 5', 'island = Biscoe', 'island = Dream')
         """
-        return cls.from_tags(table_tags(table, clusters))
+        return cls.from_tags(table_tags(table, clusters, roles))
 
     @property
     def scored_incidence(self) -> sparse.csr_array:

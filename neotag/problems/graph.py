@@ -10,8 +10,9 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import igraph_names, is_igraph
+from neotag.data.columns import frame_columns
+from neotag.data.edges import end_columns
 from neotag.data.origin import Origin
-from neotag.data.plausibility import likelier_ends
 from neotag.data.values import (
     as_labels,
     as_list,
@@ -27,7 +28,7 @@ from neotag.data.values import (
     to_float,
 )
 from neotag.errors import InputError
-from neotag.labels import Label, counted, preview, spell
+from neotag.labels import Label, counted, spell
 
 DEFAULT_WEIGHT = "weight"
 # From this many edges on, compiled loops repay their loading.
@@ -244,19 +245,12 @@ def _from_frame(frame: Any, weight: str | None) -> Graph:
     if ends is None and is_square and all(dtype.kind in "biuf" for dtype in frame.dtypes):
         # As in Polars, whose rows have no labels.
         return graph_from_matrix(frame.to_numpy(), as_labels(names, "node"), weighted=weight is not None)
-    if ends is None and len(names) == 3:
-        first = [spell(frame.iloc[:20_000, at]) for at in range(3)]
-        if (likelier := likelier_ends(dict(enumerate(first)), (0, 1))) is not None:
-            raise InputError(
-                f"The edges may be in the columns {preview([names[at] for at in likelier])}, and not the "
-                "first two; name the right ones 'source' and 'target'."
-            )
     if ends is None and not 2 <= len(names) <= 3:
         raise InputError(
             "A DataFrame must have the columns 'source' and 'target', or be an adjacency matrix "
             "with the same labels on its rows and columns."
         )
-    used: list[int] = list(ends or (0, 1))
+    used = list(ends or end_columns(frame_columns(frame), "name the right ones 'source' and 'target'"))
     if weight is not None:
         wanted = column_names.WEIGHT if weight == DEFAULT_WEIGHT else [column_names.plain(weight)]
         if (found := column_names.find_column(names, wanted, used)) is not None:

@@ -10,8 +10,8 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING, attributes_of, is_graph
+from neotag.data.cells import has_fractions
 from neotag.data.origin import Origin
-from neotag.data.plausibility import has_fractions
 from neotag.data.values import (
     as_labels,
     as_list,
@@ -29,6 +29,7 @@ from neotag.data.values import (
 from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
 from neotag.problems.clusters import check_shared, group_pairs
+from neotag.results.columns import SavedColumn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +42,7 @@ class TagTable:
     periods : each row's period, if the table has a period column. An item then has a row for each
         period in which it appears.
     origin : the file and the columns that were read.
+    columns : if the tags are conditions on a table, how each of its columns was read.
     """
 
     items: tuple[Label, ...]
@@ -50,6 +52,7 @@ class TagTable:
     notes: tuple[str, ...] = ()
     periods: tuple[Label, ...] | None = None
     origin: Origin | None = None
+    columns: Mapping[str, SavedColumn] | None = None
 
     def most_frequent(self, count: int) -> Self:
         """The table with only the `count` tags that most items have. Ties go to the tag listed first."""

@@ -10,6 +10,7 @@ from scipy import sparse
 from neotag.data import column_names
 from neotag.data.origin import Origin
 from neotag.data.plausibility import doubtful_features
+from neotag.data.table import TypedTable
 from neotag.data.values import (
     as_labels,
     as_list,
@@ -22,6 +23,7 @@ from neotag.data.values import (
 )
 from neotag.errors import InputError
 from neotag.labels import Label, counted
+from neotag.results.columns import Encoding
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +37,7 @@ class Vectors:
     truth : the classes that came with the data, if any, as ``{class: ids}``.
     notes : the rules that were applied.
     origin : the file and the columns that were read.
+    table, encoding : if the points were made from a table, its typed columns, and how they became numbers.
     """
 
     ids: tuple[Label, ...]
@@ -42,6 +45,8 @@ class Vectors:
     truth: Mapping[Label, tuple[Label, ...]] | None = None
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
+    table: TypedTable | None = None
+    encoding: Encoding | None = None
 
     def __repr__(self) -> str:
         return f"<Vectors: {counted(len(self.ids), 'item')}, {counted(self.values.shape[1], 'feature')}>"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from neotag import plugins
 from neotag.labels import Label, preview
 from neotag.results.base import Result
+from neotag.results.columns import SavedColumn
 from neotag.results.conflict import Conflict
 from neotag.results.rules import Condition, Rule
 from neotag.results.saved import ClusterName, Item, Tag
@@ -36,6 +37,7 @@ class Description(Result):
     descriptors : the chosen tags of each cluster; a rule that is more than one tag is given as text.
     rules : the same as `Rule` objects. A descriptor matches the items that meet any of its rules.
     conditions : if made from a table, the ``column``, ``operator`` and ``value`` of each tag of the rules.
+    columns : if made from a table, the role of each of its columns, by which `predict` reads new rows.
     members : the clusters that were described, so that the result can be drawn on its data.
     forgotten : the members of each cluster that its descriptor does not match.
     descriptor_scores : precision, recall and F1 of each whole descriptor, beside matching every item.
@@ -63,6 +65,7 @@ class Description(Result):
     rules: Mapping[ClusterName, tuple[Rule, ...]] = field(default_factory=dict)
     members: Mapping[ClusterName, tuple[Item, ...]] = field(default_factory=dict)
     conditions: Mapping[str, Mapping[str, Any]] | None = None
+    columns: Mapping[str, SavedColumn] | None = None
     descriptor_scores: Mapping[ClusterName, DescriptorScore] = field(default_factory=dict)
     cross_validation: CrossValidation | None = None
     shuffle_test: ShuffleTest | None = None

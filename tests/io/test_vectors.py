@@ -86,7 +86,7 @@ def test_classes_are_not_features(tmp_path):
         ("x\n1,5\n2,5\n", "--delimiter ';'"),
         ("x,y\n1,5,2,5\n3,5,4,5\n", "names 2 columns, but the rows below have 4"),
         ("id,x\na,1\nb,2\na,3\n", "Row 4 repeats the id 'a' of row 2"),
-        ("x,y\n$1.50,1\n$2.50,2\n", "'x' holds text"),
+        ("x,y\n5 kg,1\n6 kg,1\n300 g,2\n", "'300 g', but the others are in 'kg'"),
     ],
 )
 def test_faults_name_their_row_and_column(tmp_path, text, cause):

@@ -80,8 +80,8 @@ def test_notes_name_the_columns_that_mislead(birds):
     assert "'species' repeats the clusters" in notes
     assert "'seen'" in notes
     assert "'site'" in notes
-    stray = pd.DataFrame({"y": [0, 1] * 10, "x": [*map(str, range(19)), "?"]})
-    assert "because it holds '?'" in " ".join(table_tags(stray).notes)
+    stray = pd.DataFrame({"y": [0, 1] * 10, "x": [*map(str, range(0, 57, 3)), "n.d."]})
+    assert "has 'n.d.' among its numbers" in " ".join(table_tags(stray).notes)
 
 
 def test_conditions_apply_to_another_table(birds):
@@ -91,7 +91,7 @@ def test_conditions_apply_to_another_table(birds):
     table = apply_conditions(new, conditions)
     assert [holders(table, each) for each in ("mass > 5", "mass <= 5", "ringed = False")] == ["0", "", "0"]
     assert [holders(table, each) for each in ("island = Biscoe", "island != Biscoe")] == ["1", "0"]
-    with pytest.raises(InputError, match="lacks 1 column that the rules use: 'mass'"):
+    with pytest.raises(InputError, match="lacks 1 column that the result uses: 'mass'"):
         apply_conditions(new.drop(columns="mass"), conditions)
     with pytest.raises(InputError, match="numbers in the column 'mass', which holds 'heavy'"):
         apply_conditions(new.assign(mass="heavy"), conditions)

@@ -19,4 +19,4 @@ def test_numbers_are_scaled_and_categories_are_one_deviation_apart():
 
 def test_a_column_that_only_has_gaps_to_show_does_no_harm():
     frame = pd.DataFrame({"x": [1.0, 2, np.inf], "y": [5, np.nan, 5], "class": [0, 1, 2]})
-    assert table_vectors(frame, ["class"]).values.tolist() == [[-1, 0], [1, 0], [0, 0]]
+    assert table_vectors(frame, {"class": "ignored"}).values.tolist() == [[-1, 0], [1, 0], [0, 0]]
