@@ -10,6 +10,7 @@ from neotag.labels import Label, spell
 from neotag.results.saved import Tag
 
 OPERATORS = (">", "<=", "=", "!=", "is missing", "is known")
+GAP_RULES = ("fail", "pass", "unseen")
 
 # Text that would read as part of the phrase around it.
 _AMBIGUOUS = re.compile(r"""(^|\s)(and|or)(\s|$)|^not(\s|$)|^["(]|,\s""", re.IGNORECASE)
@@ -18,33 +19,55 @@ _AMBIGUOUS = re.compile(r"""(^|\s)(and|or)(\s|$)|^not(\s|$)|^["(]|,\s""", re.IGN
 class Condition(str):
     """A test on one column of a table. It is its own text, and so serves wherever a tag does.
 
-    A missing value passes no test but ``is missing``. So the opposite of a condition is a condition of its
-    own, and rules over a table never ask for a condition to be absent.
+    The opposite of a condition is a condition of its own, so rules over a table never ask for one to be
+    absent.
+
+    Attributes
+    ----------
+    gaps : whether a missing value passes a comparison. By default it does not, which is "fail". With "pass"
+        it does. With "unseen" it does too, but the text leaves that out, since the column had no gap.
 
     Examples
     --------
     >>> Condition("flipper_length_mm", ">", 206.0)
     'flipper_length_mm > 206'
+    >>> Condition("age", "<=", 30.0, gaps="pass")
+    'age <= 30 (or missing)'
     """
 
     column: str
     operator: str
     value: float | str | None
+    gaps: str
 
-    def __new__(cls, column: str, operator: str, value: float | str | None = None) -> Self:
+    def __new__(
+        cls, column: str, operator: str, value: float | str | None = None, gaps: str = "fail"
+    ) -> Self:
+        if gaps not in GAP_RULES:
+            raise ValueError(f"{gaps!r} does not say what a condition makes of gaps")
         if operator not in OPERATORS:
             raise ValueError(f"{operator!r} is not an operator of a condition")
         shown = value if value is None or isinstance(value, str) else repr(float(value)).removesuffix(".0")
-        self = super().__new__(cls, f"{column} {operator}" + ("" if shown is None else f" {shown}"))
-        self.column, self.operator, self.value = column, operator, value
+        text = f"{column} {operator}" if shown is None else f"{column} {operator} {shown}"
+        self = super().__new__(cls, f"{text} (or missing)" if gaps == "pass" else text)
+        self.column = column
+        self.operator = operator
+        self.value = value
+        self.gaps = gaps
         return self
 
+    @property
+    def passes_gaps(self) -> bool:
+        """Whether it holds for a missing value."""
+        return self.operator == "is missing" or self.gaps != "fail"
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.column, self.operator, self.value)
+        return type(self), (self.column, self.operator, self.value, self.gaps)
 
     def to_dict(self) -> dict[str, Any]:
         """``Condition(**saved)`` makes it again."""
-        return {"column": self.column, "operator": self.operator, "value": self.value}
+        parts = {"column": self.column, "operator": self.operator, "value": self.value}
+        return parts if self.gaps == "fail" else {**parts, "gaps": self.gaps}
 
 
 def phrase(tag: Label) -> str:
