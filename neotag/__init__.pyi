@@ -39,6 +39,8 @@ from .models.clustering.constraints.built_in import CannotLink as CannotLink
 from .models.clustering.constraints.built_in import MaxMemberships as MaxMemberships
 from .models.clustering.constraints.built_in import MustLink as MustLink
 from .models.clustering.constraints.built_in import Size as Size
+from .models.clustering.formulation import ClusteringFormulation as ClusteringFormulation
+from .models.clustering.pair_objectives import Modularity as Modularity
 from .models.description.built_in import Basic as Basic
 from .models.description.built_in import Bounded as Bounded
 from .models.description.built_in import Budgeted as Budgeted

@@ -40,6 +40,8 @@ class Policy:
     # then left behind so many seconds after the limit, and `multilevel` gets as many for a cover.
     watched_cells: int = 1_000_000
     grace_seconds: float = 0.4
+    # Up to this many nodes, modularity and correlation get a short try at a proof by default.
+    pair_proof_nodes: int = 120
     # The method's share; the rest is for refining its cover and for the bound.
     method_share: float = 0.7
     # A constrained search that has no valid cover after this share of its time hurries to one.

@@ -51,7 +51,7 @@ def cluster_under(run: Run, options: ClusterOptions, problem: ClusteringProblem)
     solved = solve(problem, options, run)
     if solved.draft is None:
         assert solved.failure is not None
-        return no_cover(solved.failure, solved.choice, solved.options)
+        return no_cover(problem, solved.failure, solved.choice, solved.options, run)
     cover = checked_cover(problem, solved.draft, solved.choice, solved.options, run)
     if truth is not None:
         with run.stage("score"):

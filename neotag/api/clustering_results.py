@@ -10,12 +10,16 @@ from neotag.api.diagnostics import diagnose
 from neotag.control import Run
 from neotag.errors import VerificationError
 from neotag.evaluation import cover as checks
+from neotag.evaluation.pairs import pair_costs
 from neotag.labels import Label
+from neotag.models.clustering.formulation import formulation_of
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
 from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.finishing import is_proven
+from neotag.solvers.clustering.formulation_base import NoAnswer
 from neotag.solvers.clustering.rounding import k_columns
 from neotag.solvers.clustering.task import Draft, Relaxed, Task
 
@@ -26,6 +30,8 @@ def parameters(problem: ClusteringProblem, options: RelaxOptions) -> dict[str, A
     """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
     own: dict[str, Any] = {"data": problem.source, "k": problem.k}
     own |= {"overlap": problem.overlap, "outliers": problem.outliers}
+    if problem.free_k:
+        own["free_k"] = True
     if problem.constraints:
         own["constraints"] = [each.record() for each in problem.constraints]
     chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
@@ -43,16 +49,22 @@ def checked_cover(
         if all(each.kind != "own" for each in problem.constraints):
             members.sort(key=_largest_first)
         left_out = checks.check_memberships(problem, members)
-        costs = tuple(checks.cluster_cost(problem, each) for each in members)
-        objective, error = sum(costs), checks.solver_error(problem)
+        costs, objective, error = _measured(problem, members, draft)
         checks.check_value(draft.objective, objective, error)
         bound = draft.bound
         if bound is not None and bound > objective + error:
             raise VerificationError(f"The bound {bound:.12g} is above the objective {objective:.12g}.")
-        if _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
+        if formulation_of(problem) is not None:
+            # Its sums lose no digits, so a bound this near is the same number. That matters at a value of 0.
+            if bound is not None and bound >= objective - error:
+                bound = objective
+        elif _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
             bound = None  # it is only rounding that lifts it there, so it proves nothing
         _note_oddities(problem, draft.duplicates, run)
         is_optimal = _may_be_optimal(problem, bound, run) and is_proven(objective, bound)
+        recorded = parameters(problem, options) | {"k": len(members)}
+        if draft.maximised or is_on_pairs(problem):
+            recorded["maximised"] = True
         cover = Cover(
             status=Status.OPTIMAL if is_optimal else Status.FEASIBLE,
             objective=objective,
@@ -70,9 +82,24 @@ def checked_cover(
             notes=(*problem.notes, *run.notes),
             seed=options.seed,
             solver=choice,
-            parameters=parameters(problem, options),
+            parameters=recorded,
+            solution=draft.solution,
         )
     return replace(cover, seconds=run.seconds())
+
+
+def _measured(
+    problem: ClusteringProblem, clusters: list[np.ndarray], draft: Draft
+) -> tuple[tuple[float, ...], float, float]:
+    """Each cluster's cost, the objective, and how far rounding can move a solver's figure for it."""
+    if is_on_pairs(problem):
+        costs, error = pair_costs(problem, clusters)
+    elif formulation_of(problem) is not None:
+        return (), draft.objective, 0.0  # the model's own value, at a point that was checked against it
+    else:
+        costs = [checks.cluster_cost(problem, each) for each in clusters]
+        error = checks.solver_error(problem)
+    return tuple(costs), sum(costs), error
 
 
 def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Relaxation:
@@ -116,26 +143,36 @@ def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Re
     )
 
 
-def no_cover(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> Cover:
-    items = failure.task.problem.ids
-    return Cover(clusters=(), items=items, **_without_answer(failure, solver, options))
+def no_cover(
+    problem: ClusteringProblem,
+    failure: NoCover | NoAnswer,
+    solver: SolverChoice,
+    options: RelaxOptions,
+    run: Run,
+) -> Cover:
+    return Cover(clusters=(), items=problem.ids, **_without_answer(problem, failure, solver, options, run))
 
 
 def no_relaxation(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> Relaxation:
     problem = failure.task.problem
     nothing = np.zeros((len(problem.input_ids), problem.k))
-    fields = _without_answer(failure, solver, options)
+    fields = _without_answer(problem, failure, solver, options, failure.task.run)
     return Relaxation(max_violation=None, iterations=0, factor=nothing, items=problem.input_ids, **fields)
 
 
-def _without_answer(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> dict[str, Any]:
-    problem, run = failure.task.problem, failure.task.run
+def _without_answer(
+    problem: ClusteringProblem,
+    failure: NoCover | NoAnswer,
+    solver: SolverChoice,
+    options: RelaxOptions,
+    run: Run,
+) -> dict[str, Any]:
     return {
         "status": failure.status,
         "objective": None,
         "conflict": failure.conflict,
         "solver": solver,
-        "stop_reason": run.stop_reason(),
+        "stop_reason": run.stop_reason(failure.reason if isinstance(failure, NoAnswer) else None),
         "isolated": problem.isolated,
         "parameters": parameters(problem, options),
         "input_hash": problem.input_hash,

@@ -11,6 +11,7 @@ from neotag.evaluation import communities
 from neotag.evaluation.cover import has_giant
 from neotag.evaluation.metrics import graph_scores
 from neotag.labels import counted
+from neotag.models.clustering.formulation import formulation_of
 from neotag.problems import ClusteringProblem
 
 _STRENGTH_DIGITS = 4
@@ -45,7 +46,7 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
 
 
 def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:
-    if problem.kind == "graph" and has_giant(problem, largest):
+    if problem.kind == "graph" and formulation_of(problem) is None and has_giant(problem, largest):
         run.note(
             f"One cluster holds {largest:,} of the {counted(problem.n, 'node')}: the normalised cut favours "
             f"one giant beside small, tight clusters. Use {named('objective', 'communities')} for even ones."

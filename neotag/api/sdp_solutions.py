@@ -55,7 +55,7 @@ def round_solution(
         try:
             task = make_task(problem, options, run, workers)
         except NoCover as failure:
-            return no_cover(failure, choice, options)
+            return no_cover(problem, failure, choice, options, run)
         with run.stage("round"):
             covers = _roundings(task, matrix, not allow_duplicates, refined=edited is not None)
             ranks = [(*_judged(task, edited, each), at) for at, each in enumerate(covers)]

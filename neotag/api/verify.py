@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from neotag.errors import InputError, NeotagWarning, VerificationError
 from neotag.evaluation.explanation import check_headline
 from neotag.io.result_files import load
+from neotag.models.clustering.formulation import formulation_of
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.problems.clustering import ClusteringRequest
 from neotag.problems.clustering_inputs import Asked
@@ -105,7 +107,11 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
         )
     problem = _with_recorded_constraints(_as_solved(problem, result), result)
     try:
-        if isinstance(result, Cover):
+        if isinstance(result, Cover) and result.clusters and _is_pyomo_only(problem):
+            from neotag.evaluation.formulated import verify_formulated  # Pyomo is slow to load
+
+            verify_formulated(problem, result)
+        elif isinstance(result, Cover):
             verify_cover(problem, result)
         elif result.objective is not None:
             verify_relaxation(problem, result)
@@ -117,6 +123,10 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
             raise InputError(f"This relaxation cannot be checked, since {cause}.") from None
         verify_clusters(problem, result)
         _warn(f"The clusters are valid, but the objective's value was not checked, since {cause}.")
+
+
+def _is_pyomo_only(problem: ClusteringProblem) -> bool:
+    return formulation_of(problem) is not None and not is_on_pairs(problem)
 
 
 def _as_solved(problem: ClusteringProblem, result: Cover | Relaxation) -> ClusteringProblem:

@@ -6,7 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import VerificationError
+from neotag.evaluation.pairs import pair_costs
 from neotag.labels import Label, spell
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.problems import ClusteringProblem
 from neotag.problems.distances import Matrix, offsets, shifted, squared_lengths
 from neotag.results import Cover, Relaxation, Status
@@ -115,9 +117,18 @@ def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
         _require(not cover.clusters, "There are clusters, but no objective.")
         return
     clusters = verify_clusters(problem, cover)
-    costs = [cluster_cost(problem, members) for members in clusters]
-    error = _checking_error(problem, costs)
+    if is_on_pairs(problem):
+        costs, error = pair_costs(problem, clusters)
+    else:
+        costs = [cluster_cost(problem, members) for members in clusters]
+        error = _checking_error(problem, costs)
     check_value(cover.objective, sum(costs), error)
+    check_claims(cover, error)
+
+
+def check_claims(cover: Cover, error: float) -> None:
+    """Raise `VerificationError` unless the cover's bound and status agree with its objective."""
+    assert cover.objective is not None
     _require(cover.bound is None or cover.bound <= cover.objective, "The bound is above the objective.")
     if cover.status == Status.OPTIMAL:
         allowed = 1e-6 * abs(cover.objective) + error
@@ -128,7 +139,9 @@ def verify_cover(problem: ClusteringProblem, cover: Cover) -> None:
 
 def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]) -> np.ndarray:
     """Raise `VerificationError` unless these positions of items are a valid cover. Returns those left out."""
-    _require(len(clusters) == problem.k, f"There are {len(clusters)} clusters instead of {problem.k}.")
+    _require(len(clusters) > 0, "There are no clusters.")
+    if not problem.free_k:
+        _require(len(clusters) == problem.k, f"There are {len(clusters)} clusters instead of {problem.k}.")
     for name, members in enumerate(clusters):
         _require(len(members) > 0, f"Cluster {name} is empty.")
         _require(np.diff(np.sort(members)).all(), f"Cluster {name} lists an item twice.")
@@ -137,7 +150,7 @@ def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]
     _require(total == problem.assignments, f"There are {total} assignments instead of {problem.assignments}.")
     _require(covered >= problem.min_covered, f"Only {covered} items are covered, not {problem.min_covered}.")
     if problem.constraints:
-        membership = np.zeros((problem.n, problem.k), dtype=bool)
+        membership = np.zeros((problem.n, len(clusters)), dtype=bool)
         for column, members in enumerate(clusters):
             membership[members, column] = True
         for constraint in problem.constraints:

@@ -15,6 +15,8 @@ from neotag.errors import InputError
 _BUILT_IN = {
     "ncut": "neotag.problems.objectives:NormalizedCut",
     "communities": "neotag.solvers.clustering.communities.objective:Communities",
+    "modularity": "neotag.models.clustering.pair_objectives:Modularity",
+    "correlation": "neotag.models.clustering.pair_objectives:Correlation",
 }
 
 Kind: TypeAlias = Literal["graph", "vectors", "kernel"]
@@ -102,6 +104,7 @@ class Objective:
     keeps_data : whether the problem holds the data as it was given, and nothing is built.
     decides_k : whether its own optimum says how many clusters there are.
     divides : whether it puts every item in exactly one cluster, and so takes no overlap or outliers.
+    signed : whether it takes a graph with negative weights.
 
     Examples
     --------
@@ -123,6 +126,7 @@ class Objective:
     keeps_data: ClassVar[bool] = False
     decides_k: ClassVar[bool] = False
     divides: ClassVar[bool] = False
+    signed: ClassVar[bool] = False
 
     def kernel(self, network: Any, k: int) -> Any:
         """The matrix that `kind` announces, for k clusters."""

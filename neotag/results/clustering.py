@@ -53,6 +53,7 @@ class Cover(Result):
     k_evidence : why k was chosen, if it was "auto".
     history : the convergence of the relaxation, if one was solved.
     conflict : when infeasible, the sentences of constraints that cannot hold together.
+    solution : under a formulation of your own, the variables of its model that are not zero.
     """
 
     kind: ClassVar[str] = "cover"
@@ -72,6 +73,7 @@ class Cover(Result):
     k_evidence: KEvidence | None = None
     history: tuple[Checkpoint, ...] = ()
     conflict: tuple[str, ...] = ()
+    solution: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def normalized_cut(self) -> float | None:

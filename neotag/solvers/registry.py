@@ -31,6 +31,12 @@ BUILT_IN = {
     },
 }
 
+# For an objective that is a `ClusteringFormulation`, under the names of their counterparts for kernels.
+FORMULATION_METHODS = {
+    "exact": "neotag.solvers.clustering.formulations.exact:Exact",
+    "multilevel": "neotag.solvers.clustering.pairs.methods:Multilevel",
+}
+
 # For a name that is not registered: a function that gives a solver of that kind, or None.
 ADAPTERS = {
     ModelKind.MILP: "neotag.solvers.milp.pyomo_solvers:adapt",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from neotag.control import Run
 from neotag.errors import InputError, TooLargeError
 from neotag.labels import counted
+from neotag.models.clustering.formulation import formulation_of
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.policy import Policy
 from neotag.problems import ClusteringProblem
@@ -16,6 +17,8 @@ from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering import finishing
 from neotag.solvers.clustering.base import ClusteringMethod, given_settings
 from neotag.solvers.clustering.constrained.feasibility import NoCover, with_valid_cover
+from neotag.solvers.clustering.formulation_base import NoAnswer
+from neotag.solvers.clustering.formulations import choice as formulations
 from neotag.solvers.clustering.methods.multilevel import method as multilevel
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.clustering.threads import Workers
@@ -34,11 +37,13 @@ class Solved(NamedTuple):
     draft: Draft | None
     choice: SolverChoice
     options: ClusterOptions
-    failure: NoCover | None = None
+    failure: NoCover | NoAnswer | None = None
 
 
 def solve(problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Solved:
     """Find a cover. The clock, progress and policy are those of `run`, whatever `options` says."""
+    if formulation_of(problem) is not None:
+        return _solve_formulation(problem, options, run)
     method, choice = choose_method(problem, options, run)
     options = replace(options, method=method.name)
     refined = method.refined if options.refine is None else options.refine
@@ -57,6 +62,15 @@ def solve(problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Solv
         if draft is None:
             draft, choice = _last_resort(task, method.name)
     return Solved(draft, choice, replace(options, refine=refined, bound=bounded))
+
+
+def _solve_formulation(problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Solved:
+    method, choice = formulations.choose_method(problem, options, run.policy)
+    used = replace(options, method=method.name)
+    try:
+        return Solved(method.draft(problem, options, run), choice, used)
+    except NoAnswer as failure:
+        return Solved(None, choice, used, failure)
 
 
 def _last_resort(task: Task, method: str) -> tuple[Draft, SolverChoice]:
@@ -128,6 +142,8 @@ def _suits_multilevel(problem: ClusteringProblem, policy: Policy) -> bool:
 
 def make_task(problem: ClusteringProblem, options: RelaxOptions, run: Run, workers: Workers) -> Task:
     """Raises `NoCover` if the constraints cannot be met."""
+    if (formulation := formulation_of(problem)) is not None:
+        raise InputError(f"The objective {formulation.name} is a Pyomo model, and has no such relaxation.")
     task = with_valid_cover(Task.of(problem, options, run, workers))
     if options.warm_start is None:
         return task

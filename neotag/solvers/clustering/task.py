@@ -117,6 +117,7 @@ class Draft:
     duplicates : whether some clusters are still too similar, although they should be distinct.
     incumbent : a finished cover that was found another way. The result is never worse than it.
     stop_reason : why the method's own search for a bound ended, if it has one; no other bound is then sought.
+    solution, maximised : from a formulation's whole model, its variables that are not zero, and its sense.
     """
 
     membership: Any
@@ -127,3 +128,5 @@ class Draft:
     duplicates: bool = False
     incumbent: np.ndarray | None = None
     stop_reason: StopReason | None = None
+    solution: dict[str, float] = field(default_factory=dict)
+    maximised: bool = False

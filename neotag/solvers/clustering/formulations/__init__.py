@@ -1,0 +1,1 @@
+"""The methods for an objective that is a `ClusteringFormulation`."""

@@ -1,0 +1,41 @@
+"""The method ``exact``: a formulation's Pyomo model on a MILP solver."""
+
+from neotag.control import Run
+from neotag.options import ClusterOptions, RelaxOptions
+from neotag.problems import ClusteringProblem
+from neotag.results import SolverChoice
+from neotag.solvers import registry
+from neotag.solvers.base import ModelKind, Settings
+from neotag.solvers.clustering.formulation_base import FormulationMethod
+from neotag.solvers.clustering.task import Draft
+from neotag.solvers.milp.base import MilpSolver
+
+# It comes with neotag. `Policy.milp_ranking` was fitted on descriptions, and says nothing about these models.
+_DEFAULT_SOLVER = "highs"
+
+
+class Exact(FormulationMethod):
+    name = "exact"
+    takes = "any clustering formulation; its Pyomo model on a MILP solver"
+    settings = frozenset({"solver", "solver_options"})
+
+    def understands(self, problem: ClusteringProblem) -> bool:
+        return True
+
+    def accept(self, problem: ClusteringProblem, options: RelaxOptions, reason: str) -> SolverChoice:
+        solver = _solver(options)
+        solver.check_options(options.solver_options or {})
+        return super().accept(problem, options, f"the Pyomo model on {solver.name}, {reason}")
+
+    def draft(self, problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Draft:
+        from neotag.solvers.clustering.formulations.whole import solve_whole  # Pyomo is slow to load
+
+        settings = Settings(run, options.seed, options.solver_options or {})
+        return solve_whole(problem, _solver(options), settings)
+
+
+def _solver(options: RelaxOptions) -> MilpSolver:
+    is_open = options.solver is None or options.solver == "auto"
+    solver = registry.find(_DEFAULT_SOLVER if is_open else options.solver, ModelKind.MILP)
+    assert isinstance(solver, MilpSolver)
+    return solver
