@@ -14,7 +14,7 @@ from neotag.errors import InputError, named
 from neotag.inputs.json_records import field_values
 from neotag.inputs.oddities import lookalike_notes, odd_id_notes
 from neotag.inputs.tag_tables import Roles, read_wide
-from neotag.io import matrices
+from neotag.io import infomap, matrices
 from neotag.io.headers import Expected
 from neotag.io.layout import Layout
 from neotag.io.list_cells import are_literals, split_cells
@@ -51,9 +51,9 @@ def read_clusters(
 
     Parameters
     ----------
-    path : a saved cover or explanation, other .json, .gmt, Pajek's .clu, .arff, a graph file whose nodes
-        have attributes, or labels as .npy or .npz; anything else is a table, as text, .xlsx or .parquet.
-        Any may be packed.
+    path : a saved cover or explanation, other .json, .gmt, .clu, Infomap's .tree, .arff, a graph file
+        whose nodes have attributes, or labels as .npy or .npz; anything else is a table, as text, .xlsx or
+        .parquet. Any may be packed.
     id_column, cluster_column : by name or by number from 1, if the header does not say. In a graph file,
         `cluster_column` is an attribute of the nodes.
     list_separator : what separates several ids or clusters in one cell.
@@ -72,6 +72,8 @@ def read_clusters(
             found = _read_json(source, id_column, cluster_column)
         elif source.suffix == ".gmt":
             found = read_gmt(source)
+        elif source.suffix in infomap.SUFFIXES:
+            found = group_pairs(infomap.read_tree(source))
         elif source.suffix == ".arff":
             from neotag.inputs.arff_files import Arff
 

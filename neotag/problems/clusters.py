@@ -37,8 +37,8 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
 
     A cover; ``{cluster: ids}``; ``{id: cluster}`` or such a Series; a list of collections of ids; a
     DataFrame of (item, cluster) pairs or of 0/1 memberships; an array with a label, or a boolean
-    row, for each of `items`; igraph's clustering or cover; a fitted scikit-learn estimator;
-    a graph whose nodes name their clusters.
+    row, for each of `items`; igraph's or leidenalg's clustering or cover; the result of Infomap or CDlib;
+    a fitted scikit-learn estimator; a graph whose nodes name their clusters.
     """
     refuse_path(clusters, "read_clusters")
     if hasattr(clusters, "fit_predict"):
@@ -49,6 +49,10 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
         if not clusters.clusters:
             raise InputError(f"The cover has no clusters: its status is {clusters.status}.")
         return Clusters(clusters.named_clusters())
+    if _library_of(clusters) == "infomap":
+        return _from_infomap(clusters)
+    if _library_of(clusters) == "cdlib":
+        return as_clusters(clusters.communities)
     if is_graph(clusters):
         return _from_attribute(*attributes_of(clusters))
     if is_igraph(getattr(clusters, "graph", None)):  # its members are the vertices' numbers
@@ -72,6 +76,18 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
     if isinstance(clusters, set | frozenset):
         entries.sort(key=lambda members: sorted(spell(members)))
     return _from_mapping({str(number): members for number, members in enumerate(entries)})
+
+
+def _library_of(value: object) -> str:
+    """The package that defines its class, which neotag itself need not have."""
+    return type(value).__module__.partition(".")[0]
+
+
+def _from_infomap(found: Any) -> Clusters:
+    """The top modules of an `Infomap` that has run, or of the result that its `run` returns."""
+    modules = found.get_modules() if hasattr(found, "get_modules") else found.modules()
+    names = found.names
+    return group_pairs((names.get(node, node), module) for node, module in modules.items())
 
 
 def _from_attribute(ids: Sequence[Label], attributes: Mapping[Any, Sequence[Any]]) -> Clusters:

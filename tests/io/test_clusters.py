@@ -73,3 +73,19 @@ def test_a_column_among_several(tmp_path):
 def test_labels_in_a_numpy_file(tmp_path):
     np.save(tmp_path / "labels.npy", [1, 0, 1])
     assert read_clusters(tmp_path / "labels.npy") == {"0": ("1",), "1": ("0", "2")}
+
+
+@pytest.mark.parametrize("suffix", [".tree", ".ftree"])
+def test_the_top_modules_of_an_infomap_tree(tmp_path, suffix):
+    lines = ["# path flow name node_id", '1:1:1 0.4 "Ann Lee" 3', '1:2:1 0.3 "bo" 1', '2:1 0.3 "7" 7']
+    if suffix == ".ftree":
+        lines += ["*Links undirected", "*Links root 0 0 1 2", "1 2 0.05"]
+    path = tmp_path / f"modules{suffix}"
+    path.write_text("\n".join(lines))
+    assert read_clusters(path) == {"1": ("Ann Lee", "bo"), "2": ("7",)}
+
+
+def test_another_kind_of_tree_is_refused(tmp_path):
+    path = tmp_path / "species.tree"
+    path.write_text("(cat,(dog,wolf));\n")
+    assert "Row 1 is no line of an Infomap tree" in refusal(read_clusters, path)
