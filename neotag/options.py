@@ -65,6 +65,13 @@ def _at_least_two(name: str, value: Any) -> int:
     return int(value)
 
 
+def _resamples(name: str, value: Any) -> int:
+    """One subsample would say nothing about the items that it leaves out."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value == 1 or int(value) < 0:
+        raise InputError(f"{name} must be a whole number of at least 2, or 0 for none; not {value!r}.")
+    return int(value)
+
+
 def _fraction(name: str, value: Any) -> float:
     if not (isinstance(value, float) and 0 < value < 1):
         raise InputError(f"{name} must be above 0 and below 1, not {value!r}.")
@@ -289,6 +296,10 @@ class ClusterOptions(RelaxOptions):
     refine: Annotated[
         bool | None,
         Option(bool, "Improve the cover by local search; on, except for iterative, louvain and spectral."),
+    ] = None
+    resamples: Annotated[
+        int | None,
+        Option(int, "Refit on this many subsamples, to see which clusters are stable.", _resamples, "N"),
     ] = None
     truth: Any = None
 

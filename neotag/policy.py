@@ -1,7 +1,7 @@
 """Every threshold and time split by which ``auto`` decides how to solve."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +48,8 @@ class Policy:
     share_before_hurry: float = 0.5
     # For choosing what is open and building the objective; the rest is for solving the problem.
     discovery_share: float = 0.4
+    # With resampling, the share of the cover itself; the rest is for the refits.
+    resampled_share: float = 0.5
     # In `explain`, the share of clustering; the rest is for describing.
     clustering_share: float = 0.5
 
@@ -135,6 +137,10 @@ class Policy:
     conflict_members_share: float = 0.7
     conflict_test_share: float = 0.2
     conflict_milp_nonzeros: int = 10_000
+
+    def for_refits(self) -> "Policy":
+        """For a solve that is one of many and needs no bound, "auto" takes the quickest method."""
+        return replace(self, sdp_items=0, multilevel_nodes=0, multilevel_vectors=0)
 
     def admm_steps(self, n: int) -> int:
         fewest, most = self.admm_step_range

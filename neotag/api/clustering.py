@@ -6,7 +6,9 @@ from neotag.api.clustering_results import checked_cover, checked_relaxation, no_
 from neotag.api.clustering_setup import known_truth
 from neotag.api.keywords import takes
 from neotag.control import Run, check_seed
+from neotag.discovery.resampling import with_stability
 from neotag.discovery.resolving import checked_problem, resolve
+from neotag.discovery.subsamples import check_constraints
 from neotag.errors import InputError
 from neotag.evaluation import metrics
 from neotag.options import ClusterOptions, RelaxOptions
@@ -29,6 +31,7 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
 
     At the time limit or on Ctrl-C the best cover so far is returned, and `stop_reason` says so.
     With `truth`, true clusters as ``{name: ids}`` or a list, the scores go to `Cover.metrics`.
+    With `resamples`, `Cover.stability` says how well each cluster comes back from subsamples of the data.
     If the constraints contradict each other, the status is ``infeasible`` and `Cover.conflict` names them.
 
     Examples
@@ -48,11 +51,16 @@ def cluster_under(run: Run, options: ClusterOptions, problem: ClusteringProblem)
     check_method(options)
     truth = None if options.truth is None else known_truth(problem, options.truth, run)
     problem = resolve(problem, Context(run, options.seed))
-    solved = solve(problem, options, run)
+    if options.resamples:
+        check_constraints(problem)
+    with run.share(run.policy.resampled_share if options.resamples else 1.0):
+        solved = solve(problem, options, run)
     if solved.draft is None:
         assert solved.failure is not None
         return no_cover(problem, solved.failure, solved.choice, solved.options, run)
     cover = checked_cover(problem, solved.draft, solved.choice, solved.options, run)
+    if options.resamples:
+        cover = with_stability(cover, problem, options, run)
     if truth is not None:
         with run.stage("score"):
             scores = metrics.compare_with_truth(cover, truth, problem.input_ids)

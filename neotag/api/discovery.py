@@ -13,6 +13,7 @@ from neotag.api.clustering_setup import step_options
 from neotag.control import Progress, Run, gravest
 from neotag.data.values import as_pandas, is_pandas
 from neotag.discovery.planning import Wishes, plan_graph, plan_points
+from neotag.discovery.resampling import default_resamples
 from neotag.discovery.resolving import with_notes
 from neotag.options import Amount, ClusterOptions, Count, DescribeOptions
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
@@ -41,6 +42,7 @@ def discover(
     constraints: Iterable[Any] = (),
     weight: str | None = "weight",
     truth: Any = None,
+    resamples: int | None = None,
     seed: int = 0,
     time_limit: float | None = None,
     cluster_options: Mapping[str, Any] | None = None,
@@ -61,6 +63,7 @@ def discover(
     use_tags : whether the tags shape the clusters of a graph. By default they do if that helps.
     formulation : as for `describe`; by default ``Distinctive(confirm=True)``.
     truth : known clusters to score against. They have no say in any choice.
+    resamples : as for `cluster`. By default 10 for up to 2,000 items; 0 for none.
     cluster_options, describe_options : further keyword arguments of `cluster` and of `describe`.
         A ``time_limit`` or ``seed`` among them holds for that step.
 
@@ -71,9 +74,11 @@ def discover(
     >>> found.clustering.clusters
     ((0, 1, 2, 3), (4, 5, 6, 7), (8, 9, 10, 11))
     >>> found.command
-    'neotag cluster --graph EDGES --objective communities -k 3 --overlap 0 --outliers 0'
+    'neotag cluster --graph EDGES --objective communities -k 3 --overlap 0 --outliers 0 --resamples 10'
     """
-    clustering = step_options(ClusterOptions, "cluster_options", cluster_options, seed=seed, truth=truth)
+    clustering = step_options(
+        ClusterOptions, "cluster_options", cluster_options, seed=seed, truth=truth, resamples=resamples
+    )
     describing = step_options(DescribeOptions, "describe_options", describe_options, seed=seed)
     check_method(clustering)
     wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints)
@@ -88,6 +93,8 @@ def discover(
                     problem, choices = plan_graph(points, table, wishes, context)
             del context  # with all that it has computed, which on a large graph is much
         problem = with_notes(problem, run.notes)
+        if clustering.resamples is None:
+            clustering = replace(clustering, resamples=default_resamples(problem, clustering))
         if table is None:
             found = _undescribed(run, problem, clustering)
         else:
@@ -178,6 +185,8 @@ def command_for(found: Explanation, files: Sequence[str], others: Sequence[str])
     words += ["-k", "auto" if used.get("free_k") else str(used["k"])]
     for name in ("overlap", "outliers"):
         words += [f"--{name}", np.format_float_positional(used[name], trim="-")]
+    if used.get("resamples") is not None and "--resamples" not in others:
+        words += ["--resamples", str(used["resamples"])]
     return shlex.join([*words, *others])
 
 

@@ -50,6 +50,8 @@ class Cover(Result):
     bridges : the items in several clusters; first those with the strongest ties beyond their main one.
     pieces : for a graph, the number of connected parts of each cluster.
     nested : (inner, outer) for each cluster with nine tenths of its members in a larger one.
+    stability : after resampling, each cluster's mean Jaccard similarity with its best match in the refits.
+    stays : after resampling, how often each of `items` stayed with its clusters, or in none.
     k_evidence : why k was chosen, if it was "auto".
     history : the convergence of the relaxation, if one was solved.
     conflict : when infeasible, the sentences of constraints that cannot hold together.
@@ -70,6 +72,8 @@ class Cover(Result):
     bridges: tuple[Item, ...] = ()
     pieces: tuple[int, ...] = ()
     nested: tuple[tuple[int, int], ...] = ()
+    stability: tuple[float, ...] = ()
+    stays: tuple[float, ...] = ()
     k_evidence: KEvidence | None = None
     history: tuple[Checkpoint, ...] = ()
     conflict: tuple[str, ...] = ()
@@ -113,10 +117,14 @@ class Cover(Result):
 
         In a graph the strength is the share of the node's edge weight that goes to the cluster's members.
         For other data it is 1 at the cluster's mean, and 0.5 at its members' usual distance from there.
+        After resampling there is also the item's value of ``stays``.
         """
         table = self.to_frame().head(sum(map(len, self.clusters))).copy()
         table["strength"] = list(chain.from_iterable(self.strengths)) or np.nan
         table["bridge"] = table["item"].duplicated(keep=False)
+        if self.stays:
+            stays = dict(zip(self.items, self.stays, strict=True))
+            table["stays"] = [stays[item] for item in table["item"]]
         return table
 
     def summary(self) -> "pd.DataFrame":
@@ -135,6 +143,8 @@ class Cover(Result):
             table["normalised cut"] = np.maximum(1 + np.array(self.cluster_costs), 0)
         elif self.cluster_costs:
             table["cost"] = self.cluster_costs
+        if self.stability:
+            table["stability"] = self.stability
         table["members"] = list(map(_some_of, self.clusters, self.examples().values()))
         return table
 
@@ -173,6 +183,10 @@ class Cover(Result):
             yield "typical should have some members of each of the clusters"
         if len(self.pieces) not in (0, len(self.clusters)):
             yield "pieces should have one number for each of the clusters"
+        if len(self.stability) not in (0, len(self.clusters)):
+            yield "stability should have one number for each of the clusters"
+        if len(self.stays) not in (0, len(self.items)):
+            yield "stays should have one number for each of the items"
 
 
 def _some_of(members: tuple[Label, ...], examples: tuple[Label, ...]) -> str:
