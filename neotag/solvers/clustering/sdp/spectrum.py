@@ -61,7 +61,7 @@ class Subspace:
     Set `lost` when the basis is known to miss an eigenvector; the next projection then looks harder.
     """
 
-    def __init__(self, basis: np.ndarray, k: int) -> None:
+    def __init__(self, basis: np.ndarray, k: float) -> None:
         self.basis, self.k, self.lost = basis, k, False
 
     @classmethod
