@@ -174,18 +174,3 @@ def lifted(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     coarse = np.empty((labels.max() + 1, *values.shape[1:]), values.dtype)
     coarse[labels] = values
     return coarse
-
-
-def louvain(
-    level: Level,
-    rng: np.random.Generator,
-    run: Run,
-    resolution: float = 1.0,
-    groups: np.ndarray | None = None,
-) -> np.ndarray:
-    """Each node's community, numbered from zero."""
-    communities = np.arange(level.n)
-    for labels, coarse in coarsen(level, rng, run, resolution=resolution, groups=groups):
-        run.report(f"{coarse.n:,} communities")
-        communities = labels[communities]
-    return communities

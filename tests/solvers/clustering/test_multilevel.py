@@ -14,8 +14,9 @@ from neotag import ClusteringProblem
 from neotag.control import Run
 from neotag.errors import TooLargeError
 from neotag.policy import Policy
-from neotag.solvers.clustering.levels import Level, coarsen, louvain
+from neotag.solvers.clustering.levels import Level, coarsen
 from neotag.solvers.clustering.methods import iterative
+from neotag.solvers.clustering.methods.louvain import louvain
 from neotag.solvers.clustering.multilevel.merge_tree import MergeTree
 
 

@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from neotag.control import Run
+from neotag.models.clustering.pair_weights import PairWeights
 from neotag.problems.objectives import Context
-from neotag.solvers.clustering.communities.smoothing import walk
-from neotag.solvers.clustering.levels import Level, lifted, louvain, renumbered
+from neotag.solvers.clustering.levels import Level, renumbered
+from neotag.solvers.clustering.pairs.search import Effort, divide
 
-# Runs of Louvain that are combined: as many as fit in this many stored edges.
-_MOST_RUNS, _EDGES_FOR_RUNS = 8, 1_400_000
-_NOISE_COLUMNS, _NOISE_STEPS = 16, 14
 # A community is minor below this share of the size of the median node's community, or if it is a pair.
 _MINOR_SHARE, _FEWEST_MEMBERS = 0.1, 3
 # The shares of the best modularity that a finer partition must keep, and the growth that is a plateau.
@@ -46,13 +43,16 @@ class Structure:
         if resolution not in self._found:
             if 1 in self._found and self._run.should_stop:
                 return self._found[1]
-            rng = np.random.default_rng(self._context.seed)
-            if resolution < 1:
-                labels = _improved(self.level, rng, self._run, resolution, self.at(1).labels)
-            else:
-                labels = _consensus(self.level, rng, self._run, resolution, self._cells)
+            labels = self._searched(resolution)
             self._found[resolution] = _without_minors(self.level, labels)
         return self._found[resolution]
+
+    def _searched(self, resolution: float) -> np.ndarray:
+        weights = PairWeights.of_modularity(self.adjacency, resolution)
+        rng = np.random.default_rng(self._context.seed)
+        if resolution < 1:  # mostly a matter of joining whole communities
+            return divide(weights, None, rng, self._run, self.at(1).labels, Effort(starts=0, cycles=1))
+        return divide(weights, None, rng, self._run, effort=Effort.brief(weights))
 
     @cached_property
     def natural(self) -> Partition:
@@ -106,56 +106,6 @@ class Structure:
             return estimate
         shuffled = self._shuffled()
         return 0.0 if shuffled is None else shuffled.at(1).modularity
-
-    @cached_property
-    def _cells(self) -> np.ndarray:
-        """Nodes on which smoothed noise has the same signs.
-
-        Started from single nodes, Louvain goes astray in a large graph with few triangles.
-        """
-        step, volumes = walk(self.adjacency, loop=0.1), self.level.volumes
-        noise = np.random.default_rng(self._context.seed).standard_normal(
-            (len(volumes), _NOISE_COLUMNS), np.float32
-        )
-        for _ in range(_NOISE_STEPS):
-            if self._run.should_stop:
-                break
-            noise = step @ noise
-        signs = np.packbits(noise > np.median(noise[:: 1 + len(noise) // 10_000], axis=0), axis=1)
-        return renumbered(signs.view("<u2").ravel())
-
-
-def _improved(
-    level: Level, rng: np.random.Generator, run: Run, resolution: float, labels: np.ndarray
-) -> np.ndarray:
-    """Louvain from these labels, which stay as they are if there is no time."""
-    return renumbered(labels) if run.should_stop else louvain(level, rng, run, resolution, labels)
-
-
-def _consensus(
-    level: Level, rng: np.random.Generator, run: Run, resolution: float, cells: np.ndarray
-) -> np.ndarray:
-    """Several runs of Louvain, then one on the groups that none of them split, then one on the nodes.
-
-    Moving such groups whole escapes the local optima of single runs (Ovelgönne and Geyer-Schulz, 2013).
-    """
-    others = min(_MOST_RUNS, _EDGES_FOR_RUNS // len(level.columns)) - 1
-    best = _improved(level, rng, run, resolution, cells)
-    groups = best
-    for _ in range(others):
-        labels = louvain(level, rng, run, resolution)
-        if run.should_stop:
-            return best
-        groups = np.unique(groups.astype(np.int64) * level.n + labels, return_inverse=True)[1]
-        best = max(best, labels, key=lambda each: modularity(level.contracted(each), resolution))
-    if others > 0:
-        cores = level.contracted(groups)
-        tries = [
-            louvain(cores, rng, run, resolution),
-            _improved(cores, rng, run, resolution, lifted(best, groups)),
-        ]
-        best = max(tries, key=lambda each: modularity(cores.contracted(each), resolution))[groups]
-    return _improved(level, rng, run, resolution, best)
 
 
 def modularity(communities: Level, resolution: float = 1.0) -> float:

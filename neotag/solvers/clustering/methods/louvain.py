@@ -2,13 +2,23 @@
 
 import numpy as np
 
+from neotag.control import Run
 from neotag.labels import counted
 from neotag.solvers.clustering.base import ClusteringMethod
-from neotag.solvers.clustering.levels import Level, louvain
+from neotag.solvers.clustering.levels import Level, coarsen
 from neotag.solvers.clustering.starts import partition
 from neotag.solvers.clustering.task import Task
 
 _MAX_RESOLUTION = 1000
+
+
+def louvain(level: Level, rng: np.random.Generator, run: Run, resolution: float = 1.0) -> np.ndarray:
+    """Each node's community, numbered from zero: its node in the coarsest version of the graph."""
+    communities = np.arange(level.n)
+    for labels, coarse in coarsen(level, rng, run, resolution=resolution):
+        run.report(f"{coarse.n:,} communities")
+        communities = labels[communities]
+    return communities
 
 
 class Louvain(ClusteringMethod):

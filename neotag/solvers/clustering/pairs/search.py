@@ -24,8 +24,6 @@ from neotag.solvers.clustering.pairs.starts import noise_cells
 _WIDTH = 2
 # The graph of the groups is small, so its rows can be wider.
 _GROUP_WIDTH = 4
-# A first cycle leaves most of the gain to the second; after that, another start gains more.
-_CYCLES_A_START = 2
 # Cycles go on while one gains this share of the positive links' weight: the fifth decimal of a modularity.
 _LEAST_GAIN = 1e-5
 # Ways that are tried to join more than k communities into k.
@@ -34,6 +32,9 @@ _JOINING_TRIES = 4
 _NODES_FOR_ROUNDS = 4_000
 _LINKS_A_NODE = 25
 _MOST_ROUNDS = 8
+# A brief search has as many starts as fit in so many stored links, which take about a second.
+_LINKS_FOR_BRIEF_STARTS = 1_400_000
+_MOST_BRIEF_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -44,18 +45,29 @@ class Effort:
     ----------
     rounds, starts : the rounds, and the new starts in each.
     sweeps : the low-rank updates of each node on each level. With none, a cycle is one of Leiden's method.
-    cycles : the most cycles that improve one division.
+    first_cycles : the cycles of each start. The first leaves much to the second; after that, another start
+        gains more.
+    cycles : the most cycles that improve a round's best division.
     """
 
     rounds: int = 1
     starts: int = 3
     sweeps: int = 2
+    first_cycles: int = 2
     cycles: int = 20
 
     @classmethod
     def for_size(cls, weights: PairWeights) -> Self:
         size = max(weights.n, weights.links.nnz // _LINKS_A_NODE)
         return cls(rounds=min(max(_NODES_FOR_ROUNDS // size, 1), _MOST_ROUNDS))
+
+    @classmethod
+    def brief(cls, weights: PairWeights) -> Self:
+        """For one search of many. It gives up about the fourth decimal of a modularity."""
+        starts = min(_LINKS_FOR_BRIEF_STARTS // max(weights.links.nnz, 1), _MOST_BRIEF_STARTS)
+        if starts == 0:
+            return cls(starts=1, sweeps=1, first_cycles=1, cycles=0)
+        return cls(starts=starts, first_cycles=1, cycles=2)
 
 
 class _Found(NamedTuple):
@@ -124,7 +136,7 @@ class _Search:
         for number in range(self.effort.starts):
             if answers and self.run.should_stop:
                 break
-            answers.append(self._from_scratch(with_noise=number == 0, cycles=_CYCLES_A_START))
+            answers.append(self._from_scratch(with_noise=number == 0, cycles=self.effort.first_cycles))
         best = self._combined(answers) if len(answers) > 1 and not self.run.should_stop else _best(*answers)
         return self._improved(best, self.effort.cycles)
 
@@ -147,7 +159,7 @@ class _Search:
         for _ in range(_JOINING_TRIES):
             joined = self.rng.integers(k, size=communities.level.n, dtype=np.int32)
             joined[largest] = np.arange(k)
-            tries.append(communities._improved(communities.priced(joined), _CYCLES_A_START))
+            tries.append(communities._improved(communities.priced(joined), self.effort.first_cycles))
         value, joined = _best(*tries)
         return _Found(value, joined[labels])
 
