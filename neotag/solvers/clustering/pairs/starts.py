@@ -1,9 +1,9 @@
 """A start for the search that sees farther than a node's neighbours."""
 
 import numpy as np
+from scipy import sparse
 
 from neotag.control import Run
-from neotag.solvers.clustering.communities.smoothing import walk
 from neotag.solvers.clustering.levels import Level, renumbered
 from neotag.solvers.clustering.pairs.pricing import links_of
 
@@ -11,7 +11,7 @@ from neotag.solvers.clustering.pairs.pricing import links_of
 _COLUMNS = 16
 # Enough steps for noise to even out within a community, and too few for it to do so between them.
 _STEPS = 14
-# A walk that may stay put does not swing between the two sides of a bipartite graph.
+# In mean links. A walk that may stay put does not swing between the two sides of a bipartite graph.
 _LOOP = 0.1
 _MEDIAN_SAMPLE = 10_000
 
@@ -24,9 +24,12 @@ def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
     links = links_of(level)
     if (links.data < 0).any():
         links = links.copy().maximum(0)
-    if links.nnz == 0 or run.should_stop:
+    if not links.data.any() or run.should_stop:
         return np.arange(level.n, dtype=np.int32)
-    step = walk(links, loop=_LOOP)
+    step = (links / links.data.mean()).astype(np.float32) + _LOOP * sparse.eye_array(
+        level.n, dtype=np.float32
+    )
+    step.data /= np.repeat(step.sum(axis=1), np.diff(step.indptr))
     noise = rng.standard_normal((level.n, _COLUMNS), np.float32)
     for _ in range(_STEPS):
         if run.should_stop:
