@@ -155,7 +155,7 @@ def solve(model: DivisionModel, accuracy: Accuracy, run: Run) -> SdpPoint:
     sdp = ScaledSdp.of(model)
     admm, history, started = _Admm(sdp), [], time.perf_counter()
     bound, converged = np.inf, False
-    next_proof = next_balance = 2 * _STEPS_A_CHECK
+    next_proof = next_balance = 2.0 * _STEPS_A_CHECK
     for steps in range(1, accuracy.max_steps + 1):
         admm.step()
         seconds_a_step = (time.perf_counter() - started) / (steps + _STEPS_A_CHECK)
