@@ -88,17 +88,28 @@ def checked_cover(
     return replace(cover, seconds=run.seconds())
 
 
+def measured_costs(
+    problem: ClusteringProblem, clusters: list[np.ndarray]
+) -> tuple[list[float], float] | None:
+    """Each cluster's cost, and how far rounding can move a solver's figure for their sum.
+
+    None under a user's formulation, whose objective is known only from its variables.
+    """
+    if is_on_pairs(problem):
+        return pair_costs(problem, clusters)
+    if formulation_of(problem) is not None:
+        return None
+    return [checks.cluster_cost(problem, each) for each in clusters], checks.solver_error(problem)
+
+
 def _measured(
     problem: ClusteringProblem, clusters: list[np.ndarray], draft: Draft
 ) -> tuple[tuple[float, ...], float, float]:
-    """Each cluster's cost, the objective, and how far rounding can move a solver's figure for it."""
-    if is_on_pairs(problem):
-        costs, error = pair_costs(problem, clusters)
-    elif formulation_of(problem) is not None:
+    """Each cluster's cost, the objective, and the rounding error."""
+    measured = measured_costs(problem, clusters)
+    if measured is None:
         return (), draft.objective, 0.0  # the model's own value, at a point that was checked against it
-    else:
-        costs = [checks.cluster_cost(problem, each) for each in clusters]
-        error = checks.solver_error(problem)
+    costs, error = measured
     return tuple(costs), sum(costs), error
 
 

@@ -19,6 +19,7 @@ from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import RelaxingMethod
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, shape_figures
+from neotag.studies.outside_clusters import outside_rows
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
 from neotag.studies.timing import preload, timed
 
@@ -84,6 +85,7 @@ class _Contest:
         row.cells |= {
             "rounded": cover.stages["rounded"],
             "refined": cover.objective,
+            "k": len(cover.clusters),
             **shape_figures(cover),
             "seconds": row.cells.get("seconds", 0.0) + cover.seconds["total"],
         }
@@ -95,6 +97,7 @@ def compare_methods(
     model: Any,
     allow_duplicates: bool,
     truth: Any,
+    outside: Any,
     *,
     seed: int,
     time_limit: float | None,
@@ -114,22 +117,25 @@ def compare_methods(
     for row in rows if methods is None else ():
         if problem.n > (limit := SLOW_ABOVE.get(row.cells["method"], problem.n)):
             row.skip(f"Slow above {limit:,} items; name the method to run it.")
+    given_rows = outside_rows(problem, outside, taken=[row.label for row in rows])
+    rows += given_rows
     interrupted = solve_rows(rows, progress)
 
     covered = [row for row in rows if "refined" in row.cells]
-    best = min(covered, key=lambda row: row.cells["refined"], default=None)
+    valued = [row for row in covered if row.cells["refined"] is not None]
+    best = min(valued, key=lambda row: row.cells["refined"], default=None)
     pairs = agreements(covered, best, metrics.omega)
     notes = _fill_gaps(rows)
     if best is not None and len(covered) > 1:
         notes.append(f"agreement is the Omega index with the best cover, that of {best.label}.")
-    if not allow_duplicates and any(
-        row.cells["refined"] > row.cells["rounded"] + 1e-9 * abs(row.cells["rounded"]) for row in covered
-    ):
+    if not allow_duplicates and any(map(_is_above_rounded, valued)):
         notes.append("refined is above rounded where near-duplicate clusters had to be separated.")
     for row in covered if true_clusters else ():
         row.cells |= metrics.compare_with_truth(row.results[-1], true_clusters, problem.input_ids)
 
     shape = [name for name in SHAPE if any(name in row.cells for row in rows)]
+    if given_rows or problem.free_k:
+        shape.insert(0, "k")
     columns = (
         *_COLUMNS,
         *shape,
@@ -153,6 +159,11 @@ def compare_methods(
         "input_hash": problem.input_hash,
     }
     return table
+
+
+def _is_above_rounded(row: Row) -> bool:
+    rounded = row.cells.get("rounded")
+    return rounded is not None and row.cells["refined"] > rounded + 1e-9 * abs(rounded)
 
 
 def _rows(contest: _Contest, methods: Sequence[str], models: Sequence[str]) -> list[Row]:

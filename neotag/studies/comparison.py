@@ -17,6 +17,7 @@ def compare(
     model: str | Iterable[str] | None = None,
     allow_duplicates: bool = False,
     truth: Any = None,
+    clusters: Any = None,
     formulations: Any = None,
     solvers: Any = None,
     seed: int = 0,
@@ -35,6 +36,8 @@ def compare(
     model : "published", "tight" or both. By default published up to 200 items, where the SDP is there
         to judge the low-rank values, and tight above.
     allow_duplicates, truth : as for `cluster`.
+    clusters : ``{label: clusters}`` that other programs found, each in any form that `describe` takes, as
+        further rows. One gets an objective only if it is a cover of the problem, with its k and amounts.
     formulations : for a description problem, objects or names, or ``{label: formulation}``. By default
         basic, min-overlap, cover-or-forget at 5% and min-forget.
     solvers : each is tried on each formulation. By default "auto", and for a single formulation every
@@ -59,14 +62,13 @@ def compare(
         from neotag.studies.compare_methods import compare_methods
 
         _refuse("a description problem", formulations=formulations, solvers=solvers)
-        return compare_methods(problem, methods, model, bool(allow_duplicates), truth, **common)
+        return compare_methods(problem, methods, model, bool(allow_duplicates), truth, clusters, **common)
     if isinstance(problem, DescriptionProblem):
         from neotag.studies.compare_formulations import compare_formulations
 
         duplicates = allow_duplicates or None
-        _refuse(
-            "a clustering problem", methods=methods, model=model, truth=truth, allow_duplicates=duplicates
-        )
+        _refuse("a clustering problem", methods=methods, model=model, allow_duplicates=duplicates)
+        _refuse("a clustering problem", truth=truth, clusters=clusters)
         return compare_formulations(problem, formulations, solvers, **common)
     raise InputError(f"Expected a ClusteringProblem or a DescriptionProblem, not a {type(problem).__name__}.")
 
