@@ -5,6 +5,7 @@ from pathlib import Path
 
 import networkx as nx
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch
 from PIL import Image
 from sklearn.datasets import load_wine
 
@@ -19,6 +20,56 @@ def save(figure, name):
     figure.savefig(drawn, dpi=130)
     image = Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
     image.save(Path(__file__).with_name(name), optimize=True)
+
+
+# Each step of the layer: its name, what it is, and what can stand there.
+STEPS = (
+    (
+        "Problem",
+        "your data",
+        ("a graph, vectors or a table", "k, overlap and outliers", "clusters and their tags"),
+    ),
+    (
+        "Formulation",
+        "the model, stated first",
+        ("NEO-K-Means, modularity", "rules and tags", "or your own, in Pyomo"),
+    ),
+    (
+        "Solver",
+        "picked by size, or by you",
+        ("HiGHS, CBC, GLPK", "the full SDP: SCS, admm", "low-rank and local search"),
+    ),
+    (
+        "Checked answer",
+        "by code that knows no solver",
+        ("clusters and their rules", "the objective and a bound", "optimal only if proven"),
+    ),
+)
+
+
+def layer():
+    """The four steps side by side, with the way out to other solvers and back."""
+    figure = Figure(figsize=(11, 3.1))
+    ax = figure.add_axes((0, 0, 1, 1), xlim=(-0.03, 3.89), ylim=(-0.36, 1.06))
+    ax.set_axis_off()
+    width = 0.86
+    arrow = {"arrowstyle": "-|>", "color": "#444444", "linewidth": 1.5, "shrinkA": 0, "shrinkB": 0}
+    for left, (name, role, choices) in enumerate(STEPS):
+        middle = left + width / 2
+        shape = "round,pad=0,rounding_size=0.03"
+        ax.add_patch(FancyBboxPatch((left, 0), width, 1, shape, facecolor="#eef3f9", edgecolor="#2b5d92"))
+        ax.text(middle, 0.85, name, ha="center", va="center", size=15, weight="bold", color="#1d4168")
+        ax.text(middle, 0.69, role, ha="center", va="center", size=10.5, style="italic", color="#555555")
+        ax.text(middle, 0.31, "\n".join(choices), ha="center", va="center", size=11.5, linespacing=1.6)
+        if left > 0:
+            ax.annotate("", (left, 0.5), (left - 1 + width, 0.5), arrowprops=arrow)
+    leaving = 1 + width / 2
+    returning = 3 + width / 2
+    ax.plot([leaving, leaving, returning], [0, -0.18, -0.18], color="#444444", linewidth=1.5)
+    ax.annotate("", (returning, 0), (returning, -0.18), arrowprops=arrow)
+    way_out = "or export it as LP, MPS or SDPA, solve it anywhere, and verify the solution"
+    ax.text(2 + width / 2, -0.27, way_out, ha="center", va="center", size=11)
+    save(figure, "layer.png")
 
 
 def discoveries():
@@ -67,6 +118,7 @@ def les_miserables():
 
 
 if __name__ == "__main__":
+    layer()
     discoveries()
     tutorial()
     les_miserables()
