@@ -1,0 +1,201 @@
+"""The printed form of a result: the answer, then what was chosen, then the warnings."""
+
+import html
+import shutil
+import textwrap
+from typing import TypeAlias
+
+from neotag.errors import on_command_line
+from neotag.io.table_text import lay_out
+from neotag.labels import counted
+from neotag.notes import note_lines
+from neotag.report import overview, text_descriptions
+from neotag.report.listing import ALL_DIGITS, DIGITS, Listing, number, printable
+from neotag.results import Alternatives, Cover, Explanation, Relaxation, Result, Tradeoff
+
+# A table, or the lines of a paragraph.
+Block: TypeAlias = Listing | list[str]
+
+_MOST_CLUSTERS = 30  # with the lines around the table, they fill a tall screen
+_MOST_RULES = 10  # of one cluster; nobody reads a longer list
+_USUAL_WIDTH = 120  # characters, where the output is no terminal
+_NARROWEST_COLUMN = 30  # characters; below it a rule cannot be read
+_RELAXED_DIGITS = 7  # the papers compare relaxations at six decimals
+
+
+def answer_text(result: Result, verbose: bool = False) -> str:
+    """All but the notes, which the command line prints on stderr."""
+    return "\n\n".join(map(_as_text, _blocks(result, verbose)))
+
+
+def as_text(result: Result, verbose: bool = False) -> str:
+    notes = "\n".join(map(printable, note_lines(result.notes, verbose)))
+    return "\n\n".join(filter(None, [answer_text(result, verbose), notes]))
+
+
+def as_html(result: Result) -> str:
+    """For a notebook. The classes keep MathJax from reading a tag such as $x$ as a formula."""
+    blocks = filter(None, [*_blocks(result, verbose=False), note_lines(result.notes)])
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_as_html, blocks))}</div>'
+
+
+def _blocks(result: Result, verbose: bool) -> list[Block]:
+    blocks: list[Block]
+    if isinstance(result, Relaxation):
+        blocks = [_relaxation(result, verbose)]
+    elif isinstance(result, Tradeoff):
+        blocks = [text_descriptions.tradeoff_table(result), [f"Status: {overview.status(result)}."]]
+    elif isinstance(result, Alternatives) and result[0].descriptors:
+        blocks = [*text_descriptions.alternatives(result), [f"Status: {overview.status(result)}."]]
+    elif isinstance(result, Alternatives):
+        return _blocks(result[0], verbose)
+    else:
+        blocks = [*_answer(result, verbose), _outcome(result, verbose)]
+    if verbose:
+        blocks += _details(result)
+    return [block for block in blocks if block]
+
+
+def _answer(result: Result, verbose: bool) -> list[Block]:
+    cover, description = overview.parts_of(result)
+    if cover is not None and not cover.clusters:
+        return [[overview.no_answer(cover, "cover")]]
+    if cover is None and description is not None and not description.descriptors:
+        return [*text_descriptions.why_there_is_none(description)]
+    if verbose:
+        table = overview.cluster_table(result)
+    else:
+        table = overview.cluster_table(result, most_rows=_MOST_CLUSTERS, most_rules=_MOST_RULES)
+    findings = []
+    if description is not None and description.descriptors:
+        findings += overview.description_findings(description)
+    if cover is None:
+        return [table, findings]
+    blocks: list[Block] = [[overview.headline(cover)], table, findings + overview.cover_findings(cover)]
+    if description is not None and not description.descriptors:
+        blocks += text_descriptions.why_there_is_none(description)
+    return blocks
+
+
+def _outcome(result: Result, verbose: bool) -> list[str]:
+    """What was chosen, and what is proven."""
+    lines = []
+    if isinstance(result, Cover | Explanation) and (chosen := overview.chosen(result)):
+        lines.append(f"Chosen from the data: {'; '.join(chosen)}.")
+    if isinstance(result, Explanation) and result.choices and not verbose:
+        return lines + _outcome_of_discovery(result)
+    cover, description = overview.parts_of(result)
+    digits = ALL_DIGITS if verbose else DIGITS
+    if cover is not None:
+        lines.append(f"Clusters by {cover.solver.name}: {overview.outcome(cover, digits)}.")
+    if description is not None and (cover is None or cover.clusters):
+        formulation = description.parameters.get("formulation", "formulation not recorded")
+        how = f"Description by {description.solver.name} ({formulation})"
+        lines.append(f"{how}: {overview.outcome(description, digits)}.")
+    return lines
+
+
+def _outcome_of_discovery(found: Explanation) -> list[str]:
+    """Its user stated no model, so of the objectives only modularity means something to them."""
+    cover = found.clustering
+    lines = []
+    if overview.maximises_modularity(cover):
+        lines.append(f"Clusters: {overview.outcome(cover)}.")
+    # A negative --overlap in the command would read as a choice.
+    shows_command = bool(found.command) and cover.parameters.get("overlap", 0) >= 0
+    if shows_command:
+        lines.append(f"The same result: {found.command}")
+    rest = "the reasons" if shows_command or not found.command else "the reasons, and a command that repeats it"
+    return [*lines, f"Status: {overview.status(found)}. {_verbose()} gives {rest}."]
+
+
+def _verbose() -> str:
+    return "--verbose" if on_command_line() else "to_text(verbose=True)"
+
+
+def _relaxation(relaxation: Relaxation, verbose: bool) -> list[str]:
+    outcome = overview.outcome(relaxation, ALL_DIGITS if verbose else _RELAXED_DIGITS)
+    model = relaxation.parameters.get("model", "not recorded")
+    lines = [f"Relaxation by {relaxation.solver.name} ({model}): {outcome}."]
+    if relaxation.max_violation is not None:
+        steps = counted(relaxation.iterations, "iteration")
+        lines.append(f"Largest violation: {relaxation.max_violation:.1e}, after {steps}.")
+    return lines
+
+
+def _details(result: Result) -> list[Block]:
+    cover, description = overview.parts_of(result)
+    blocks: list[Block] = []
+    if isinstance(result, Explanation):
+        blocks.append(overview.reasons(result))
+        if result.command:
+            blocks.append([f"The same result: {result.command}"])
+    if cover is not None and cover.clusters:
+        blocks += [overview.cover_details(cover), _costs(cover)]
+    if description is not None and description.descriptors:
+        blocks += text_descriptions.score_tables(description)
+    solvers = [part.solver for part in (cover, description) if part is not None] or [result.solver]
+    run = [f"Solver: {solver.name} ({solver.reason})." for solver in solvers]
+    if "total" in result.seconds:
+        run.append(f"Time: {result.seconds['total']:.2f} s.")
+    return [*blocks, run]
+
+
+def _costs(cover: Cover) -> Listing:
+    summary = cover.summary()
+    columns = {"cluster": list(map(printable, summary["cluster"]))}
+    for name in summary.columns.intersection(["normalised cut", "cost"]):
+        columns[name] = list(map(number, summary[name]))
+    columns["typical members"] = [", ".join(map(printable, each)) for each in cover.examples().values()]
+    return Listing.of(columns, ("cluster", "typical members"))
+
+
+def _as_text(block: Block) -> str:
+    return table_text(block) if isinstance(block, Listing) else "\n".join(map(printable, block))
+
+
+def table_text(table: Listing) -> str:
+    """Columns of words wrap, so that the table fits the screen."""
+    room = _room_for_words(table)
+    rows = [[_wrapped(cell, room) for cell in row] for row in table.rows]
+    text = lay_out(table.columns, rows, [not is_word for is_word in table.words])
+    if table.left_out:
+        text += f"\nand {table.left_out:,} more, which {_verbose()} lists"
+    return text
+
+
+def _room_for_words(table: Listing) -> int:
+    """The widest that a column may be for all of them to fit."""
+    screen = shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns
+    widths = [
+        max([len(name) + 2, *(len(line) for row in table.rows for line in row[at].splitlines())])
+        for at, name in enumerate(table.columns)
+    ]
+    for room in range(screen, _NARROWEST_COLUMN, -1):
+        if sum(min(width, room) + 2 for width in widths) <= screen:
+            return room
+    return _NARROWEST_COLUMN
+
+
+def _wrapped(cell: str, width: int) -> str:
+    return "\n".join(
+        textwrap.fill(line, width, subsequent_indent="   ", break_on_hyphens=False)
+        for line in cell.split("\n")
+    )
+
+
+def _as_html(block: Block) -> str:
+    if not isinstance(block, Listing):
+        return f"<p>{'<br>'.join(map(html.escape, block))}</p>"
+    rows = [_html_row("th", block.columns, block.words)]
+    rows += [_html_row("td", row, block.words) for row in block.rows]
+    more = f"<p>and {block.left_out:,} more</p>" if block.left_out else ""
+    return f"<table>{''.join(rows)}</table>{more}"
+
+
+def _html_row(element: str, cells: list[str], words: list[bool]) -> str:
+    parts = []
+    for cell, is_word in zip(cells, words, strict=True):
+        style = f"text-align: {'left' if is_word else 'right'}; white-space: pre-wrap"
+        parts.append(f'<{element} style="{style}">{html.escape(cell)}</{element}>')
+    return f"<tr>{''.join(parts)}</tr>"
