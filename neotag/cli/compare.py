@@ -12,7 +12,7 @@ from neotag.cli.describe import TAGGED_CLUSTERS
 from neotag.cli.flags import FlagGroup, Given, flag, option_flags
 from neotag.cli.formulation_flags import KEYWORDS, formulation_keywords, make
 from neotag.cli.inputs import DATA, FILES, TAGS, read_points, read_tagged_clusters
-from neotag.cli.output import ExitCode, progress_display
+from neotag.cli.output import ExitCode, is_verbose, progress_display
 from neotag.cli.solving import PROBLEM, RUN, TAG_CHOICE
 from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 from neotag.errors import InputError, named
@@ -42,7 +42,9 @@ _FORMULATIONS = FlagGroup(
     _list("--formulation --formulations", "By default basic, min-overlap, cover-or-forget and min-forget."),
     _list("--solver --solvers", "By default auto; for one formulation, highs, cbc and glpk too."),
 )
-_TO_CLUSTER, _TO_DESCRIBE = (DATA, PROBLEM, _METHODS), (*TAGGED_CLUSTERS, *KEYWORDS, _FORMULATIONS)
+_TO_CLUSTER = (DATA, PROBLEM, _METHODS)
+_TO_DESCRIBE = (*TAGGED_CLUSTERS, *KEYWORDS, _FORMULATIONS)
+_MOST_AGREEMENTS = 12  # rows whose square table still fits the screen
 
 
 @command(
@@ -57,8 +59,11 @@ def compare(given: Given) -> int:
     """
     format = printed_format(given)
     shaping = bool(given.tags) and given.objective != "ncut"
-    either = given.but(table=None, **dict.fromkeys(given.of(TAGS, TAG_CHOICE) if shaping else ()))
-    to_cluster, to_describe = (list(either.of(*each)) for each in (_TO_CLUSTER, _TO_DESCRIBE))
+    # A table, and tags that may shape the clusters, serve either kind of comparison.
+    neutral = ["table", *given.of(TAGS, TAG_CHOICE)] if shaping else ["table"]
+    telling = given.but(**dict.fromkeys(neutral))
+    to_cluster = list(telling.of(*_TO_CLUSTER))
+    to_describe = list(telling.of(*_TO_DESCRIBE))
     if to_cluster and to_describe:
         raise InputError(
             f"{named(to_cluster[0])} is for comparing clusterings and {named(to_describe[0])} for "
@@ -82,13 +87,17 @@ def compare(given: Given) -> int:
 
 
 def _formulations(given: Given) -> list[Any]:
+    from neotag.models.description.catalog import takers
     from neotag.studies.compare_formulations import DEFAULT_FORGET, DEFAULT_FORMULATIONS
-    from neotag.studies.tasks import takers
 
-    own, names = formulation_keywords(given), given.formulation
+    own = formulation_keywords(given)
+    names = given.formulation
     if names is None:
         names = [each.name for each in DEFAULT_FORMULATIONS]
-        names += ["bounded"] * ("max_tags" in own) + ["budgeted"] * ("budget" in own)
+        if "max_tags" in own:
+            names.append("bounded")
+        if "budget" in own:
+            names.append("budgeted")
         own.setdefault("forget", DEFAULT_FORGET)
     # What fits no formulation goes to all, for the first to refuse.
     goes_to = {key: takers(key, names) or names for key in own}
@@ -98,7 +107,7 @@ def _formulations(given: Given) -> list[Any]:
 
 
 def _readable(table: "pd.DataFrame") -> str:
-    """The table, then the rows' notes, then the agreement of each pair."""
+    """The table, then the rows' notes, and with --verbose the agreement of each pair."""
     import pandas as pd
 
     from neotag.io.table_text import format_table
@@ -111,7 +120,8 @@ def _readable(table: "pd.DataFrame") -> str:
     parts = [format_table(shown)]
     if (noted := table["note"] != "").any():
         parts.append(format_table(table.loc[noted, [*table.columns[:2], "note"]]))
-    if 2 < len(pairs := table.attrs["agreement"]) <= 12:
+    pairs = table.attrs["agreement"]
+    if is_verbose() and 2 < len(pairs) <= _MOST_AGREEMENTS:
         rows = [
             [f"{at} {name}", *(f"{v:.3f}" for v in row.values())]
             for at, (name, row) in enumerate(pairs.items(), 1)

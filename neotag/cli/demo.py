@@ -6,11 +6,8 @@ import click
 
 import neotag
 from neotag.cli.command import command
-from neotag.cli.describe import show_description
-from neotag.cli.discover import show_choices
-from neotag.cli.explain import show_explanation
 from neotag.cli.flags import FlagGroup, Given, flag
-from neotag.cli.output import print_line, print_table, progress_display, say
+from neotag.cli.output import print_line, print_result, print_table, progress_display, say
 from neotag.cli.solving import SEED
 from neotag.control import Progress
 
@@ -71,16 +68,10 @@ def _discovered(given: Given, data: object, **settings: Any) -> "Explanation":
 def _show_network(given: Given) -> None:
     import networkx as nx
 
-    novel = nx.les_miserables_graph()
-    found = _discovered(given, novel)
-    cover, chapters = found.clustering, dict(novel.degree(weight="weight"))
+    found = _discovered(given, nx.les_miserables_graph())
     print_line("== A network ==")
     print_line("Les Miserables (Knuth, 1993): 77 characters, tied by the chapters that they share.\n")
-    show_choices(found)
-    main = (sorted(members, key=chapters.__getitem__, reverse=True)[:5] for members in cover.clusters)
-    rows = [(at, len(cover.clusters[at]), ", ".join(map(str, names))) for at, names in enumerate(main)]
-    print_table(["cluster", "size", "main characters"], rows, left=["cluster", "main characters"])
-    print_line(f"\nIn several clusters: {', '.join(map(str, cover.bridges))}.")
+    print_result(found)
 
 
 def _show_table(given: Given) -> None:
@@ -90,9 +81,7 @@ def _show_table(given: Given) -> None:
     found = _discovered(given, wines.data)
     print_line("\n== A table ==")
     print_line("Wine (Forina and others; UCI): 13 measurements of 178 wines. Their cultivars are withheld.\n")
-    show_choices(found)
-    assert found.description is not None
-    show_description(found.description)
+    print_result(found)
     print_line("\nThe clusters beside the three cultivars:")
     counts = (wines.target[list(members)].value_counts() for members in found.clustering.clusters)
     rows = [(at, *(each.get(kind, 0) for kind in range(3))) for at, each in enumerate(counts)]
@@ -105,9 +94,7 @@ def _show_papers(given: Given) -> None:
     _stop_if_interrupted(explanation)
     print_line("Southern Women (Davis, Gardner and Gardner, 1941): 18 women, tied by how many social events")
     print_line("they shared, and tagged with the events they went to. Two clusters, overlap 0.15.\n")
-    show_explanation(explanation)
-    first, second = explanation.clustering.clusters
-    print_line(f"In both circles: {', '.join(str(woman) for woman in first if woman in second)}.")
+    print_result(explanation)
 
     with progress_display() as progress:
         relaxations = _relaxations(given.seed, progress)

@@ -3,20 +3,16 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from neotag import options
 from neotag.cli.command import command
-from neotag.cli.explain import show_explanation
 from neotag.cli.flags import FlagGroup, Given, option_flags
 from neotag.cli.formulation_flags import FORMULATION, chosen_formulation
 from neotag.cli.inputs import DATA, FILES, TAGS, read_points
-from neotag.cli.output import finish, print_line, progress_display
+from neotag.cli.output import finish, progress_display
 from neotag.cli.solving import METHOD, OUTPUT, RUN, SOLVER, TAG_CHOICE
 from neotag.errors import InputError, named
-
-if TYPE_CHECKING:
-    from neotag.results import Explanation
 
 _CHOSEN = option_flags("Clusters", options.DiscoverOptions)
 _LIMITS = option_flags(
@@ -71,7 +67,7 @@ def discover(given: Given) -> int:
         )
     others = list(_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN))
     found = replace(found, command=api.command_for(found, list(_as_typed(given, *_INPUT)), others))
-    return finish(found, show_discovery, given, data.parts.get("graph"))
+    return finish(found, given, data.parts.get("graph"))
 
 
 def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
@@ -87,15 +83,3 @@ def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
             value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
         for each in value if flag.multiple else [value]:
             yield from (flag.opts[0], *map(str, each if flag.nargs > 1 else [each]))
-
-
-def show_choices(result: "Explanation") -> None:
-    for choice in result.choices:
-        print_line(str(choice))
-    print_line(f"The same result, with every choice spelt out:\n  {result.command}\n")
-
-
-def show_discovery(result: "Explanation") -> None:
-    print_line("== Choices ==")
-    show_choices(result)
-    show_explanation(result)

@@ -13,6 +13,8 @@ import click
 from neotag import options
 from neotag.errors import InputError
 
+_SHORTEST_LIMIT = 1e-3  # seconds; a time limit must be positive
+
 
 def flag(usage: str, help: str, **settings: Any) -> click.Option:
     """A flag from the way that it is typed, such as ``-o --output FILE`` or ``--header/--no-header``.
@@ -21,19 +23,21 @@ def flag(usage: str, help: str, **settings: Any) -> click.Option:
     """
     names = [word for word in usage.split() if word.startswith("-")]
     values = usage.split()[len(names) :]
+    own: dict[str, Any] = {"default": None}
     if values:
-        own: dict[str, Any] = {"default": None, "metavar": " ".join(values), "nargs": len(values)}
-        own |= {"type": Path} if values[0] in ("FILE", "FOLDER") else {}
-        own |= {"callback": _refuse_flag_as_value} if values[1:] else {}
-    else:
-        own = (
-            {"default": None}
-            if "type" in settings
-            else {"is_flag": True, "default": None if "/" in usage else False}
-        )
-    names += [settings.pop("name")] if "name" in settings else []
-    repeatable = " Repeatable." * settings.get("multiple", False)
-    return click.Option(names, help=help and help + repeatable, **own | settings)
+        own |= {"metavar": " ".join(values), "nargs": len(values)}
+        if values[0] in ("FILE", "FOLDER"):
+            own["type"] = Path
+        if len(values) > 1:
+            own["callback"] = _refuse_flag_as_value
+    elif "type" not in settings:
+        # A switch with two forms has a third state: neither was given.
+        own = {"is_flag": True, "default": None if "/" in usage else False}
+    if "name" in settings:
+        names.append(settings.pop("name"))
+    if help and settings.get("multiple"):
+        help += " Repeatable."
+    return click.Option(names, help=help, **own | settings)
 
 
 def _refuse_flag_as_value(_: object, option: click.Option, given: Any) -> Any:
@@ -68,7 +72,9 @@ class FlagGroup:
     def __init__(
         self, title: str, *flags: click.Parameter, make: Callable[[], Iterable[Any]] = tuple
     ) -> None:
-        self.title, self._flags, self._make = title, flags, make
+        self.title = title
+        self._flags = flags
+        self._make = make
 
     @functools.cached_property
     def flags(self) -> list[Any]:
@@ -81,7 +87,8 @@ def option_flags(title: str, group: type, only: Container[str] | None = None) ->
     The seed and the time limit, which most classes inherit, have flags of their own.
     """
     inherited = () if group is options.RunOptions else options.declared(options.RunOptions)
-    annotations, flags = typing.get_type_hints(group), []
+    annotations = typing.get_type_hints(group)
+    flags = []
     for name, (option, default) in options.declared(group).items():
         if name in inherited or (only is not None and name not in only):
             continue
@@ -89,7 +96,8 @@ def option_flags(title: str, group: type, only: Container[str] | None = None) ->
         usage = f"-{key}" if len(key) == 1 else f"--{key.replace('_', '-')}"
         settings: dict[str, Any] = {"default": default, "callback": functools.partial(_checked, option)}
         if option.kind is dict:  # one entry at a time, so the flag is in the singular
-            usage, settings = usage.removesuffix("s"), {"multiple": True, "callback": keywords}
+            usage = usage.removesuffix("s")
+            settings = {"multiple": True, "callback": keywords}
         if option.kind is list:
             flags.append(flag(f"{usage} {option.metavar}", option.help, name=key, multiple=True))
             continue
@@ -112,7 +120,9 @@ def _checked(option: options.Option, _: object, parameter: Any, value: Any) -> A
             value = float(value[:-1]) / 100 if option.share and value.endswith("%") else option.kind(value)
         except ValueError:
             wanted = "a whole number" if option.kind is int else "a number such as 0.1"
-            raise InputError(f"{name} takes {wanted}{', or auto' * option.auto}; not {value!r}.") from None
+            if option.auto:
+                wanted += ", or auto"
+            raise InputError(f"{name} takes {wanted}; not {value!r}.") from None
     return option.checked(name, value)
 
 
@@ -120,7 +130,8 @@ class Given:
     """The value of each of a command's flags, as attributes."""
 
     def __init__(self, values: Mapping[str, Any], started: float) -> None:
-        self._values, self._started = values, started
+        self._values = values
+        self._started = started
 
     def __getattr__(self, name: str) -> Any:
         return self._values[name]
@@ -139,4 +150,7 @@ class Given:
 
     def time_left(self) -> float | None:
         """The time limit, less what starting and reading the input took."""
-        return self.time_limit and max(1e-3, self.time_limit - (time.perf_counter() - self._started))
+        if self.time_limit is None:
+            return None
+        spent = time.perf_counter() - self._started
+        return max(_SHORTEST_LIMIT, self.time_limit - spent)

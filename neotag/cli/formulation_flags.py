@@ -4,6 +4,7 @@ import inspect
 import re
 import typing
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,18 +34,22 @@ _IN_OWN_FORM = ("required", "banned", "costs", "cooccurrence")
 
 def _keyword_flags(common: bool) -> Iterator[click.Option]:
     """A flag for each keyword that all formulations take, or for each that only some do."""
-    from neotag.models.description.catalog import BUILT_IN
+    from neotag.models.description.catalog import BUILT_IN, keywords_of
     from neotag.models.description.formulation import Formulation
 
-    signatures = {name: inspect.signature(kind).parameters for name, kind in BUILT_IN.items()}
-    for keyword in dict.fromkeys(keyword for each in signatures.values() for keyword in each):
-        takers = [name for name, each in signatures.items() if keyword in each]
-        if keyword in _IN_OWN_FORM or common != (keyword in inspect.signature(Formulation).parameters):
+    taken = {name: keywords_of(kind) for name, kind in BUILT_IN.items()}
+    for keyword in dict.fromkeys(chain.from_iterable(taken.values())):
+        is_common = keyword in keywords_of(Formulation)
+        if keyword in _IN_OWN_FORM or is_common != common:
             continue
-        help = _documented(keyword, Formulation if common else BUILT_IN[takers[0]])
-        help = help[:1].upper() + help[1:] if common else f"For {' and '.join(takers)}: {help}"
-        annotations = (signatures[name][keyword].annotation for name in takers)
-        kind = next((each for each in annotations if each is not inspect.Parameter.empty), Any)
+        takers = [name for name in taken if keyword in taken[name]]
+        if is_common:
+            help = _documented(keyword, Formulation)
+            help = help[:1].upper() + help[1:]
+        else:
+            help = f"For {' and '.join(takers)}: {_documented(keyword, BUILT_IN[takers[0]])}"
+        parameters = [taken[name][keyword] for name in takers]
+        kind = next((each.annotation for each in parameters if each.annotation is not each.empty), Any)
         yield _flag_for(keyword.replace("_", "-"), kind, help)
 
 

@@ -3,9 +3,7 @@
 import functools
 import json
 import os
-import shutil
 import sys
-import textwrap
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -21,6 +19,7 @@ from neotag.errors import NeotagError
 from neotag.notes import note_lines
 
 if TYPE_CHECKING:
+    from neotag.problems import Graph
     from neotag.results import Result
 
 # Users' ids and tags must not steer the terminal.
@@ -104,21 +103,20 @@ def print_json(document: Any) -> None:
     print_text(json.dumps(document, allow_nan=False))
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]], left: Sequence[str] = ()) -> None:
-    """Columns named in `left` hold words, and wrap at half the screen's width. The others hold numbers."""
-    from neotag.io.table_text import lay_out
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[str] = ()) -> None:
+    """Columns named in `left` hold words, and wrap to fit the screen. The others hold numbers."""
+    from neotag.report.listing import Listing, printable
+    from neotag.report.text import table_text
 
-    width = max(30, shutil.get_terminal_size((120, 0)).columns // 2)
-    texts = ([_encodable(str(cell).translate(_CONTROL_CHARACTERS)) for cell in row] for row in rows)
-    cells = [[textwrap.fill(text, width, break_on_hyphens=False) for text in row] for row in texts]
-    print_line(lay_out(list(columns), cells, [name not in left for name in columns]))
+    cells = [[printable(cell) for cell in row] for row in rows]
+    print_line(table_text(Listing(list(columns), cells, [name in left for name in columns])))
 
 
-def print_outcome(result: "Result") -> None:
-    """The lines that every result's table starts with."""
-    stopped = "" if result.stop_reason == "finished" else f" ({result.stop_reason.replace('_', ' ')})"
-    print_line(f"Status: {result.status}{stopped}, in {result.seconds['total']:.2f} s")
-    print_line(f"Solver: {result.solver.name} ({result.solver.reason})")
+def print_result(result: "Result") -> None:
+    """Its printed form, without the notes."""
+    from neotag.report.text import answer_text
+
+    print_line(answer_text(result, is_verbose()))
 
 
 @contextmanager
@@ -162,7 +160,7 @@ def saving(save: Callable[[Any, Any], Any], result: Any, path: Any) -> Iterator[
     yield
 
 
-def finish(result: Any, show: Callable[[Any], None], given: Given, graph: Any = None) -> ExitCode:
+def finish(result: "Result", given: Given, graph: "Graph | None" = None) -> ExitCode:
     """Save and print a result, and return its exit code. A .graphml or .gexf file gets the `graph` too."""
     from neotag.io.result_files import save
 
@@ -170,10 +168,10 @@ def finish(result: Any, show: Callable[[Any], None], given: Given, graph: Any = 
         if given.json:
             print_json(result.to_dict())
         else:
-            show(result)
+            print_result(result)
         say_notes(result.notes)
     if result.stop_reason == "interrupted":
         return ExitCode.INTERRUPTED
-    return {"infeasible": ExitCode.INFEASIBLE, "unknown": ExitCode.NO_ANSWER}.get(
-        result.status, ExitCode.ANSWER
-    )
+    if result.status == "infeasible":
+        return ExitCode.INFEASIBLE
+    return ExitCode.NO_ANSWER if result.status == "unknown" else ExitCode.ANSWER

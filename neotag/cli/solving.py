@@ -1,9 +1,8 @@
 """What the commands that solve one problem share."""
 
 import contextlib
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from neotag import options
 from neotag.cli.flags import FlagGroup, Given, flag, keywords, option_flags
@@ -11,6 +10,9 @@ from neotag.cli.formulation_flags import chosen_formulation
 from neotag.cli.inputs import read_files, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, finish, progress_display
 from neotag.errors import InputError
+
+if TYPE_CHECKING:
+    from neotag.studies.tasks import Task
 
 PROBLEM = option_flags("Clusters", options.ProblemOptions)
 RELAX = option_flags("Method", options.RelaxOptions)
@@ -38,39 +40,42 @@ OUTPUT = FlagGroup(
 )
 
 
-def solve(task: str, given: Given, show: Callable[[Any], None], **arguments: Any) -> ExitCode:
-    """Read the files, call the function of neotag that `task` names, and deliver its result."""
+def solve(task: "Task", given: Given, **arguments: object) -> ExitCode:
+    """Read the files, do the task, and deliver its result. `arguments` are further keywords of its call."""
     from neotag.io.result_files import check_destination
     from neotag.studies.tasks import prepare
 
+    clusters = task in ("cluster", "relax", "explain")
+    describes = task not in ("cluster", "relax")
     if given.output is not None:
-        check_destination(
-            given.output, has_cover=task in ("cluster", "explain"), describes=task in ("describe", "explain")
-        )
-    describes, clusters = task not in ("cluster", "relax"), task in ("cluster", "relax", "explain")
+        has_cover = task in ("cluster", "explain")
+        check_destination(given.output, has_cover, describes=task in ("describe", "explain"))
     settings = given.of(PROBLEM, RELAX if task == "relax" else METHOD, TAG_CHOICE, PERIODS, RUN)
     if describes:
         settings |= given.of(SOLVER)
     else:
-        if given.get("constraints") and given.cluster_constraints:
-            raise InputError("Here --constraints is the same as --cluster-constraints; give one file.")
-        given = given.but(cluster_constraints=given.cluster_constraints or given.get("constraints"))
+        given = _with_constraints_alias(given)
         settings["sdp_solver"] = given.solver or given.sdp_solver
         settings["sdp_options"] = {**(given.sdp_options or {}), **(given.solver_option or {})}
+        if given.tags:
+            settings.setdefault("use_tags", True)  # there is nothing else for them to do
     with progress_display() as progress:
         formulation = chosen_formulation(given) if describes else None
-        data = (
-            read_points(given, with_tags=describes or bool(given.tags))
-            if clusters
-            else read_tagged_clusters(given)
-        )
-        if not describes and given.tags:
-            settings.setdefault("use_tags", True)  # there is nothing else for them to do
+        if clusters:
+            data = read_points(given, with_tags=describes or bool(given.tags))
+        else:
+            data = read_tagged_clusters(given)
         if "warm_start" in settings:
             settings["warm_start"] = _read_start(given, given.warm_start)
         call = prepare(task, data, settings, formulation)
         result = call(time_limit=given.time_left(), progress=progress, **arguments)
-    return finish(result, show, given, data.parts.get("graph"))
+    return finish(result, given, data.parts.get("graph"))
+
+
+def _with_constraints_alias(given: Given) -> Given:
+    if given.constraints and given.cluster_constraints:
+        raise InputError("Here --constraints is the same as --cluster-constraints; give one file.")
+    return given.but(cluster_constraints=given.cluster_constraints or given.constraints)
 
 
 def _read_start(given: Given, path: Path) -> Any:

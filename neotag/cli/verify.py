@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from neotag.cli.command import command
-from neotag.cli.describe import TAGGED_CLUSTERS, show_description
+from neotag.cli.describe import TAGGED_CLUSTERS
 from neotag.cli.flags import FlagGroup, Given, argument, flag
 from neotag.cli.formulation_flags import FORMULATION, KEYWORDS, chosen_formulation
 from neotag.cli.inputs import DATA, FILES, point_files, read_points, read_tagged_clusters
-from neotag.cli.output import ExitCode, print_json, print_line, say, say_notes
+from neotag.cli.output import ExitCode, print_json, print_line, print_result, say, say_notes
 from neotag.cli.solving import PROBLEM
 from neotag.errors import InputError, NeotagWarning
 
@@ -91,7 +91,7 @@ def _problem_settings(result: "Result", given: Given) -> dict[str, Any]:
 
 def _show(result: Any, path: Path, outside: bool) -> None:
     if outside:
-        show_description(result)
+        print_result(result)
         print_line()
     if hasattr(result, "points"):
         print_line(f"Verified: each description in {path} is valid.")

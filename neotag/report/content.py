@@ -3,13 +3,13 @@
 import base64
 import io
 import json
-import numbers
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from neotag.labels import Label, spell
+from neotag.report.listing import Listing, number
 from neotag.report.style import FittedFigure
 
 if TYPE_CHECKING:
@@ -28,16 +28,6 @@ _SVG_SETTINGS: Any = {
 }
 # Matplotlib takes these only from its one table of settings. Pictures take turns, so each puts it back whole.
 _DRAWING = threading.Lock()
-
-
-@dataclass
-class Listing:
-    """`words` says which columns hold text; the others hold numbers."""
-
-    columns: list[str]
-    rows: list[list[str]]
-    words: list[bool]
-    left_out: int = 0
 
 
 @dataclass
@@ -66,14 +56,6 @@ class Section:
     table: Listing | None = None
     pictures: list[Picture] = field(default_factory=list)
     folds: list[Fold] = field(default_factory=list)
-
-
-def number(value: Any) -> str:
-    if value is None:
-        return "none"
-    if isinstance(value, numbers.Integral) or (float(value).is_integer() and abs(value) < 1e15):
-        return f"{int(value):,}"
-    return f"{value:,.7g}"
 
 
 def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Listing:

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from neotag.errors import InputError
 from neotag.report import style
 from neotag.report.inputs import kind_of
+from neotag.report.listing import printable
 from neotag.results import Cover, Description, Explanation, Relaxation
 
 _COLOURS = (style.BLUE, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
@@ -79,7 +80,7 @@ def names_for(results: Sequence[Relaxation | Cover], names: Sequence[str] | None
         return [style.short(each.parameters.get("method", each.solver.name)) for each in results]
     if isinstance(names, str) or len(names) != len(results):
         raise InputError(f"names must be a list with one name for each of the {len(results)} results.")
-    return [style.printable(name) for name in names]
+    return [printable(name) for name in names]
 
 
 def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:

@@ -10,8 +10,8 @@ from neotag.errors import InputError
 from neotag.io.atomic import check_writable, replacing
 from neotag.io.result_files import load
 from neotag.report.inputs import kind_of
+from neotag.report.listing import printable
 from neotag.report.sections import record, sections
-from neotag.report.style import printable
 from neotag.results import Cover, Description, Explanation, Result
 
 _TITLES = {

@@ -8,9 +8,10 @@ from neotag.io.paper_tables import rules_frame
 from neotag.labels import counted, preview
 from neotag.problems import ClusteringProblem
 from neotag.report import curves, grids, maps, matrices
-from neotag.report.content import Fold, Listing, Section, id_folds, number, picture, settings, table
+from neotag.report.content import Fold, Section, id_folds, picture, settings, table
 from neotag.report.evidence import k_evidence
 from neotag.report.inputs import cover_of, membership_of
+from neotag.report.listing import Listing, number
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import Alternatives, Tradeoff
 

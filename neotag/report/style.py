@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
 from neotag.errors import InputError
+from neotag.report.listing import printable
 
 # Two palettes made for colour-blind readers: Okabe and Ito's, and Paul Tol's "muted".
 FEW_COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00")
@@ -61,19 +62,6 @@ def layout_engine(ax: Axes) -> Any:
 def palette(count: int) -> tuple[str, ...]:
     """The colours for this many clusters. There may be fewer colours than clusters."""
     return FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS
-
-
-def printable(label: object) -> str:
-    """The label, with escapes for the characters that no font draws and that XML forbids."""
-    text = str(label)
-    if text.isprintable():
-        return text
-    return "".join(ascii(each)[1:-1] if _is_control(each) else each for each in text)
-
-
-def _is_control(character: str) -> bool:
-    code = ord(character)
-    return code < 0x20 or 0x7F <= code < 0xA0 or 0xD800 <= code < 0xE000 or code in (0xFFFE, 0xFFFF)
 
 
 def short(label: object, limit: int = 28) -> str:

@@ -1,7 +1,6 @@
 """What every result records."""
 
 import functools
-import html
 import platform
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -9,6 +8,7 @@ from enum import StrEnum
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from neotag import plugins
 from neotag.control import StopReason
 from neotag.labels import Label, spell
 from neotag.notes import Detail, details_among, warnings_among
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FORMAT_VERSION = 1
+# Laying a result out is the work of a higher layer, so it is loaded by name, as the solvers are.
+_PRINTED_FORM = "neotag.report.text"
 _RECORD_KEYS = ("notes", "seconds", "parameters", "seed", "input_hash", "versions")
 # Every saved file has these. A field that was added later takes its default where a file lacks it.
 _VERSION_1_KEYS = {
@@ -206,14 +208,15 @@ class Result:
     def __repr__(self) -> str:
         return f"<{self._headline()}>"
 
-    def _displayed(self) -> "pd.DataFrame":
-        return self.summary()
+    def to_text(self, verbose: bool = False) -> str:
+        """What `print` shows: the answer, what was chosen, and the warnings.
+
+        `verbose` adds the reasons for each choice, the solvers, their figures and every note.
+        """
+        return plugins.load(f"{_PRINTED_FORM}:as_text")(self, verbose)
+
+    def __str__(self) -> str:
+        return self.to_text()
 
     def _repr_html_(self) -> str:
-        table = self._displayed().to_html(index=False, max_rows=40, float_format="{:.4g}".format)
-        notes = "".join(f"<p><small>{html.escape(note)}</small></p>" for note in self.notes)
-        # The classes keep MathJax from reading a tag such as $x$ as a formula.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><b>{html.escape(self._headline())}</b></p>{table}{notes}</div>"
-        )
+        return plugins.load(f"{_PRINTED_FORM}:as_html")(self)

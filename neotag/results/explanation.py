@@ -1,11 +1,10 @@
 """The result of `neotag.explain` and `neotag.discover`."""
 
-import html
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
-from neotag.labels import Label, counted, spell
+from neotag.labels import Label, spell
 from neotag.results.base import Result
 from neotag.results.choices import Choice
 from neotag.results.clustering import Cover
@@ -65,32 +64,8 @@ class Explanation(Result):
                 attributes[key] = values if separator is None else separator.join(spell(values))
         return copy
 
-    def __str__(self) -> str:
-        """After `discover`: its choices, the clusters with their rules and scores, and the notes."""
-        if not self.choices:
-            return repr(self)
-        return "\n".join([*self._account(), "", *self._findings(), *(f"Note: {note}" for note in self.notes)])
-
-    def _findings(self) -> Iterator[str]:
-        described = self.description
-        if not self.clustering.clusters:
-            yield f"No clusters: the status is {self.status}."
-            return
-        if described is None or not described.descriptor_scores:
-            yield self.summary().to_string(index=False, float_format="{:.4g}".format)
-            return
-        for name, score in described.descriptor_scores.items():
-            size = counted(described.sizes[name], "item")
-            yield f"Cluster {name}: {size}, precision {score.precision:.2f}, recall {score.recall:.2f}"
-            yield f"  {described.in_words(name)}"
-        yield f"{described.verdict} These scores are on the items that the rules were fitted to."
-
-    def _repr_html_(self) -> str:
-        lines = "".join(f"<li>{html.escape(line)}</li>" for line in self._account())
-        return (lines and f'<ul class="tex2jax_ignore mathjax_ignore">{lines}</ul>') + super()._repr_html_()
-
-    def _account(self) -> list[str]:
-        return [*map(str, self.choices), *[f"The same result: {self.command}"] * bool(self.command)]
+    def _cluster_names(self) -> list[Label]:
+        return self.clustering._cluster_names()
 
     def _consistency_faults(self) -> Iterator[str]:
         if self.description and not self.description.sizes.keys() <= self.clustering.named_clusters().keys():

@@ -1,17 +1,22 @@
 """From named settings and a data set to a call of neotag, for the command line and for sweeps alike."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+# Its functions load on first use, so clustering spends no second of its time limit on importing Pyomo.
 import neotag
 from neotag import options
 from neotag.inputs.datasets import Dataset
 from neotag.results import Result
 
-_DESCRIBING = ("describe", "tradeoff", "alternatives")
+if TYPE_CHECKING:
+    from neotag.models.description.formulation import Formulation
+
+Task: TypeAlias = Literal["cluster", "relax", "describe", "explain", "tradeoff", "alternatives"]
+Settings: TypeAlias = Mapping[str, Any]
+
 _OPTIONS = {
     "cluster": (options.ProblemOptions, options.ClusterOptions),
     "relax": (options.ProblemOptions, options.RelaxOptions),
@@ -20,50 +25,58 @@ _OPTIONS = {
 }
 
 
-def _settings(*groups: type) -> dict[str, tuple[options.Option, Any]]:
-    own = {o.key or name: (o, default) for g in groups for name, (o, default) in options.declared(g).items()}
+def _study_keys(groups: tuple[type, ...]) -> dict[str, tuple[options.Option, Any]]:
+    keys = {}
+    for group in groups:
+        for name, (option, default) in options.declared(group).items():
+            if option.kind is not Path:
+                keys[option.key or name] = (option, default)
     # The seed goes last, so that the runs of one setting follow each other.
-    last = {name: own.pop(name) for name in ("time_limit", "seed")}
-    return {key: each for key, each in (own | last).items() if each[0].kind is not Path}
+    for name in ("time_limit", "seed"):
+        keys[name] = keys.pop(name)
+    return keys
 
 
 # The keys that a study may give for each task, with their options and defaults.
-SETTINGS = {task: _settings(*groups) for task, groups in _OPTIONS.items()}
+SETTINGS = {task: _study_keys(groups) for task, groups in _OPTIONS.items()}
 
 
-def prepare(task: str, data: Dataset, settings: Mapping[str, Any], formulation: Any) -> Callable[..., Result]:
+def prepare(
+    task: Task, data: Dataset, settings: Settings, formulation: "Formulation | None"
+) -> Callable[..., Result]:
     """Build the problem, and return the call that solves it."""
-    # Looked up by name, so that clustering does not spend a second of its time limit on importing Pyomo.
-    function, run = getattr(neotag, task), options.keywords(options.RunOptions, settings)
+    run = options.keywords(options.RunOptions, settings)
+    relaxing = _keywords(options.RelaxOptions, settings)
+    clustering = _keywords(options.ClusterOptions, settings) | {"truth": data.truth}
+    describing = _keywords(options.DescribeOptions, settings)
+    match task:
+        case "cluster":
+            return partial(neotag.cluster, data.clustering_problem(settings), **clustering, **run)
+        case "relax":
+            return partial(neotag.relax, data.clustering_problem(settings), **relaxing, **run)
+        case "explain":
+            return partial(
+                neotag.explain,
+                data.clustering_problem(settings),
+                data.tags(settings),
+                formulation,
+                cluster_options=clustering,
+                describe_options=describing,
+                **run,
+            )
+    problem = data.description_problem(settings)
+    match task:
+        case "describe":
+            return partial(neotag.describe, problem, formulation, **describing, **run)
+        case "tradeoff":
+            return partial(neotag.tradeoff, problem, formulation, **describing, **run)
+        case "alternatives":
+            return partial(neotag.alternatives, problem, formulation, **describing, **run)
 
-    def own(group: type) -> dict[str, Any]:
-        return {name: value for name, value in options.keywords(group, settings).items() if name not in run}
 
-    describing = own(options.DescribeOptions)
-    if task in _DESCRIBING:
-        return partial(function, data.description_problem(settings), formulation, **describing, **run)
-    problem = data.clustering_problem(settings)
-    if task == "relax":
-        return partial(function, problem, **own(options.RelaxOptions), **run)
-    clustering = own(options.ClusterOptions) | {"truth": data.truth}
-    if task == "cluster":
-        return partial(function, problem, **clustering, **run)
-    steps: dict[str, Any] = {"cluster_options": clustering, "describe_options": describing}
-    return partial(function, problem, data.tags(settings), formulation, **steps, **run)
-
-
-def takers(keyword: str, formulations: Sequence[str]) -> list[str]:
-    """Those of these formulations that a keyword given to them all is meant for.
-
-    Every formulation takes a limit such as `max_tags`. Beside `bounded`, which is defined by it, it is
-    meant for that one alone.
-    """
-    from neotag.models.description.catalog import find_formulation
-
-    kinds = {name: find_formulation(name) for name in formulations}
-    defined_by = [
-        name for name, kind in kinds.items() if keyword in inspect.signature(kind.__init__).parameters
-    ]
-    return defined_by or [
-        name for name, kind in kinds.items() if keyword in inspect.signature(kind).parameters
-    ]
+def _keywords(group: type, settings: Settings) -> dict[str, Any]:
+    """Without the seed and the time limit, which are for the whole call."""
+    of_the_run = options.declared(options.RunOptions)
+    return {
+        name: value for name, value in options.keywords(group, settings).items() if name not in of_the_run
+    }

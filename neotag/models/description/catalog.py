@@ -1,7 +1,7 @@
 """Formulations by name: built in, from an entry point, or ``module:Class``."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from neotag import plugins
@@ -45,20 +45,34 @@ def find_formulation(name: str) -> type[Formulation]:
     return found
 
 
+def keywords_of(kind: type[Formulation]) -> Mapping[str, inspect.Parameter]:
+    """What its constructor takes. A user's own class declares its keywords nowhere else."""
+    return inspect.signature(kind).parameters
+
+
+def takers(keyword: str, formulations: Iterable[str]) -> list[str]:
+    """Those of these formulations that a keyword given to them all is meant for.
+
+    Every formulation takes a limit such as `max_tags`. Beside `bounded`, which is defined by it, it is
+    meant for that one alone.
+    """
+    kinds = {name: find_formulation(name) for name in formulations}
+    defined_by = [name for name, kind in kinds.items() if keyword in kind.declared()]
+    return defined_by or [name for name, kind in kinds.items() if keyword in keywords_of(kind)]
+
+
 def make_formulation(
     name: str | type[Formulation], options: Mapping[str, Any] | None = None, spell: Callable[[str], str] = str
 ) -> Formulation:
     """Make a formulation from keywords. `spell` turns a keyword into what the user typed, for messages."""
     kind, options = find_formulation(name) if isinstance(name, str) else name, options or {}
     title = name if isinstance(name, str) else kind.__name__
-    accepted = inspect.signature(kind).parameters
+    accepted = keywords_of(kind)
     open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
     for option in options:
         if option not in accepted and not open_ended:
-            takers = [
-                other for other, each in BUILT_IN.items() if option in inspect.signature(each).parameters
-            ]
-            hint = f"; it is for {' and '.join(takers)}" if takers else ""
+            others = takers(option, BUILT_IN)
+            hint = f"; it is for {' and '.join(others)}" if others else ""
             raise InputError(f"{spell(option)} does not fit the formulation {title}{hint}.")
     for option, each in accepted.items():
         variadic = each.kind in (each.VAR_KEYWORD, each.VAR_POSITIONAL)

@@ -17,7 +17,7 @@ from neotag.models.description.catalog import BUILT_IN, make_formulation
 from neotag.models.description.formulation import Formulation
 from neotag.results import Result
 from neotag.solvers import registry
-from neotag.studies.tasks import SETTINGS, prepare
+from neotag.studies.tasks import SETTINGS, Task, prepare
 from neotag.studies.timing import preload, timed
 
 
@@ -25,7 +25,7 @@ from neotag.studies.timing import preload, timed
 class Job:
     """One point of the grid, as the study names it. It becomes a row of the table."""
 
-    task: str
+    task: Task
     data: str
     formulation: Formulation | None
     settings: Mapping[str, Any]
@@ -50,7 +50,8 @@ class Job:
         names += [settings[key] for key in ("solver", "sdp_solver", "method") if key in settings]
         # An objective other than the default may read the tags too.
         used = digests["explain" if "objective" in settings else self.task]
-        names += [settings["objective"]] if ":" in settings.get("objective", "") else []
+        if ":" in settings.get("objective", ""):
+            names.append(settings["objective"])
         return Order(self.task, settings, formulation, used, code.versions(names))
 
 
@@ -62,7 +63,8 @@ class Code:
     """Neotag's version and the source of a user's formulations and solvers, which are inputs too."""
 
     def __init__(self) -> None:
-        self._version, self._solvers = metadata.version("neotag"), registry.references()
+        self._version = metadata.version("neotag")
+        self._solvers = registry.references()
         self._source = functools.cache(self._read_source)
 
     def versions(self, names: list[str]) -> dict[str, str]:
@@ -85,7 +87,7 @@ class Code:
 class Order:
     """What a worker is asked to solve: all that decides a result, so two equal jobs share one order."""
 
-    task: str
+    task: Task
     settings: Mapping[str, Any]
     formulation: tuple[str, Mapping[str, Any]] | None
     data: Mapping[str, str]
@@ -103,6 +105,9 @@ class Order:
             raise SolverError(
                 f"The worker has another version of {differing[0]} than the sweep started with."
             )
-        formulation = self.formulation and make_formulation(*self.formulation)
-        preload(*["describe"] * bool(formulation), *["cluster", "sdp"] * (self.task != "describe"))
+        formulation = None if self.formulation is None else make_formulation(*self.formulation)
+        if formulation:
+            preload("describe")
+        if self.task != "describe":
+            preload("cluster", "sdp")
         return timed(prepare(self.task, dataset, self.settings, formulation), repeat_under=0)

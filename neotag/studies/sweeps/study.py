@@ -1,25 +1,24 @@
 """A study file, and the grid of runs that it stands for."""
 
-import inspect
 import math
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from neotag.errors import InputError, TooLargeError
 from neotag.io.source import FilePath, reading
 from neotag.labels import spell
-from neotag.models.description.catalog import BUILT_IN, make_formulation
+from neotag.models.description.catalog import BUILT_IN, keywords_of, make_formulation, takers
 from neotag.models.description.formulation import Formulation
 from neotag.options import Option
 from neotag.studies.sweeps.jobs import Job
 from neotag.studies.sweeps.sources import can_serve, check_keys, check_source
-from neotag.studies.tasks import SETTINGS, takers
+from neotag.studies.tasks import SETTINGS, Task
 
 MAX_RUNS = 100_000
 _FOR_ALL_TASKS = ("seed", "time_limit")
@@ -51,9 +50,8 @@ def load_study(study: FilePath | Mapping[str, Any], defaults: Mapping[str, Any])
         try:
             content = tomllib.loads(source.text())
         except tomllib.TOMLDecodeError as error:
-            hint = " Put a path with backslashes in 'single quotes'." * any(
-                word in str(error) for word in ("Unescaped", "hex value")
-            )
+            is_backslash = "Unescaped" in str(error) or "hex value" in str(error)
+            hint = " Put a path with backslashes in 'single quotes'." if is_backslash else ""
             raise InputError(f"This is not valid TOML: {error}.{hint}") from None
         return _expand(content | dict(defaults), source.path.parent, in_memory=False)
 
@@ -67,7 +65,7 @@ def _expand(study: Mapping[str, Any], base: Path, in_memory: bool) -> Study:
         check_source(name, source, in_memory)
     shared = {name: study[name] for name in _FOR_ALL_TASKS if name in study}
     jobs: list[Job] = []
-    for task in (task for task in study if task in SETTINGS):
+    for task in (cast(Task, key) for key in study if key in SETTINGS):
         for block in _axis(task, study[task], "the study"):
             if not isinstance(block, Mapping):
                 raise InputError(f"{task} must be a table of settings: [[{task}]].")
@@ -98,8 +96,9 @@ def _combinations(axes: Mapping[str, list[Any]], room: int) -> Iterator[dict[str
     return (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
 
 
-def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: int) -> list[Job]:
-    where, kinds = f"[[{task}]]", SETTINGS[task]
+def _grid(task: Task, block: dict[str, Any], sources: Mapping[str, Any], room: int) -> list[Job]:
+    where = f"[[{task}]]"
+    kinds = SETTINGS[task]
     data = _data_names(task, block.pop("data", None), sources)
     formulations: list[Any] = [None]
     if task in ("describe", "explain"):
@@ -109,9 +108,7 @@ def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: in
     if "k" in kinds and "k" not in block:
         raise InputError(f"{where} needs k, the number of clusters.")
     axes = {
-        name: [_pairs(name, block[name], where)]
-        if option.kind is list
-        else [_typed(name, value, option, where) for value in _axis(name, block[name], where)]
+        name: _values(name, block[name], option, where)
         for name, (option, _) in kinds.items()
         if name in block
     }
@@ -122,6 +119,13 @@ def _grid(task: str, block: dict[str, Any], sources: Mapping[str, Any], room: in
         Job(task, point.pop("data"), point.pop("formulation"), always | point)
         for point in _combinations({"data": data, "formulation": formulations, **axes}, room)
     ]
+
+
+def _values(name: str, given: Any, option: Option, where: str) -> list[Any]:
+    """The values that a setting takes in the grid."""
+    if option.kind is list:
+        return [_pairs(name, given, where)]
+    return [_typed(name, value, option, where) for value in _axis(name, given, where)]
 
 
 def _pairs(name: str, given: Any, where: str) -> list[list[str]]:
@@ -140,7 +144,7 @@ def _typed(name: str, value: Any, option: Option, where: str) -> Any:
     if type(value) is int and (option.kind is float or name in ("community", "min_size", "max_size")):
         value = option.kind(value)
     if type(value) is not option.kind or (isinstance(value, float) and not math.isfinite(value)):
-        expected = _KINDS[option.kind] + ' or "auto"' * option.auto
+        expected = f'{_KINDS[option.kind]} or "auto"' if option.auto else _KINDS[option.kind]
         raise InputError(f"In {where}, {name} must be {expected}, not {value!r}.")
     # A value that fails another check fails only its own runs.
     return option.checked(name, value) if name in _FOR_ALL_TASKS else option.spelt(value)
@@ -172,14 +176,15 @@ def _formulations(options: dict[str, Any], settings: list[str], where: str) -> l
             raise InputError(
                 f"In {where}, {key} does not fit any of the formulations; it is for {others[0]}."
             )
-        keywords = (name for kind in BUILT_IN.values() for name in inspect.signature(kind).parameters)
+        keywords = (name for kind in BUILT_IN.values() for name in keywords_of(kind))
         check_keys([key], ["data", "formulation", *keywords, *settings], where)
     for name, entry in zip(names, entries, strict=True):
         if isinstance(entry, Formulation):
             made.append(entry)
             continue
         own = {key: value for key, value in options.items() if name in goes_to[key]}
-        own |= {key: entry[key] for key in entry if key != "name"} if isinstance(entry, Mapping) else {}
+        if isinstance(entry, Mapping):
+            own |= {key: value for key, value in entry.items() if key != "name"}
         axes = {key: [v] if key in _LIST_VALUED else _axis(key, v, where) for key, v in own.items()}
         made += [make_formulation(name, point) for point in _combinations(axes, MAX_RUNS - len(made))]
     if local := [each for each in made if each.reference.startswith("__main__:") or "<" in each.reference]:
