@@ -66,7 +66,6 @@ def cluster_table(
     if cover is not None:
         columns |= _cover_columns(cover)
     if description is not None and description.descriptors:
-        # An explanation's description lacks a cluster only if the cover's is empty, which is never valid.
         columns |= _description_columns(description, most_rules)
     else:
         examples = True
@@ -84,8 +83,6 @@ def _cover_columns(cover: Cover) -> dict[str, list[str]]:
     }
     if shared := shared_items(cover):
         columns["shared"] = [number(len(shared.intersection(members))) for members in cover.clusters]
-    if cover.stability:
-        columns["stability"] = list(map(share, cover.stability))
     return columns
 
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag import plugins
-from neotag.labels import Label, preview
+from neotag.labels import Label
 from neotag.results.base import Result
 from neotag.results.columns import SavedColumn
 from neotag.results.conflict import Conflict
@@ -167,14 +167,8 @@ class Description(Result):
             table["held_out_f1"] = [self.cross_validation.scores[cluster].f1 for cluster in self.descriptors]
         return table
 
-    def _displayed(self) -> "pd.DataFrame":
-        import pandas as pd
-
-        if self.conflict is None:
-            return self.summary()
-        members = self.conflict.members or self.conflict.untagged
-        demands = [f"cluster {str(name)!r} covers {preview(ids)}" for name, ids in members.items()]
-        return pd.DataFrame({"these cannot all hold": [*demands, *map(str, self.conflict.constraints)]})
+    def _cluster_names(self) -> list[Label]:
+        return list(self.descriptors)
 
     def _consistency_faults(self) -> Iterator[str]:
         if self.descriptors and not self.descriptors.keys() == self.forgotten.keys() == self.sizes.keys():
