@@ -105,13 +105,14 @@ def _description_columns(description: Description, most_rules: int | None) -> di
 
 
 def _rule_lines(description: Description, cluster: Label, most_rules: int | None) -> str:
-    """A line for each rule that has an "and", so that no brackets are needed."""
     rules = description.rules[cluster]
-    shown = [printable(rule) for rule in rules[:most_rules]]
+    shown = []
+    for rule in rules[:most_rules]:
+        needs_brackets = len(rule.tags) > 1 and len(rules) > 1
+        shown.append(printable(f"({rule})" if needs_brackets else rule))
     if len(shown) < len(rules):
         shown.append(f"{len(rules) - len(shown):,} more")
-    has_and = any(len(rule.tags) > 1 for rule in rules)
-    return ("\nor " if has_and else " or ").join(shown) or "(no rule)"
+    return "\nor ".join(shown) or "(no rule)"
 
 
 def _tag_list(description: Description, cluster: Label, most_tags: int | None) -> str:
@@ -224,9 +225,9 @@ def chosen(result: Cover | Explanation) -> list[str]:
     """What was chosen from the data. The headline has the amounts, as numbers of items."""
     if isinstance(result, Explanation) and result.choices:
         shown = [choice for choice in result.choices if choice.name not in ("overlap", "outliers")]
-        return [f"{choice.name}: {choice.value}" for choice in shown]
+        return [f"{choice.name} {choice.value}" for choice in shown]
     cover = result.clustering if isinstance(result, Explanation) else result
-    return [] if cover.k_evidence is None else [f"k: {cover.k_evidence.k}"]
+    return [] if cover.k_evidence is None else [f"k {cover.k_evidence.k}"]
 
 
 def reasons(result: Explanation) -> list[str]:

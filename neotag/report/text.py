@@ -81,7 +81,7 @@ def _outcome(result: Result, verbose: bool) -> list[str]:
     """What was chosen, and what is proven."""
     lines = []
     if isinstance(result, Cover | Explanation) and (chosen := overview.chosen(result)):
-        lines.append(f"Chosen from the data: {'; '.join(chosen)}.")
+        lines.append(f"Chosen: {'; '.join(chosen)}.")
     if isinstance(result, Explanation) and result.choices and not verbose:
         return lines + _outcome_of_discovery(result)
     cover, description = overview.parts_of(result)
@@ -105,7 +105,9 @@ def _outcome_of_discovery(found: Explanation) -> list[str]:
     shows_command = bool(found.command) and cover.parameters.get("overlap", 0) >= 0
     if shows_command:
         lines.append(f"The same result: {found.command}")
-    rest = "the reasons" if shows_command or not found.command else "the reasons, and a command that repeats it"
+    rest = (
+        "the reasons" if shows_command or not found.command else "the reasons, and a command that repeats it"
+    )
     return [*lines, f"Status: {overview.status(found)}. {_verbose()} gives {rest}."]
 
 
@@ -168,8 +170,7 @@ def _room_for_words(table: Listing) -> int:
     """The widest that a column may be for all of them to fit."""
     screen = shutil.get_terminal_size((_USUAL_WIDTH, 0)).columns
     widths = [
-        max([len(name) + 2, *(len(line) for row in table.rows for line in row[at].splitlines())])
-        for at, name in enumerate(table.columns)
+        max([len(name) + 2, *(len(row[at]) for row in table.rows)]) for at, name in enumerate(table.columns)
     ]
     for room in range(screen, _NARROWEST_COLUMN, -1):
         if sum(min(width, room) + 2 for width in widths) <= screen:
@@ -178,15 +179,22 @@ def _room_for_words(table: Listing) -> int:
 
 
 def _wrapped(cell: str, width: int) -> str:
+    """A cell's own lines, such as its rules, are joined while they fit, and broken only if too long."""
+    first, *others = cell.split("\n")
+    lines = [first]
+    for line in others:
+        if len(lines[-1]) + len(line) < width:
+            lines[-1] += f" {line}"
+        else:
+            lines.append(line)
     return "\n".join(
-        textwrap.fill(line, width, subsequent_indent="   ", break_on_hyphens=False)
-        for line in cell.split("\n")
+        textwrap.fill(line, width, subsequent_indent="   ", break_on_hyphens=False) for line in lines
     )
 
 
 def _as_html(block: Block) -> str:
     if not isinstance(block, Listing):
-        return f"<p>{'<br>'.join(map(html.escape, block))}</p>"
+        return f"<p>{'<br>'.join(_escaped(printable(line)) for line in block)}</p>"
     rows = [_html_row("th", block.columns, block.words)]
     rows += [_html_row("td", row, block.words) for row in block.rows]
     more = f"<p>and {block.left_out:,} more</p>" if block.left_out else ""
@@ -197,5 +205,9 @@ def _html_row(element: str, cells: list[str], words: list[bool]) -> str:
     parts = []
     for cell, is_word in zip(cells, words, strict=True):
         style = f"text-align: {'left' if is_word else 'right'}; white-space: pre-wrap"
-        parts.append(f'<{element} style="{style}">{html.escape(cell)}</{element}>')
+        parts.append(f'<{element} style="{style}">{_escaped(cell)}</{element}>')
     return f"<tr>{''.join(parts)}</tr>"
+
+
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False)

@@ -14,6 +14,7 @@ from neotag.io.table_text import frame_of
 from neotag.models.description.built_in import Basic, CoverOrForget, MinForget, MinOverlap
 from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.formulation import Formulation
+from neotag.notes import Detail
 from neotag.problems import DescriptionProblem
 from neotag.results import Description
 from neotag.solvers import registry
@@ -116,7 +117,9 @@ def compare_formulations(
     pairs = agreements(answered, answered[0] if answered else None, shared_choices)
     if len(answered) > 1:
         notes.append(
-            f"agreement is the Jaccard similarity of the chosen tags with those of {answered[0].label}."
+            Detail(
+                f"agreement is the Jaccard similarity of the chosen tags with those of {answered[0].label}."
+            )
         )
     if len(named) > 1:
         notes.append("Each formulation has an objective of its own; compare them by tags and forgotten.")

@@ -12,6 +12,7 @@ from neotag.api.clustering_setup import known_truth
 from neotag.control import Progress, Run
 from neotag.evaluation import metrics
 from neotag.io.table_text import frame_of
+from neotag.notes import Detail
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
@@ -127,9 +128,9 @@ def compare_methods(
     pairs = agreements(covered, best, metrics.omega)
     notes = _fill_gaps(rows)
     if best is not None and len(covered) > 1:
-        notes.append(f"agreement is the Omega index with the best cover, that of {best.label}.")
+        notes.append(Detail(f"agreement is the Omega index with the best cover, that of {best.label}."))
     if not allow_duplicates and any(map(_is_above_rounded, valued)):
-        notes.append("refined is above rounded where near-duplicate clusters had to be separated.")
+        notes.append(Detail("refined is above rounded where near-duplicate clusters had to be separated."))
     for row in covered if true_clusters else ():
         row.cells |= metrics.compare_with_truth(row.results[-1], true_clusters, problem.input_ids)
 

@@ -91,8 +91,8 @@ def test_bad_input_gets_one_sentence(cli, files, arguments, message):
 def test_demo(cli):
     done = cli("demo")
     assert done.code == 0
-    assert "In several clusters: Valjean" in done.out
-    assert "k: 3 " in done.out.partition("Wine")[2]
+    assert "Most strongly shared: Valjean" in done.out
+    assert "3 clusters of 178 items" in done.out.partition("Wine")[2]
 
 
 def test_demo_of_the_papers(cli):

@@ -29,7 +29,7 @@ def test_methods_are_printed_and_saved(cli, graph, tmp_path):
     ("format", "start"), [("csv", "method,"), ("markdown", "| method"), ("latex", "\\begin")]
 )
 def test_stdout_holds_only_the_table(cli, graph, format, start):
-    done = cli("compare", *graph, "--method", "iterative,louvain", "--format", format)
+    done = cli("compare", *graph, "--method", "iterative,louvain", "--format", format, "-v")
     assert done.out.startswith(start)
     assert "Note" in done.err
     assert "Note" not in done.out

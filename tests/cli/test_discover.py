@@ -170,4 +170,5 @@ def test_a_printed_discovery_joins_rules_with_or_and_scores_them():
     rules = [found.description.in_words(name) for name in found.descriptors]
     assert any(") or (" in phrase for phrase in rules)
     assert found.summary()["tags"].tolist() == rules
-    assert all(text in str(found) for text in (*rules, "precision", found.description.verdict))
+    printed = " ".join(str(found).split())
+    assert all(text in printed for text in (*rules, "precision", found.description.verdict))
