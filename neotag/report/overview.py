@@ -83,6 +83,8 @@ def _cover_columns(cover: Cover) -> dict[str, list[str]]:
     }
     if shared := shared_items(cover):
         columns["shared"] = [number(len(shared.intersection(members))) for members in cover.clusters]
+    if cover.stability:
+        columns["stability"] = list(map(share, cover.stability))
     return columns
 
 

@@ -91,7 +91,8 @@ def why_there_is_none(description: Description) -> list[list[str]]:
 def _conflict(conflict: Conflict, tag_word: str) -> list[list[str]]:
     paragraphs = []
     if conflict.untagged:
-        members = [f"cluster {str(name)!r}: {preview(ids, _SHOWN)}" for name, ids in conflict.untagged.items()]
+        untagged = conflict.untagged.items()
+        members = [f"cluster {str(name)!r}: {preview(ids, _SHOWN)}" for name, ids in untagged]
         paragraphs.append([f"Members with no {tag_word} that their cluster may use:", *_indented(members)])
     if conflict.constraints or not conflict.untagged:
         doubt = "" if conflict.minimal else " (fewer may be enough to conflict)"
