@@ -13,6 +13,7 @@ from neotag.evaluation.metrics import graph_scores
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
 from neotag.problems import ClusteringProblem
+from neotag.results.clustering import EXAMPLES
 
 _STRENGTH_DIGITS = 4
 
@@ -25,9 +26,12 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
     if graph is None:
         space = problem.given if problem.kind == "graph" else problem
         strengths = ties = np.concatenate([communities.closeness(space, each) for each in clusters])
+        typicality = strengths
     else:
         inside = communities.look_inside(graph, cover)
         strengths, ties = inside.links / graph.sum(axis=1)[cover.items], inside.links
+        # By its share alone a leaf would be typical, and by its edges alone a hub of the whole graph.
+        typicality = inside.links * strengths**2
         largest = max(map(len, clusters))
         found["pieces"] = tuple(inside.pieces.tolist())
         found["metrics"] = {
@@ -41,6 +45,10 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
     by_cluster = np.split(strengths.round(_STRENGTH_DIGITS), cover.starts[1:-1])
     return found | {
         "strengths": tuple(tuple(each.tolist()) for each in by_cluster),
+        "typical": tuple(
+            tuple(problem.ids[at] for at in members.tolist())
+            for members in communities.most_typical(cover, typicality, EXAMPLES)
+        ),
         "bridges": tuple(problem.ids[at] for at in communities.bridges(cover, ties).tolist()),
     }
 

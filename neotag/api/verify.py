@@ -55,7 +55,9 @@ def verify(
 
             return verify_solution(_described(problem, "solution file"), path, formulation, model)
         answer = load(path)
-    if isinstance(answer, Explanation) and answer.description is None:
+    if answer.names:
+        verify(problem, _as_found(answer, problem), formulation, tags=tags)
+    elif isinstance(answer, Explanation) and answer.description is None:
         verify(problem, answer.clustering)
         check_headline(answer)
     elif isinstance(answer, Explanation):
@@ -80,6 +82,11 @@ def verify(
     else:
         raise InputError(f"A {answer.kind} cannot be verified.")
     return answer
+
+
+def _as_found(result: Result, problem: DescriptionProblem | ClusteringProblem) -> Result:
+    """Its input hash and its formulation know the clusters by their first names."""
+    return result.without_names(problem.cluster_names if isinstance(problem, DescriptionProblem) else ())
 
 
 def is_saved_result(path: Path) -> bool:

@@ -19,6 +19,7 @@ from neotag.cli.describe import describe
 from neotag.cli.discover import discover
 from neotag.cli.explain import explain
 from neotag.cli.export import export
+from neotag.cli.name import name
 from neotag.cli.output import ExitCode, say
 from neotag.cli.report import report
 from neotag.cli.reproduce import reproduce
@@ -35,6 +36,7 @@ COMMANDS = [
     explain,
     cluster,
     describe,
+    name,
     apply,
     report,
     tradeoff,

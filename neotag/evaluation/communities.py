@@ -137,3 +137,10 @@ def bridges(cover: Assignments, ties: np.ndarray) -> np.ndarray:
     others = ~cover.strongest(ties)
     shared = np.unique(cover.items[others])
     return shared[np.argsort(-np.bincount(cover.items[others], ties[others])[shared], kind="stable")]
+
+
+def most_typical(cover: Assignments, typicality: np.ndarray, count: int) -> list[np.ndarray]:
+    """`count` members of each cluster, by falling `typicality`. Those that it shares come last."""
+    is_shared = np.bincount(cover.items)[cover.items] > 1
+    order = np.lexsort((-typicality, is_shared, cover.clusters))
+    return [members[:count] for members in np.split(cover.items[order], cover.starts[1:-1])]

@@ -13,10 +13,13 @@ from neotag.errors import InputError
 from neotag.labels import Label
 from neotag.report import style
 from neotag.report.inputs import cover_of, description_of, membership_of
+from neotag.report.overview import tag_word
 from neotag.results import Cover, Description, Explanation
 
 _MOST_ROWS = 64
 _MOST_COLUMNS = 64
+_CHARACTER_INCHES = 0.075  # the mean width of a letter at 9 points
+_SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
 _ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "handlelength": 1, "handleheight": 1}
 
 
@@ -28,17 +31,22 @@ def members(result: Cover | Description | Explanation, *, ax: Axes | None = None
     """
     if isinstance(result, Description):
         description = description_of(result)
-        names, totals = list(description.sizes), np.array(list(description.sizes.values()))
+        names = list(description.sizes)
+        totals = np.array(list(description.sizes.values()))
         parts = np.array([len(description.forgotten[name]) for name in names])
-        meanings = ("covered by its tags", "forgotten")
+        meanings = ("matched", "not matched")
     else:
-        membership = membership_of(cover_of(result))
-        names, totals = list(range(membership.shape[1])), membership.sum(axis=0)
+        cover = cover_of(result)
+        membership = membership_of(cover)
+        names = list(cover.named_clusters())
+        totals = membership.sum(axis=0)
         parts = (membership.sum(axis=1) > 1) @ membership
         meanings = ("only in this cluster", "also in another")
     kept = _largest(totals)
     ax = style.prepare(ax, 5.2, 1.2 + len(kept) * (0.28 if len(kept) <= 12 else 0.17))
-    rows, shares, size = range(len(kept)), (parts / totals)[kept], style.fitting_font(ax, len(kept))
+    rows = range(len(kept))
+    shares = (parts / totals)[kept]
+    size = style.fitting_font(ax, len(kept))
     bars = [
         ax.barh(rows, 1 - shares, 0.75, color=style.SKY),
         ax.barh(rows, shares, 0.75, 1 - shares, color=style.RED),
@@ -64,18 +72,27 @@ def intersections(result: Cover | Explanation, *, ax: Axes | None = None) -> Axe
     The colour is that number as a share of the row's cluster, so a small cluster inside a giant
     shows as a dark cell. The grey diagonal counts the items that are in that cluster only.
     """
-    membership = membership_of(cover_of(result))
-    totals, only = membership.sum(axis=0), (membership.sum(axis=1) == 1) @ membership
+    cover = cover_of(result)
+    membership = membership_of(cover)
+    totals = membership.sum(axis=0)
+    only = (membership.sum(axis=1) == 1) @ membership
     kept = _largest(totals)
-    k, shared = len(kept), (membership[:, kept].T @ membership[:, kept]).toarray()
+    k = len(kept)
+    all_names = list(cover.named_clusters())
+    names = [style.short(all_names[cluster]) for cluster in kept]
+    shared = (membership[:, kept].T @ membership[:, kept]).toarray()
     np.fill_diagonal(shared, only[kept])
     side = float(np.clip(1.8 + 0.42 * k, 3.2, 7.6))
-    ax = style.prepare(ax, side + 1.3, side)
+    name_inches = _CHARACTER_INCHES * max(map(len, names)) if cover.names else 0
+    ax = style.prepare(ax, side + 1.3 + name_inches, side + 0.7 * name_inches)
     shares = np.ma.masked_array(shared / totals[kept, None], np.eye(k, dtype=bool))
     image = _draw_cells(ax, shares, PowerNorm(0.5, 0, 1))
     size = style.fitting_font(ax, k, k)
-    style.label_ticks(ax.xaxis, [str(c) for c in kept], min(size, style.fitting_font(ax, 1, int(1.3 * k))))
-    style.label_ticks(ax.yaxis, [f"{c} ({totals[c]:,})" for c in kept], size)
+    column_size = min(size, style.fitting_font(ax, 1, int(1.3 * k)))
+    style.label_ticks(ax.xaxis, names, column_size, **(_SLANTED if cover.names else {}))
+    style.label_ticks(
+        ax.yaxis, [f"{name} ({totals[c]:,})" for name, c in zip(names, kept, strict=True)], size
+    )
     ax.set(xlabel="cluster", ylabel=_rows_title(kept, totals))
     if k <= 32:
         spell = "{:,}".format if k <= 10 else _compact
@@ -109,7 +126,9 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
     description = description_of(result)
     if max_tags is not None and (not isinstance(max_tags, int | np.integer) or max_tags < 1):
         raise InputError(f"max_tags must be a whole number of at least 1, not {max_tags!r}.")
-    names, totals = list(description.sizes), np.array(list(description.sizes.values()))
+    word = tag_word(description)
+    names = list(description.sizes)
+    totals = np.array(list(description.sizes.values()))
     kept = _largest(totals)
     chosen = [_mentioned(description, names[c]) for c in kept]
     if not any(chosen):
@@ -125,7 +144,8 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
     shares = np.array([description.tag_coverage[tag] for tag in columns]).T[kept]
     row_labels = [f"{style.short(names[c])} ({totals[c]:,})" for c in kept]
     column_labels = [style.short(tag) for tag in columns]
-    across, down = (0.075 * max(map(len, labels)) for labels in (row_labels, column_labels))
+    across = _CHARACTER_INCHES * max(map(len, row_labels))
+    down = _CHARACTER_INCHES * max(map(len, column_labels))
     cell = float(np.clip(8.4 / max(shares.shape), 0.15, 0.45))
     ax = style.prepare(
         ax, 1.3 + across + max(2, cell * len(columns)), 0.7 + down + max(1.6, cell * len(kept))
@@ -146,14 +166,14 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
     size = style.fitting_font(ax, *shares.shape)
     cell = min(cell, ax.bbox.width / ax.figure.dpi / len(columns))  # the caller's axes may be narrower
     upright = down > 0.9 * cell
-    slant = {"rotation": 90} if cell < 0.25 else {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slant = {"rotation": 90} if cell < 0.25 else _SLANTED
     style.label_ticks(ax.xaxis, column_labels, size, len(columns), **(slant if upright else {}))
     style.label_ticks(ax.yaxis, row_labels, size)
     every = len(description.tag_coverage)
     ax.set_xlabel(
-        "tag"
+        word
         if len(columns) == every
-        else f"tag (the first {limit} of each cluster: {len(columns)} of {every:,})"
+        else f"{word} (the first {limit} of each cluster: {len(columns)} of {every:,})"
     )
     ax.set_ylabel(_rows_title(kept, totals))
     if max(shares.shape) <= 26 and cell > 0.2:
@@ -167,7 +187,8 @@ def tags(result: Description | Explanation, *, max_tags: int | None = None, ax: 
                 share > 0.6,
                 style.fitting_font(ax, 1, 2 * len(columns)),
             )
-    style.colour_bar(ax, image, "members with the tag", format=PercentFormatter(1, 0))
+    meaning = "members with the tag" if word == "tag" else "members that meet the condition"
+    style.colour_bar(ax, image, meaning, format=PercentFormatter(1, 0))
     negates = any(rule.none for rules in description.rules.values() for rule in rules)
     style.legend(
         ax,
@@ -188,13 +209,17 @@ def _largest(totals: np.ndarray) -> np.ndarray:
 
 
 def _rows_title(kept: np.ndarray, totals: np.ndarray) -> str:
-    return "cluster (size)" + (
-        "" if len(kept) == len(totals) else f": the {len(kept)} largest of {len(totals):,}"
-    )
+    if len(kept) == len(totals):
+        return "cluster (size)"
+    return f"cluster (size): the {len(kept)} largest of {len(totals):,}"
 
 
 def _compact(count: int) -> str:
-    return str(count) if count < 1000 else f"{count / 1000:.{int(count < 9950)}f}k"
+    """At most four characters, such as ``1.2k``."""
+    if count < 1000:
+        return str(count)
+    thousands = round(count / 1000, 1)
+    return f"{thousands:.1f}k" if thousands < 10 else f"{thousands:.0f}k"
 
 
 def _draw_cells(ax: Axes, shares: np.ndarray, norm: PowerNorm) -> Any:

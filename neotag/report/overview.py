@@ -73,7 +73,9 @@ def cluster_table(
         columns["typical members"] = [
             ", ".join(map(printable, members)) for members in cover.examples().values()
         ]
-    return Listing.of(columns, ("cluster", "rules", "tags", "typical members"), most_rows)
+    if result.names and result.warnings:  # which were written before the clusters had these names
+        columns = {"cluster": columns["cluster"], "found as": list(map(printable, result.names))} | columns
+    return Listing.of(columns, ("cluster", "found as", "rules", "tags", "typical members"), most_rows)
 
 
 def _cover_columns(cover: Cover) -> dict[str, list[str]]:

@@ -43,15 +43,22 @@ def rule_scores(description: Description, most_rows: int | None = None) -> Listi
 def tradeoff_table(result: Tradeoff) -> Listing:
     frame = result.to_frame()
     of_rules = "errors" in frame
-    used = "rules" if of_rules else f"{overview.tag_word(result[0])}s" if len(result) else "tags"
+    used = "tags"
+    if of_rules:
+        used = "rules"
+    elif any(point.conditions is not None for point in result):
+        used = "conditions"
     goal = ["errors", "at least"] if of_rules else ["coverage", "at most"]
     rows = []
     for row, point in zip(frame.itertuples(index=False), result, strict=True):
-        cells = ["", "", "", ""]
-        if point.objective is not None and of_rules:
-            cells = [number(row.tags), number(row.forgotten), number(row.errors), lower_bound(row.errors_bound)]
-        elif point.objective is not None:
-            cells = [number(row.tags), number(row.forgotten), f"{row.coverage:.1%}", f"{row.coverage_bound:.1%}"]
+        if point.objective is None:
+            cells = ["", "", "", ""]
+        elif of_rules:
+            cells = [number(row.tags), number(row.forgotten), number(row.errors)]
+            cells.append("" if point.bound is None else lower_bound(point.bound))
+        else:
+            cells = [number(row.tags), number(row.forgotten), f"{row.coverage:.1%}"]
+            cells.append("" if point.bound is None else f"{row.coverage_bound:.1%}")
         rows.append([number(row.budget), *cells, row.status])
     columns = ["budget", used, "forgotten", *goal, "status"]
     return Listing(columns, rows, [name == "status" for name in columns])

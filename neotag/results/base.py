@@ -2,7 +2,7 @@
 
 import functools
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from importlib import metadata
@@ -141,6 +141,13 @@ class Result:
         wanted = checked_names(names, current)
         return self._renamed({current[first]: name for first, name in wanted.items()})
 
+    def without_names(self, labels: Iterable[Label] = ()) -> Self:
+        """The result as it was found. Names are saved as text, so give the `labels` that were not."""
+        by_spelling = {str(label): label for label in labels}
+        if not self.names:
+            return self
+        return self._renamed({name: by_spelling.get(first, first) for first, name in self.names.items()})
+
     def _cluster_names(self) -> list[Label]:
         return []
 
@@ -148,7 +155,8 @@ class Result:
         """`new_names` has a name for each cluster, by the spelling of its present one."""
         current = self.names or {name: name for name in new_names}
         fields = renamed_fields(self, new_names)
-        fields["names"] = {first: str(new_names[name]) for first, name in current.items()}
+        names = {first: str(new_names[name]) for first, name in current.items()}
+        fields["names"] = {} if list(names) == list(names.values()) else names
         return replace(self, **fields)
 
     def to_dict(self) -> dict[str, Any]:
