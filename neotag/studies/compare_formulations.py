@@ -113,7 +113,8 @@ def compare_formulations(
     ]
     interrupted = solve_rows(rows, progress)
 
-    answered, notes = [row for row in rows if "tags" in row.cells], []
+    answered = [row for row in rows if "tags" in row.cells]
+    notes: list[str] = []
     pairs = agreements(answered, answered[0] if answered else None, shared_choices)
     if len(answered) > 1:
         notes.append(
