@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from neotag.cli.command import command
 from neotag.cli.flags import FlagGroup, Given, argument, flag
-from neotag.cli.inputs import FILES, TAGS, layout, read_files
+from neotag.cli.inputs import FILES, TAGS, read_files
 from neotag.cli.output import print_json, print_line, print_table, saving, say_notes
 from neotag.errors import InputError
 from neotag.labels import counted, spell
@@ -73,6 +73,7 @@ def _saved_description(path: Path) -> "Description":
 
 def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]]:
     """The new items, their clusters if any are given, and the notes from reading them."""
+    from neotag.cli.file_flags import layout
     from neotag.inputs.table_source import read_table_file
 
     needed, other = ("tags", "table") if description.conditions is None else ("table", "tags")

@@ -1,6 +1,5 @@
 """The flags that name input files, and which reader each of them is for."""
 
-import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -53,6 +52,10 @@ FILES = FlagGroup(
     "Files",
     flag("--id-column NAME", "The column of ids, by name or number; 'none' numbers the rows."),
     flag("--ignore-column NAME", "A column that is neither feature nor tag.", multiple=True),
+    flag("--number NAME", "A column of the --table that holds amounts.", multiple=True),
+    flag(
+        "--category NAME", "A column of the --table whose values are names, as postcodes are.", multiple=True
+    ),
     flag("--header/--no-header", "Whether the first row names the columns."),
     flag("--delimiter CHAR", "Between columns: a character, 'tab' or 'space'."),
     flag("--list-separator CHAR", "Between the labels in one cell; also 'space' or 'none'."),
@@ -70,91 +73,41 @@ FILES = FlagGroup(
 )
 
 POINT_FILES = ("graph", "vectors", "kernel_matrix")
-# A reader gets each flag that has the name of one of its keywords. These keywords have another flag.
-_FLAG_FOR = {
-    "graph": {"weight": "weight_column"},
-    "tags": {"form": "tags_form"},
-    "clusters": {"form": "clusters_form"},
-    "truth": {"form": "clusters_form", "cluster_column": "truth_column"},
-}
 _ONLY_FOR_GRAPHS = ("unweighted", "weight_column", "edge_columns", "two_mode")
 _WITH_NODE_ATTRIBUTES = {".gml", ".graphml", ".gexf", ".net", ".paj", ".xml", ".zip"}
 _NOT_FOR_GRAPHS = ("weights", "label_xml")
 
 
-def layout(given: Given, path: Path, several: bool = True) -> dict[str, Any]:
-    """The keywords that every reader takes. Among `several` files, they yield to what a file shows."""
-    from neotag.io.layout import Layout
+def layout(given: Given, path: Path) -> dict[str, Any]:
+    """The keywords that every reader takes, for a file that is one among several."""
+    from neotag.cli import file_flags  # which loads the readers
 
-    if not _has_file_options(given, path):
-        return {}
-    return {name: given.get(name) for name in Layout.__annotations__} | {
-        "shared": several and not given.only_in
-    }
+    return file_flags.layout(given, path)
 
 
-def _has_file_options(given: Given, path: Path) -> bool:
-    for each in given.only_in:
-        if not each.exists():
-            raise InputError(f"--only-in names {each}, which does not exist.")
-    return not given.only_in or path.resolve() in map(Path.resolve, given.only_in)
-
-
-def read_files(given: Given, *roles: str, strict: bool = True) -> "Dataset":
+def read_files(given: Given, *parts: str, strict: bool = True) -> "Dataset":
     """Read those of these files that were given. If `strict`, a column that none of them has is an error."""
-    from neotag.data.sheet import SharedName
-    from neotag.inputs.datasets import READERS, read_dataset
+    from neotag.cli.file_flags import FileFlags
+    from neotag.inputs.datasets import read_dataset
     from neotag.inputs.joins import summary
 
-    paths = {role: path for role in roles if (path := given.get(role)) is not None}
-    several = len(paths) > 1 or not strict
-    shared: dict[str, SharedName] = {}
-
-    def column(name: str | None) -> str | None:
-        if name is None or name == "none" or not several or given.only_in:
-            return name
-        return shared.setdefault(name, SharedName(name))
-
-    sources: dict[str, Any] = {"unweighted": given.get("unweighted")}
-    for role, path in paths.items():
-        takes = inspect.signature(READERS[role]).parameters
-        skipped = (
-            ()
-            if _has_file_options(given, path)
-            else [each.name for each in FILES.flags if each.name != "clusters_form"]
-        )
-        flags = {key: _FLAG_FOR.get(role, {}).get(key, key) for key in takes}
-        own = {key: given.get(name) for key, name in flags.items() if name not in skipped}
-        if "id_column" in own:
-            # Among several files "none" is meant for the vectors, whose ids are the ones in doubt.
-            # Without vectors it is meant for the tags, unless their header names the ids.
-            for_others = own["id_column"] == "none" and several and not given.only_in and "form" in takes
-            own["id_column"] = None if for_others else column(own["id_column"])
-            if for_others and role == "tags" and not paths.keys() & {"vectors", "kernel_matrix", "table"}:
-                own["id_column"] = SharedName("none")
-        if "ignore_columns" in takes and not skipped:
-            own["ignore_columns"] = list(map(column, given.ignore_column))
-        if "truth" in paths and role in POINT_FILES:
-            own.pop("truth_column", None)
-        if "truth" in paths and role == "table" and given.truth_column:
-            own["truth_column"] = SharedName(
-                given.truth_column
-            )  # among the attributes it would give the truth away
-        if "clusters" in paths and own.get("cluster_column") and paths.keys() & {"tags", "table"}:
-            # The file of clusters decides. A column of that name among the tags is just not a tag.
-            own["cluster_column"] = shared.setdefault(given.cluster_column, SharedName(given.cluster_column))
-        own = {key: value for key, value in own.items() if value not in (None, ())}
-        sources[role] = own | layout(given, path, several) | {"path": path}
-    dataset = read_dataset(sources, needed=roles)
-    if strict and (unused := [name for name, column in shared.items() if not column.found]):
+    paths = {part: path for part in parts if (path := given.get(part)) is not None}
+    if strict and "table" not in paths:
+        for name in filter(given.get, ("number", "category")):
+            raise InputError(f"{named(name)} applies only to --table.")
+    files = FileFlags(given, paths, several=len(paths) > 1 or not strict)
+    sources = {part: files.source(part) for part in paths}
+    dataset = read_dataset(sources | {"unweighted": given.get("unweighted")}, needed=parts)
+    if strict and (unused := [name for name, column in files.shared.items() if not column.found]):
         raise InputError(f"No input file has a column {unused[0]!r}.")
-    say(summary(dataset.parts))
+    say(summary(dataset.parts, dataset.table))
     return dataset
 
 
 def point_files(given: Given) -> list[str]:
-    """The roles of the files to cluster. A table is the vectors, unless there is another such file."""
-    return list(filter(given.get, POINT_FILES)) or ["vectors"] * bool(given.get("table"))
+    """The parts of the files to cluster. A table is the vectors, unless there is another such file."""
+    files = list(filter(given.get, POINT_FILES))
+    return ["vectors"] if given.get("table") and not files else files
 
 
 def read_points(given: Given, with_tags: bool = False) -> "Dataset":
@@ -166,20 +119,18 @@ def read_points(given: Given, with_tags: bool = False) -> "Dataset":
     has_attributes = given.graph and _WITH_NODE_ATTRIBUTES & set(map(str.lower, given.graph.suffixes))
     if has_attributes and given.truth_column and not (given.truth or given.get("table")):
         given = given.but(truth=given.graph)
-    misplaced = (
-        (*_NOT_FOR_GRAPHS, *([] if given.truth or given.get("table") else ["truth_column"]))
-        if given.graph
-        else _ONLY_FOR_GRAPHS
-    )
+    misplaced = list(_NOT_FOR_GRAPHS if given.graph else _ONLY_FOR_GRAPHS)
+    if given.graph and not (given.truth or given.get("table")):
+        misplaced.append("truth_column")
     for name in filter(given.get, misplaced):
         raise InputError(f"{named(name)} {'does not apply' if given.graph else 'applies only'} to --graph.")
     if given.unweighted and given.weight_column:
         raise InputError("--unweighted and --weight-column contradict each other.")
+    parts = [*POINT_FILES, "weights", "cluster_constraints", "truth", "table"]
     if with_tags:
         _check_tags(given)
-    return read_files(
-        given, *POINT_FILES, "weights", "cluster_constraints", "truth", "table", *["tags"] * with_tags
-    )
+        parts.append("tags")
+    return read_files(given, *parts)
 
 
 def read_tagged_clusters(given: Given) -> "Dataset":

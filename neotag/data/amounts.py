@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neotag.data.cells import GAPS_AMONG_NUMBERS, INFINITIES, TRUTH_VALUES, is_padded
+from neotag.data.cells import GAPS_AMONG_NUMBERS, INFINITIES, TRUTH_VALUES, holds_words, is_padded
 from neotag.data.columns import Column, Columns
 from neotag.data.numerals import Numeral, numeral
 from neotag.data.sheet import SAMPLE_ROWS
@@ -49,6 +49,12 @@ class AmountReader:
     def _table_mark(self) -> str | None:
         shown = {mark for column in self._table.columns for mark in self._marks_shown(column)}
         return shown.pop() if len(shown) == 1 else None
+
+    @cached_property
+    def has_na_among_numbers(self) -> bool:
+        """Then the table writes a gap so, as R does, and ``NA`` among its words is no region."""
+        samples = (column.cells(SAMPLE_ROWS) for column in self._table.columns if not column.is_numeric)
+        return any("NA" in cells and not holds_words(cells) and any(map(numeral, cells)) for cells in samples)
 
     def _marks_shown(self, column: Column) -> set[str]:
         """By the first cells, if they are all numbers."""

@@ -160,6 +160,7 @@ class Columns(Sheet):
     told: Mapping[int, Role] = field(default_factory=dict)
     find_ids: bool = True
     header: bool = True
+    has_types: bool = False
     of_nodes: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -168,6 +169,12 @@ class Columns(Sheet):
 
     def is_unique(self, at: int) -> bool:
         return super().is_unique(at) and self.columns[at].is_unique()
+
+    def holds_words(self, at: int) -> bool:
+        return not self.columns[at].is_numeric and super().holds_words(at)
+
+    def holds_numbers(self, at: int) -> bool:
+        return self.columns[at].is_numeric or super().holds_numbers(at)
 
     def without_blank_columns(self) -> Self:
         """Without those that have neither a name nor a value, as spreadsheets leave them."""
@@ -208,4 +215,4 @@ def as_frame(table: TableLike) -> "pd.DataFrame":
 def frame_columns(frame: "pd.DataFrame") -> Columns:
     names = ["" if _UNNAMED.fullmatch(name) else name for name in spell(frame.columns)]
     columns: list[Column] = [FrameColumn(series) for _, series in frame.items()]
-    return Columns(names, columns, len(frame), index=frame.index)
+    return Columns(names, columns, len(frame), index=frame.index, has_types=True)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from neotag.data import column_names
-from neotag.data.cells import counts_rows, has_fractions, holds_words, is_binary, is_padded, is_whole
-from neotag.data.numerals import numeral
+from neotag.data.cells import counts_rows, has_fractions, is_padded, is_whole
 from neotag.data.sheet import ROWS_TO_TRUST_A_PATTERN, Sheet
 from neotag.errors import InputError, named
+from neotag.labels import Label
 
 # Of 30 measurements among 60 possible values, all differ about once in 10,000 times.
 _ROWS_TO_TRUST_NO_TIES = 30
@@ -45,14 +45,11 @@ def _is_named_like_ids(sheet: Sheet, at: int, first: int) -> bool:
         return False
     if at == first or column_names.surely_names_ids(name):
         return True
-    cells = sheet.column(at)
-    return len(cells) >= ROWS_TO_TRUST_A_PATTERN or holds_words(cells)
+    return len(sheet.column(at)) >= ROWS_TO_TRUST_A_PATTERN or sheet.holds_words(at)
 
 
 def _holds_names(sheet: Sheet, at: int) -> bool:
-    if numeral(sheet.column(at, 1)[0]):  # which spares the columns of a wide table a longer look
-        return False
-    return holds_words(sheet.column(at)) and sheet.is_unique(at)
+    return sheet.holds_words(at) and sheet.is_unique(at)
 
 
 def may_hold_ids(sheet: Sheet, free: Sequence[int]) -> bool:
@@ -83,21 +80,34 @@ def is_running_number(numbers: np.ndarray) -> bool:
     return bool(rows <= room <= most_room and len(np.unique(numbers)) == rows)
 
 
-def item_column(
-    sheet: Sheet, free: Sequence[int], usual: Sequence[str] = column_names.ITEM, by_position: bool = True
-) -> int | None:
-    """The column of ids in a table of tags, clusters or weights, where an item may have several rows.
+def item_column(sheet: Sheet, free: Sequence[int], tag: int | None = None) -> int | None:
+    """The column of ids in a table of tags, where an item may have several rows.
 
-    It has one of the `usual` names or, `by_position`, is the first of the `free` columns.
+    It is named like ids, or else is the first of the `free` columns that does not hold the `tag`.
     """
-    candidates = [at for at in free if column_names.plain(sheet.names[at]) in usual]
-    # In a wide table, a tag may be called "user" or "name".
-    if len(free) > 2:
-        candidates = [at for at in candidates if at == free[0] or not is_binary(sheet.column(at))]
-    called_so = sheet.known(usual, among=candidates)
-    if called_so is not None or not by_position:
-        return called_so
-    return free[0] if free else None
+    called_so = [at for at in free if column_names.plain(sheet.names[at]) in column_names.ITEM]
+    if tag is None:
+        called_so = [at for at in called_so if not _is_tag_named_like_ids(sheet, at, free)]
+    if (found := sheet.known(column_names.ITEM, among=called_so)) is not None:
+        return found
+    first = next((at for at in free if at != tag), None)
+    if first is None or (sheet.has_types and len(free) < 2):
+        return None
+    if not sheet.has_types:
+        only_flags = len(free) > 2 and len(sheet.column(first)) > 2 and all(map(sheet.is_binary, free))
+        return None if only_flags else first
+    is_count = tag is None and sheet.holds_numbers(first) and not may_hold_ids(sheet, free)
+    return None if is_count and not column_names.names_ids(sheet.names[first]) else first
+
+
+def _is_tag_named_like_ids(sheet: Sheet, at: int, free: Sequence[int]) -> bool:
+    """In a table with a column for each tag, one of the tags may be "user" or "name"."""
+    if not sheet.holds_numbers(at):
+        return False
+    if at == free[0] or (len(free) < 3 and not sheet.has_types):
+        return len(free) > 2 and len(sheet.column(at)) > 2 and all(map(sheet.is_binary, free))
+    others_count = all(sheet.holds_numbers(other) for other in free if other != at)
+    return sheet.is_binary(at) or (others_count and not sheet.is_unique(at))
 
 
 def check_one_id_column(sheet: Sheet, item: int, others: Iterable[int]) -> None:
@@ -121,3 +131,9 @@ def check_one_id_column(sheet: Sheet, item: int, others: Iterable[int]) -> None:
                 f"Both {sheet.label(item)} and {sheet.label(at)} hold ids; "
                 f"say which are the items with {named('id_column')}."
             )
+
+
+def total_row_notes(ids: Sequence[Label]) -> list[str]:
+    if str(ids[-1]).casefold() not in ("total", "grand total", "sum", "mean", "average"):
+        return []
+    return [f"The last row, {ids[-1]!r}, is read as an item; delete it if it sums up the others."]

@@ -12,6 +12,7 @@ from neotag.data.ids import is_running_number
 from neotag.data.sheet import ROWS_TO_TRUST_A_PATTERN
 from neotag.errors import InputError, named
 from neotag.labels import preview
+from neotag.notes import Detail
 from neotag.results.columns import Role
 
 FEW_CATEGORIES = 12
@@ -69,7 +70,7 @@ def guessed(name: str, column: Column, reader: AmountReader) -> TypedColumn:
     elif _holds_numbers(amounts := _amounts(name, column, reader)):
         typed = _of_numbers(name, column, amounts)
     else:
-        typed = _of_words(name, column)
+        typed = _of_words(name, column, reader)
     if typed.values is not None and _is_constant(typed.values):
         return replace(typed, role=Role.IGNORED, reason="with one value", notes=())
     return typed
@@ -130,8 +131,8 @@ def _of_numbers(name: str, column: Column, amounts: Amounts) -> TypedColumn:
     if _holds_ids(name, column, by_chance=len(known) < ROWS_TO_TRUST_A_PATTERN):
         return _of_ids(column.spelt.respelt(lambda cell: "" if cell.lower() in GAPS_AMONG_NUMBERS else cell))
     if is_running_number(known):
-        reason = f"of running numbers ({role_option(name, Role.NUMBER)} keeps it)"
-        return replace(typed, role=Role.IGNORED, reason=reason)
+        note = f"is a running number, and is left out; {role_option(name, Role.NUMBER)} keeps it."
+        return replace(typed, role=Role.IGNORED, notes=(note,))
     return typed
 
 
@@ -164,9 +165,10 @@ def _of_ids(categories: Categories) -> TypedColumn:
     return TypedColumn(Role.CATEGORY, categories)
 
 
-def _of_words(name: str, column: Column) -> TypedColumn:
+def _of_words(name: str, column: Column, reader: AmountReader) -> TypedColumn:
     spelt = column.spelt
-    categories = without_gaps(spelt)
+    na_is_a_gap = "NA" in spelt.names and reader.has_na_among_numbers
+    categories = without_gaps(spelt, na_is_a_gap)
     if (flag := _as_flag(categories)) is not None:
         return _flag_column(flag)
     if _holds_dates(categories):
@@ -178,16 +180,17 @@ def _of_words(name: str, column: Column) -> TypedColumn:
         return TypedColumn(Role.TEXT, categories, reason=reason)
     notes = []
     if gaps := sorted(set(spelt.names) - set(categories.names)):
-        notes.append(f"has {preview(gaps)}, read as missing; {role_option(name, Role.CATEGORY)} keeps it.")
+        note = f"has {preview(gaps)}, read as missing; {role_option(name, Role.CATEGORY)} keeps it."
+        notes.append(note if "NA" in gaps and not na_is_a_gap else Detail(note))
     if alike := _differing_in_case(categories.names):
         notes.append(f"has {preview(alike)}, which differ only in letter case and are kept apart.")
     return TypedColumn(Role.CATEGORY, categories, notes=tuple(notes))
 
 
-def without_gaps(spelt: Categories) -> Categories:
+def without_gaps(spelt: Categories, na_is_a_gap: bool = False) -> Categories:
     """Words such as ``N/A`` and ``?`` are missing. ``NA`` is too, unless it stands among codes such as EU."""
     others = [name for name in spelt.names if name.lower() not in GAPS]
-    are_codes = len(others) > 1 and all(map(_is_code, others))
+    are_codes = not na_is_a_gap and len(others) > 1 and all(map(_is_code, others))
     kept = {*others, "NA"} if are_codes else set(others)
     return spelt.respelt(lambda name: name if name in kept else "")
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 
 from neotag.data import column_names
-from neotag.data.cells import is_whole
+from neotag.data.cells import holds_words, is_binary, is_whole, stands_for_number
 from neotag.errors import InputError
 from neotag.labels import counted, preview
 
@@ -28,6 +28,7 @@ class Sheet(ABC):
     ----------
     names : the header's cells or, without a header, the columns' numbers from 1.
     header : whether the columns have names.
+    has_types : it is a DataFrame, whose numbers are more likely counts than ids.
     of_nodes : the columns are the names and the attributes of a graph's nodes.
     notes : the rules that were applied so far.
     """
@@ -35,6 +36,7 @@ class Sheet(ABC):
     names: list[str]
     notes: list[str]
     header: bool = True
+    has_types: bool = False
     of_nodes: bool = False
 
     @abstractmethod
@@ -45,6 +47,16 @@ class Sheet(ABC):
         """Whether every row has a value, and one of its own."""
         cells = self.column(at)
         return all(cells) and len(set(cells)) == len(cells)
+
+    def holds_words(self, at: int) -> bool:
+        return holds_words(self.column(at))
+
+    def holds_numbers(self, at: int) -> bool:
+        """Whether every cell is a number, a truth value, a cross or a gap."""
+        return all(cell in ("", "x", "X") or stands_for_number(cell) for cell in set(self.column(at)))
+
+    def is_binary(self, at: int) -> bool:
+        return is_binary(self.column(at))
 
     def label(self, at: int) -> str:
         """A column as messages name it."""

@@ -12,7 +12,7 @@ from neotag.data.amounts import AmountReader
 from neotag.data.cells import as_cell
 from neotag.data.columns import Categories, Column, Columns, TableLike, as_frame, frame_columns
 from neotag.data.edges import evident_ends
-from neotag.data.ids import numbers_the_rows, row_id_column
+from neotag.data.ids import numbers_the_rows, row_id_column, total_row_notes
 from neotag.data.origin import Origin
 from neotag.data.roles import TypedColumn, as_told, guessed, role_option, without_gaps
 from neotag.data.sheet import find_named
@@ -20,6 +20,7 @@ from neotag.data.subheaders import without_subheader
 from neotag.data.values import as_labels
 from neotag.errors import InputError, named
 from neotag.labels import Label, counted, positions, preview
+from neotag.notes import Detail
 from neotag.results.columns import Role, SavedColumn
 
 __all__ = ["Categories", "Feature", "Roles", "TypedTable", "as_table", "column_roles"]
@@ -35,12 +36,12 @@ _HEADINGS = {
     Role.CATEGORY: "categories",
     Role.FLAG: "flags",
     Role.END: "ends of edges",
-    Role.CLUSTER: "clusters",
+    Role.CLUSTER: "clusters or classes",
     Role.DATE: "dates, left out",
     Role.TEXT: "text, left out",
     Role.IGNORED: "left out",
 }
-_NAMES_IN_A_LINE = 8
+_NAMES_IN_A_LINE = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -145,7 +146,9 @@ def as_table(table: TableLike, roles: Roles | None = None) -> TypedTable:
         if typed[name].role is Role.CLUSTER
     }
     given = {names[at] for at in told}
-    return TypedTable(row_ids(columns, item), typed, classes, (*columns.notes, *_notes(typed, given)), given)
+    items = row_ids(columns, item)
+    notes = (*columns.notes, *_notes(typed, given), *total_row_notes(items))
+    return TypedTable(items, typed, classes, notes, given)
 
 
 def column_roles(table: TableLike, roles: Roles | None = None) -> dict[str, str]:
@@ -236,7 +239,7 @@ def _with_classes_apart(name: str, column: TypedColumn) -> TypedColumn:
     """A column called "cluster" or "target" holds an answer, which must not shape the next one."""
     plain, values = column_names.plain(name), column.values
     if plain == "cluster":
-        return TypedColumn(Role.CLUSTER, notes=("is taken for clusters, and not for an attribute.",))
+        return TypedColumn(Role.CLUSTER, notes=(Detail("is taken for clusters, and not for an attribute."),))
     if plain not in column_names.ANSWER or values is None or column.role not in _FEATURE_ROLES:
         return column
     distinct = len(values.names) if isinstance(values, Categories) else len(np.unique(values))
@@ -254,7 +257,7 @@ def _keep_a_lone_running_number(typed: dict[str, TypedColumn]) -> None:
         return
     for name, column in typed.items():
         if isinstance(column.values, np.ndarray) and len(np.unique(column.values)) > 1:
-            typed[name] = replace(column, role=Role.NUMBER, reason="")
+            typed[name] = replace(column, role=Role.NUMBER, notes=())
 
 
 def _notes(typed: Mapping[str, TypedColumn], told: Collection[str]) -> list[str]:
@@ -262,10 +265,12 @@ def _notes(typed: Mapping[str, TypedColumn], told: Collection[str]) -> list[str]
     left_out: dict[str, list[str]] = {}
     for name, column in typed.items():
         if column.role is Role.ID and name not in told:
-            notes.append(f"The column {name!r} names the items.")
-        notes += [f"The column {name!r} {note}" for note in column.notes]
+            notes.append(Detail(f"The column {name!r} names the items."))
+        for note in column.notes:
+            sentence = f"The column {name!r} {note}"
+            notes.append(Detail(sentence) if isinstance(note, Detail) else sentence)
         if column.reason:
             left_out.setdefault(column.reason, []).append(name)
     for reason, names in left_out.items():
-        notes.append(f"Left out {counted(len(names), 'column')} {reason}: {preview(names)}.")
+        notes.append(Detail(f"Left out {counted(len(names), 'column')} {reason}: {preview(names)}."))
     return notes

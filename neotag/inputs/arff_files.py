@@ -33,13 +33,15 @@ class Arff:
         class_column: str | None,
         ignore_columns: Sequence[str],
     ) -> None:
-        self.source, self.contents = source, parse_arff(source, [id_column or "id", class_column])
+        self.source = source
+        self.contents = parse_arff(source, [id_column or "id", class_column])
         self.names = names = self.contents.names
         ignored = {find_named(names, name) for name in ignore_columns}
         self.labels = [
             at for at in _label_columns(source, label_xml, self.contents.relation, names) if at not in ignored
         ]
-        item, self.truth = find_named(names, id_column), find_named(names, class_column)
+        item = find_named(names, id_column)
+        self.truth = find_named(names, class_column)
         self.rest = sorted(set(range(len(names))) - {*ignored, *self.labels, item, self.truth})
         if (
             item is None
@@ -76,10 +78,10 @@ class Arff:
 
     def _record(self, **roles: Sequence[int]) -> None:
         for role, places in roles.items():
-            shown = [repr(self.names[at]) for at in places]
-            self.used += [
-                f"{role}: {', '.join(shown) if len(shown) < 4 else counted(len(shown), 'attribute')}"
-            ] * bool(shown)
+            if len(places) > 3:
+                self.used.append(f"{role}: {counted(len(places), 'attribute')}")
+            elif places:
+                self.used.append(f"{role}: {preview([self.names[at] for at in places])}")
         self.source.record(parts="; ".join(self.used))
 
     def _numbers(self, places: Sequence[int]) -> Any:
@@ -104,7 +106,8 @@ class Arff:
         )
 
     def vectors(self) -> Vectors:
-        notes, features = self.source.notes, [at for at in self.rest if at != self.guessed_truth]
+        notes = self.source.notes
+        features = [at for at in self.rest if at != self.guessed_truth]
         names = [self.names[at] for at in features]
         if words := [at for at in features if not self.contents.is_numeric(at)]:
             raise InputError(
@@ -133,7 +136,7 @@ class Arff:
             for at, role in doubtful_features(vectors.values, names).items():
                 naming = named("id_column" if role == "ids" else "truth_column", names[at])
                 notes.append(f"The attribute {names[at]!r} is a feature; if it holds {role}, pass {naming}.")
-        return replace(vectors, truth=truth or None)
+        return replace(vectors, truth=truth or None, features=tuple(names))
 
     def tags(self) -> TagTable:
         """Flags, counts and ``name=value`` for other nominal attributes; without any, the labels."""

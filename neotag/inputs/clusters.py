@@ -7,13 +7,15 @@ import numpy as np
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING
-from neotag.data.cells import counts_rows, is_binary, is_whole
+from neotag.data.cells import counts_rows, is_whole
+from neotag.data.cluster_columns import cluster_columns
 from neotag.data.ids import check_one_id_column
 from neotag.data.numerals import is_number
+from neotag.data.tag_columns import TagColumns
 from neotag.errors import InputError, named
 from neotag.inputs.json_records import field_values
-from neotag.inputs.oddities import lookalike_notes, odd_id_notes
-from neotag.inputs.tag_tables import Roles, read_wide
+from neotag.inputs.oddities import gap_word_notes, lookalike_notes, odd_id_notes
+from neotag.inputs.tag_tables import read_wide
 from neotag.io import infomap, matrices
 from neotag.io.headers import Expected
 from neotag.io.layout import Layout
@@ -91,7 +93,8 @@ def read_clusters(
         if not any(found.values()):
             raise InputError("No cluster has a member.")
     clusters = Clusters({str(name): tuple(dict.fromkeys(spell(ids))) for name, ids in found.items()})
-    clusters.notes, clusters.origin = source.all_notes(*lookalike_notes(list(clusters))), source.origin
+    clusters.notes = source.all_notes(*lookalike_notes(list(clusters)))
+    clusters.origin = source.origin
     return clusters
 
 
@@ -154,26 +157,20 @@ def _read_table(
         return sets_by_line(table.records(), has_names=form == "named-lines")
     if table.of_nodes:
         return _read_long(table, item or 0, _attribute(table) if cluster is None else cluster, separator)
-    item_is_named = item is not None
-    item = table.known(column_names.ITEM + column_names.MEMBER_LIST, [cluster]) if item is None else item
-    if cluster is None and form != "table":
-        cluster = table.known(column_names.CLUSTER + column_names.CLUSTER_LIST, [item])
-    free = [at for at in range(len(table.names)) if at not in (item, cluster)]
-    if len(free) > 2 - (item is not None or cluster is not None) and not table.names[free[0]]:
-        free.pop(0)  # the row numbers that pandas and R write
-    if item is None and len(free) > (cluster is None):
-        item = free.pop(0)
-    only_flags = len(free) > 1 and all(is_binary(table.column(at)) for at in free)
-    if form == "table" or (cluster is None and form is None and only_flags):
-        memberships = read_wide(table, Roles(item, free)).to_dict()
-        table.record_use(item, {"clusters": free}, note=False)
+    found = cluster_columns(table, item, cluster, wide=form == "table")
+    if form == "table" or (found.cluster is None and form is None and _are_memberships(table, found.rest)):
+        memberships = read_wide(table, TagColumns(found.item, found.rest)).to_dict()
+        table.record_use(found.item, {"clusters": found.rest}, note=False)
         return group_pairs((member, name) for member, names in memberships.items() for name in names)
-    if cluster is None and (not free or (len(free) > 1 and table.header)):
+    if found.cluster is None:
         raise InputError(f"Name the column of clusters with {_cluster_option()}.")
-    cluster = free.pop(0) if cluster is None else cluster
-    if item is not None and not item_is_named:
-        check_one_id_column(table, item, free)
-    return _read_long(table, item, cluster, separator)
+    if found.item is not None and item is None:
+        check_one_id_column(table, found.item, found.rest)
+    return _read_long(table, found.item, found.cluster, separator)
+
+
+def _are_memberships(table: Table, places: Sequence[int]) -> bool:
+    return len(places) > 1 and all(map(table.is_binary, places))
 
 
 def _attribute(table: Table) -> int:
@@ -191,7 +188,8 @@ def _attribute(table: Table) -> int:
 def _form_without_header(table: Table) -> str:
     """A long table repeats its few cluster names down the second column; lines of ids do not."""
     rows = [[cell for cell in record.cells if cell] for record in table.records()]
-    lengths, firsts = set(map(len, rows)), [row[0] for row in rows]
+    lengths = set(map(len, rows))
+    firsts = [row[0] for row in rows]
     distinct = len(set(firsts))
     if lengths == {1} and distinct < len(rows):
         return "long"
@@ -288,6 +286,8 @@ def _read_long(table: Table, item: int | None, cluster: int, separator: str | No
         for member in of_row
         for name in held[code]
     )
+    if not saved:
+        table.notes += gap_word_notes(list(clusters), "cluster")
     if "-1" in clusters:
         table.notes.append(
             "'-1' is read as a cluster like the others; leave the cell empty for an item in none."

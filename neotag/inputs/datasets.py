@@ -1,11 +1,10 @@
 """A set of input files, read once, and the problems that can be built from it."""
 
-import inspect
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,36 +25,56 @@ from neotag.problems.objectives import find_objective
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.problems.vectors import as_vectors
 
-# The role that a file can play, as a flag and as a key of a study, with its reader.
-READERS: dict[str, Callable[..., Any]] = {
-    "graph": read_graph,
-    "vectors": read_vectors,
-    "kernel_matrix": read_vectors,
-    "weights": read_weights,
-    "cluster_constraints": read_cluster_constraints,
-    "truth": read_clusters,
-    "tags": read_tags,
-    "clusters": read_clusters,
-    "table": read_table_source,
+
+class Reader(NamedTuple):
+    """A function that reads a file, and its keywords other than the path and the `Layout`."""
+
+    read: Callable[..., Any]
+    keywords: tuple[str, ...] = ()
+
+
+_VECTORS = Reader(read_vectors, ("id_column", "truth_column", "ignore_columns", "label_xml"))
+_CLUSTERS = Reader(read_clusters, ("id_column", "cluster_column", "list_separator", "form", "items"))
+_COLUMNS_OF_TAGS = ("id_column", "tag_column", "cluster_column", "period_column", "ignore_columns")
+
+# The parts that a file can play. Each is a flag, and a key of a study.
+READERS = {
+    "graph": Reader(read_graph, ("weight", "edge_columns", "two_mode")),
+    "vectors": _VECTORS,
+    "kernel_matrix": _VECTORS,
+    "weights": Reader(read_weights, ("id_column",)),
+    "cluster_constraints": Reader(read_cluster_constraints),
+    "truth": _CLUSTERS,
+    "tags": Reader(read_tags, (*_COLUMNS_OF_TAGS, "list_separator", "form", "label_xml")),
+    "clusters": _CLUSTERS,
+    "table": Reader(
+        read_table_source, ("id_column", "ignore_columns", "cluster_column", "truth_column", "roles")
+    ),
 }
-# The roles of what can be clustered.
-POINTS: dict[str, Callable[..., ClusteringProblem]] = {
-    "graph": ClusteringProblem.from_graph,
-    "vectors": ClusteringProblem.from_vectors,
-    "kernel_matrix": ClusteringProblem.from_kernel,
+# The parts that can be clustered.
+POINTS = ("graph", "vectors", "kernel_matrix")
+WHOLE_TABLE = "whole table"
+# The settings of a problem that suit only some of those.
+_ONLY_FOR = {
+    "tags": ("graph",),
+    "weights": ("vectors", "kernel_matrix"),
+    "standardize": ("vectors",),
+    "kernel": ("vectors",),
+    "gamma": ("vectors",),
 }
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """What was read, by its role."""
+    """What was read, by the part that it plays. A `table` may have given some of the parts."""
 
     parts: Mapping[str, Any]
+    table: TableSource | None = None
 
     @property
     def points(self) -> Any:
         """The graph or the rows to cluster, if any."""
-        return next((self.parts[role] for role in POINTS if role in self.parts), None)
+        return next((self.parts[part] for part in POINTS if part in self.parts), None)
 
     @property
     def truth(self) -> Any:
@@ -72,12 +91,15 @@ class Dataset:
             given["objective"] = find_objective(given.get("objective", "ncut"), objective_options)
         if "weights" in self.parts:
             given["weights"] = self.parts["weights"]
-        role = next(role for role in POINTS if role in self.parts)
+        part = next(part for part in POINTS if part in self.parts)
         for name in given:
-            fitting = [each for each, build in POINTS.items() if name in inspect.signature(build).parameters]
-            if role not in fitting:
-                raise InputError(f"{named(name)} applies only to {' and '.join(map(named, fitting))}.")
-        return POINTS[role](self.noted_points, **given)
+            if part not in (suited := _ONLY_FOR.get(name, POINTS)):
+                raise InputError(f"{named(name)} applies only to {' and '.join(map(named, suited))}.")
+        if part == "graph":
+            return ClusteringProblem.from_graph(self.noted_points, **given)
+        if part == "vectors":
+            return ClusteringProblem.from_vectors(self.noted_points, **given)
+        return ClusteringProblem.from_kernel(self.noted_points, **given)
 
     def constraints(self, given: dict[str, Any]) -> list[Any]:
         """Those of the file and of the `given` settings, from which they are removed."""
@@ -106,13 +128,15 @@ class Dataset:
 
     def tags(self, settings: Mapping[str, Any], of_points: bool = True) -> TagTable:
         """Tags `of_points` are matched with them now, before any clustering starts."""
-        table, most = self.parts["tags"], settings.get("top_tags")
+        table = self.parts["tags"]
+        most = settings.get("top_tags")
         if of_points:
             check_shared_ids(table, self.points.ids)
         return table if most is None else table.most_frequent(most)
 
     def description_problem(self, settings: Mapping[str, Any]) -> DescriptionProblem:
-        tags, clusters = self.tags(settings, of_points=False), self.parts.get("clusters")
+        tags = self.tags(settings, of_points=False)
+        clusters = self.parts.get("clusters")
         return DescriptionProblem.from_tags(tags, clusters, community=settings.get("community"))
 
 
@@ -124,10 +148,14 @@ def as_file(given: Any) -> dict[str, Any] | None:
     return dict(given) if is_file else None
 
 
-def table_roles(source: Collection[str]) -> list[str]:
-    """The roles that a table plays, if `source` has one: those that no other file does."""
-    played = {"vectors": not POINTS.keys() & set(source), "tags": "tags" not in source}
-    return [role for role in played if played[role] and "table" in source]
+def parts_of_table(source: Collection[str]) -> list[str]:
+    """The parts that a table plays, if `source` has one: those that no other file does."""
+    parts = []
+    if "table" in source and not any(part in source for part in POINTS):
+        parts.append("vectors")
+    if "table" in source and "tags" not in source:
+        parts.append("tags")
+    return parts
 
 
 def _with_note(part: Any, note: str) -> Any:
@@ -135,43 +163,56 @@ def _with_note(part: Any, note: str) -> Any:
     if isinstance(part, Clusters):
         part.notes = notes
         return part
+    if isinstance(part, TableSource):
+        return replace(part, table=replace(part.table, notes=notes))
     return replace(part, notes=notes)
 
 
 def read_dataset(
     source: Mapping[str, Any], base: Path = Path(), needed: Collection[str] = READERS
 ) -> Dataset:
-    """`source` has a file, or data, for each of its roles. Paths are relative to `base`.
+    """`source` has a file, or data, for each of its parts. Paths are relative to `base`.
 
-    A table plays only the roles that are `needed`.
+    A table plays only the parts that are `needed`. With `WHOLE_TABLE` among them, it plays none.
     """
     parts: dict[str, Any] = {}
     files: dict[str, dict[str, Any]] = {}
-    for role in (role for role in READERS if role in source):
-        given, own = source[role], {"weight": None} if role == "graph" and source.get("unweighted") else {}
-        if (file := as_file(given)) is not None:
-            paths = {key: base / Path(file[key]).expanduser() for key in ("path", "label_xml") if key in file}
-            files[role] = file | paths | own
-            parts[role] = READERS[role](**files[role])
-        elif role in POINTS:
-            parts[role] = as_graph(given, **own) if role == "graph" else as_vectors(given)
-        elif role == "table":
-            parts[role] = TableSource.of(given)
-        elif role == "tags":
-            parts[role] = as_tag_table(given)
-        elif role == "weights":
-            parts[role] = dict(given) if isinstance(given, Mapping) else np.array(given, dtype=float)
-        elif role == "cluster_constraints":
-            parts[role] = list(given)
-        elif role == "truth":
-            parts[role] = as_clusters(given, getattr(Dataset(parts).points, "ids", None))
-        else:
-            parts[role] = as_clusters(given, parts["tags"].items if "tags" in parts else None)
-    for role, keywords, note in corrections(parts, files):
-        if files[role]["path"].is_file():  # a pipe cannot be read again
-            parts[role] = _with_note(READERS[role](**files[role] | keywords), note)
-    if (table := parts.pop("table", None)) is not None:
-        if not (roles := [role for role in table_roles(source) if role in needed]):
-            raise InputError(f"The other files leave {named('table')} nothing to do; leave it or them out.")
-        parts = table.parts(roles, parts) | parts
-    return Dataset(parts)
+    for part in (part for part in READERS if part in source):
+        own = {"weight": None} if part == "graph" and source.get("unweighted") else {}
+        file = as_file(source[part])
+        if file is None:
+            parts[part] = _from_memory(part, source[part], parts, own)
+            continue
+        paths = {key: base / Path(file[key]).expanduser() for key in ("path", "label_xml") if key in file}
+        files[part] = file | paths | own
+        parts[part] = READERS[part].read(**files[part])
+    for part, keywords, note in corrections(parts, files):
+        if files[part]["path"].is_file():  # a pipe cannot be read again
+            parts[part] = _with_note(READERS[part].read(**files[part] | keywords), note)
+    table = parts.pop("table", None)
+    if table is None or WHOLE_TABLE in needed:
+        return Dataset(parts, table)
+    played = [part for part in parts_of_table(source) if part in needed]
+    if not played:
+        raise InputError(f"The other files leave {named('table')} nothing to do; leave it or them out.")
+    return Dataset(table.parts(played, parts) | parts, table)
+
+
+def _from_memory(part: str, data: Any, earlier: Mapping[str, Any], keywords: Mapping[str, Any]) -> Any:
+    """Labels without ids go with the items of the parts that were read `earlier`."""
+    if part == "graph":
+        return as_graph(data, **keywords)
+    if part in POINTS:
+        return as_vectors(data)
+    if part == "table":
+        return TableSource.of(data)
+    if part == "tags":
+        return as_tag_table(data)
+    if part == "weights":
+        return dict(data) if isinstance(data, Mapping) else np.array(data, dtype=float)
+    if part == "cluster_constraints":
+        return list(data)
+    if part == "truth":
+        points = Dataset(earlier).points
+        return as_clusters(data, None if points is None else points.ids)
+    return as_clusters(data, earlier["tags"].items if "tags" in earlier else None)

@@ -1,10 +1,12 @@
 """What files that are used together show about how each of them should be read."""
 
+import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from neotag.data import column_names
 from neotag.errors import InputError, named
+from neotag.inputs.table_source import TableSource
 from neotag.io.layout import as_names
 from neotag.io.networks import WITH_ATTRIBUTES
 from neotag.labels import counted, spell
@@ -12,6 +14,8 @@ from neotag.problems import Graph, TagTable, Vectors
 
 
 def _ids(part: Any) -> list[Any]:
+    if isinstance(part, TableSource):
+        return list(part.table.items)
     if isinstance(part, Graph | Vectors | TagTable):
         return list(part.items if isinstance(part, TagTable) else part.ids)
     return [item for members in part.values() for item in members]
@@ -33,7 +37,8 @@ def corrections(
             # If no file has ids, the first one's numbering stands.
             with_ids = [other for other in others if not other.origin.numbered]
             first = next(iter(read.values()))
-            yield from _numbering(role, part.origin, with_ids or [first] * (first is not part))
+            if with_ids or first is not part:
+                yield from _numbering(role, part.origin, with_ids or [first])
         if role == "tags" and part.origin.suffix in WITH_ATTRIBUTES and not files[role].get("tag_column"):
             same = (other.origin for other in others if other.origin.path == part.origin.path)
             for name in filter(None, (origin.cluster_column for origin in same)):
@@ -83,10 +88,12 @@ def _numbering(role: str, origin: Any, others: list[Any]) -> Iterator[tuple[str,
         yield role, {"first_id": fitting[0]}, f"Its rows are numbered from {fitting[0]}, {why}."
 
 
-def summary(parts: Mapping[str, Any]) -> str:
-    """One line on how much was read, and from which files and columns."""
+def summary(parts: Mapping[str, Any], table: TableSource | None = None) -> str:
+    """One line on how much was read, and from which files and columns. Below it, the roles of a table."""
     read = []
     for role, part in parts.items():
+        if table is not None and (part is table.truth or getattr(part, "origin", None) is table.origin):
+            continue
         if isinstance(part, Graph):
             amount = f"{counted(len(part.ids), 'node')} and {counted(part.adjacency.nnz // 2, 'edge')}"
         elif isinstance(part, Vectors):
@@ -100,4 +107,7 @@ def summary(parts: Mapping[str, Any]) -> str:
             amount = counted(len(part), "weight" if role == "weights" else "constraint")
         origin = getattr(part, "origin", None)
         read.append(amount if origin is None else f"{amount} from {origin}")
-    return f"Read {', and '.join(read)}."
+    if table is None:
+        return f"Read {', and '.join(read)}."
+    read.append(f"{counted(len(table.table.items), 'row')} from {table.origin}")
+    return f"Read {', and '.join(read)}:\n{textwrap.indent(str(table.table), '  ')}"

@@ -15,6 +15,14 @@ def odd_id_notes(ids: Sequence[str]) -> list[str]:
     return [f"The ids are whole numbers except {preview(odd)}, also read as given."]
 
 
+def gap_word_notes(labels: Sequence[Any], what: str) -> list[str]:
+    """In a list of tags or clusters, ``NA`` may be a name, and "null" a word like any other."""
+    gaps = [label for label in labels if label in ("NA", "N/A", "#N/A", "NaN", "<NA>", "NULL")]
+    if not gaps:
+        return []
+    return [f"{preview(gaps)} is read as a {what} like the others; if it means none, leave the cell empty."]
+
+
 def lookalike_notes(labels: Sequence[Any]) -> list[str]:
     """Labels that differ only in spaces at their ends, or in how Unicode spells the same letters."""
     joined = "".join(labels)

@@ -6,6 +6,7 @@ from typing import Any, Self, Unpack
 
 from neotag.data import column_names
 from neotag.data.columns import Columns, TableLike
+from neotag.data.origin import Origin
 from neotag.data.sheet import NONE, find_named
 from neotag.data.table import Roles, TypedTable, as_table, column_labels, tidied, told_roles
 from neotag.errors import InputError
@@ -36,8 +37,7 @@ class TableFile:
             raise type(error)(f"{self.source.path}: {error}") from None
         ids = [name for name, role in table.roles.items() if role is Role.ID and self.columns.header]
         unused = [name for name, role in table.roles.items() if role is Role.IGNORED]
-        parts = "; ".join(str(table).splitlines())
-        self.source.record(parts=parts, id_column=next(iter(ids), None), ignored=tuple(unused))
+        self.source.record(id_column=next(iter(ids), None), ignored=tuple(unused))
         return replace(table, notes=self.source.all_notes(*table.notes), origin=self.source.origin)
 
 
@@ -82,12 +82,20 @@ class TableSource:
         classes = {name: clusters_by_row(typed.items, values) for name, values in typed.classes.items()}
         return cls(typed, classes.get(cluster_column or ""), classes.get(truth_column or ""))
 
-    def parts(self, roles: Collection[str], others: Mapping[str, Any]) -> dict[str, Any]:
-        """Its part for each of the roles "vectors" and "tags". `others` came from files of their own."""
+    @property
+    def origin(self) -> Origin | None:
+        return self.table.origin
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes
+
+    def parts(self, wanted: Collection[str], others: Mapping[str, Any]) -> dict[str, Any]:
+        """The "vectors" and "tags", if they are `wanted`. `others` came from files of their own."""
         found: dict[str, Any] = {}
-        if "vectors" in roles:
+        if "vectors" in wanted:
             found["vectors"] = table_vectors(self.table)
-        if "tags" in roles:
+        if "tags" in wanted:
             found["tags"] = table_tags(replace(self.table, given=()), others.get("clusters", self.clusters))
         if self.truth is not None:
             found["truth"] = self.truth

@@ -1,8 +1,6 @@
 """Tables of tags: long, with a column for each tag, along a line, or of categories."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,12 +8,20 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING
-from neotag.data.cells import holds_words, is_binary, stands_for_number
-from neotag.data.ids import check_one_id_column
+from neotag.data.cells import holds_words, is_binary
 from neotag.data.sheet import NONE, SharedName
+from neotag.data.tag_columns import (
+    TagColumns,
+    columns_of_words,
+    form_with_header,
+    look_like_categories,
+    named_tag_column,
+    node_label_column,
+    tag_columns,
+)
 from neotag.data.values import as_labels, encode
 from neotag.errors import InputError, named
-from neotag.inputs.oddities import odd_id_notes
+from neotag.inputs.oddities import gap_word_notes, odd_id_notes
 from neotag.io.headers import Expected
 from neotag.io.layout import option, table_option
 from neotag.io.list_cells import are_literals, holds_lists, split_cells
@@ -23,6 +29,7 @@ from neotag.io.rows import Rows
 from neotag.io.source import Source, reading
 from neotag.io.table_values import Coded, check_unique, numbers_in, read_columns
 from neotag.io.tables import Table
+from neotag.notes import Detail
 from neotag.problems.tags import TagTable, tags_from_categories, tags_from_pairs, tags_from_rows
 
 FORMS = ("long", "table", "lines", "categories")
@@ -35,15 +42,6 @@ _USUAL_NAMES = {
     "count",
 }
 _BLANK = -1.0
-
-
-@dataclass(frozen=True)
-class Roles:
-    """The positions of the columns. `rest` hold the tags in one way or another."""
-
-    item: int | None
-    rest: list[int]
-    per_row: dict[str, int] = field(default_factory=dict)
 
 
 def read_tag_table(
@@ -61,18 +59,28 @@ def read_tag_table(
     # Said of several files at once, "none" yields to a header that names the ids.
     if isinstance(id_column, SharedName) and id_column == NONE and (table.header and not baskets):
         id_column = None
+    item = table.find(id_column)
     tag = table.find(tag_column)
-    roles = _find_roles(table, id_column, tag, per_row, ignored)
-    form = form or ("long" if tag is not None else _find_form(table, roles))
+    places = {name: at for name, column in per_row.items() if (at := table.find(column)) is not None}
+    taken = [at for at in (item, tag, *places.values()) if at is not None]
+    if len(set(taken)) < len(taken):
+        raise InputError("One column is named for two different purposes.")
+    columns = tag_columns(table, places, item, tag, set(map(table.find, ignored)), id_column != NONE)
+    if tag is None and not columns.rest:
+        raise InputError(f"There is no column of tags beside the ids; if there is, see {named('delimiter')}.")
+    if columns.item is None and id_column != NONE:
+        table.notes.append("No column holds ids, so the rows are numbered.")
+    if tag is None and (label := node_label_column(table, columns)) is not None:
+        columns.rest.remove(label)
+        form = form or "categories"
+    form = form or ("long" if tag is not None else _find_form(table, columns))
     if form == "long":
-        return _read_long(table, roles, tag, separator)
+        return _read_long(table, columns, tag, separator)
     if form == "categories":
-        return _read_categories(table, roles, separator)
-    return read_wide(table, roles) if form == "table" else _read_lines(table, roles, id_column is not None)
-
-
-def _is_numeric(cells: Sequence[str]) -> bool:
-    return all(cell in ("", "x", "X") or stands_for_number(cell) for cell in set(cells))
+        return _read_categories(table, columns, separator)
+    if form == "table":
+        return read_wide(table, columns)
+    return _read_lines(table, columns, id_column is not None)
 
 
 def _form(name: str) -> str:
@@ -83,101 +91,34 @@ def _or_as_table() -> str:
     return f"if it is a table of measurements, see {table_option()}"
 
 
-def _find_roles(
-    table: Table, id_column: str | None, tag: int | None, given: dict[str, str | None], ignored: Sequence[str]
-) -> Roles:
-    per_row = {role: at for role, name in given.items() if (at := table.find(name)) is not None}
-    item = table.find(id_column)
-    taken = [at for at in (item, tag, *per_row.values()) if at is not None]
-    if len(set(taken)) < len(taken):
-        raise InputError("One column is named for two different purposes.")
-    rest = sorted(set(range(len(table.names))) - {*taken, *map(table.find, ignored)})
-    if guessed := item is None and id_column != NONE and bool(rest):
-        item = _id_column(table, rest, tag_is_named=tag is not None)
-    if (
-        table.header
-        and len(rest) > 1
-        and column_names.plain(table.names[rest[0]]) in column_names.ROW_NUMBER[:2]
-    ):
-        if (
-            item == rest[0]
-            and len(rest) > 2
-            and (
-                column_names.names_ids(table.names[rest[1]])
-                or (len(rest) == 3 and not _is_numeric(table.column(rest[2])))
-            )
-        ):
-            item = rest[1]
-        rest = rest[1:]
-    rest = [at for at in rest if at != item]
-    if tag is None and not rest:
-        raise InputError(f"There is no column of tags beside the ids; if there is, see {named('delimiter')}.")
-    if guessed and item is not None:
-        check_one_id_column(
-            table, item, [at for at in rest[:20] if not is_binary(table.column(at)) or len(rest) < 4]
-        )
-    return Roles(item, rest, per_row)
-
-
-def _id_column(table: Table, free: list[int], tag_is_named: bool) -> int | None:
-    """The column named like ids, else the first one; none if a wide table holds nothing but 0 and 1."""
-    flags = {at for at in free if len(free) > 2 and is_binary(table.column(at))}
-    if len(flags) == len(free) and len(table.sample) > 2:
-        table.notes.append("No column holds ids, so the rows are numbered.")
-        return None
-    # In a wide table, a tag may be called "user" or "name".
-    called_so = table.known(column_names.ITEM, among=[at for at in free if at == free[0] or at not in flags])
-    if called_so is not None:
-        return called_so
-    tag = None if tag_is_named or len(free) > 3 else _tag_column(table, free)
-    return next((at for at in free if at != tag), None)
-
-
-def _tag_column(table: Table, free: list[int]) -> int | None:
-    return table.known(column_names.TAG_LIST[:3] + column_names.TAG + column_names.TAG_LIST, among=free)
-
-
-def _find_form(table: Table, roles: Roles) -> str:
-    rest, tag = roles.rest, _tag_column(table, roles.rest)
+def _find_form(table: Table, columns: TagColumns) -> str:
     if table.of_nodes:
         return "categories"
     if table.source.suffix == ".feat":  # SNAP's ego networks
         return "table"
-    if not table.header:
-        return _form_without_header(table, roles)
-    if len(rest) == 1:
-        cells = table.column(rest[0])
-        return "table" if tag is None and is_binary(cells) and "x" not in cells else "long"
-    words = [at for at in rest if not _is_numeric(table.column(at))]
-    if tag is not None and (tag in words or (len(rest) <= 3 and not is_binary(table.column(tag)))):
-        # A 0/1 table may have a column of classes that happens to be called "label" or "category".
-        others = [at for at in rest if at != tag]
-        if len(others) < 3 or not all(is_binary(table.column(at)) for at in others):
-            return "long"
-    if words == rest and all(re.fullmatch(r"\D+\d+", table.names[at]) for at in rest):
-        return "lines"
-    mostly_words = [
-        at for at in words if 2 * sum(map(stands_for_number, table.column(at))) < len(table.sample)
-    ]
-    if not mostly_words:
-        return "table"
-    if mostly_words == rest and _look_like_categories(table, roles):
-        return "categories"
-    advice = f", or pass {_form('categories')} for tags such as column=value; {_or_as_table()}"
-    raise table.holds_text(mostly_words[0], "tag_column", "cluster_column", "id_column", advice=advice)
+    form = form_with_header(table, columns) if table.header else _form_without_header(table, columns)
+    if form is None:
+        advice = f", or pass {_form('categories')} for tags such as column=value; {_or_as_table()}"
+        words = columns_of_words(table, [at for at in columns.rest if not table.holds_numbers(at)])
+        raise table.holds_text(words[0], "tag_column", "cluster_column", "id_column", advice=advice)
+    if form == "categories":
+        table.notes.append(
+            Detail(f"Read the columns as categories; see {named('form', flag='--tags-form')}.")
+        )
+    return form
 
 
-def _form_without_header(table: Table, roles: Roles) -> str:
-    if len(roles.rest) == 1:
+def _form_without_header(table: Table, columns: TagColumns) -> str:
+    if len(columns.rest) == 1:
         return "long"
-    cells = list(map(table.column, roles.rest))
+    cells = list(map(table.column, columns.rest))
     if len({sum(map(bool, row)) for row in table.sample}) > 1 and not all(map(is_binary, cells)):
-        start = "" if roles.item is None else "an id followed by "
+        start = "" if columns.item is None else "an id followed by "
         table.notes.append(
             f"Read each line as {start}an item's tags; see {named('form', flag='--tags-form')}."
         )
         return "lines"
-    if roles.item is None and any(map(holds_words, cells)) and _look_like_categories(table, roles):
+    if columns.item is None and any(map(holds_words, cells)) and look_like_categories(table, columns):
         return "categories"
     raise InputError(
         f"There are {len(table.names)} columns and no header; name the tags with {named('tag_column')}, or "
@@ -186,54 +127,41 @@ def _form_without_header(table: Table, roles: Roles) -> str:
     )
 
 
-def _look_like_categories(table: Table, roles: Roles) -> bool:
-    """Each item has one row, and each column a few values."""
-    rows = len(table.sample)
-    once = roles.item is None or len(set(table.column(roles.item))) == rows
-    if evident := once and all(2 * len(set(table.column(at))) <= rows for at in roles.rest):
-        table.notes.append(f"Read the columns as categories; see {named('form', flag='--tags-form')}.")
-    return evident
-
-
 def _read_keys(
-    table: Table, roles: Roles, others: Sequence[int] = (), convert: Any = None
+    table: Table, columns: TagColumns, others: Sequence[int] = (), convert: Any = None
 ) -> tuple[Coded, dict[str, list[str]], list[Coded], list[Any]]:
     """Each row's item, its cluster and period, the `others` of its columns, and the converted blocks."""
-    places = [*others, *roles.per_row.values(), *([] if roles.item is None else [roles.item])]
+    places = [*others, *columns.per_row.values(), *([] if columns.item is None else [columns.item])]
     coded, blocks = read_columns(
-        table, [[at] for at in places], convert, [*others, roles.per_row.get("clusters")]
+        table, [[at] for at in places], convert, [*others, columns.per_row.get("clusters")]
     )
-    per_row = {
-        role: column.decoded() for role, column in zip(roles.per_row, coded[len(others) :], strict=False)
-    }
-    if roles.item is not None:
-        return coded[-1], per_row, coded[: len(others)], blocks
-    rows = len(coded[0].codes) if coded else sum(block.shape[0] for block in blocks)
-    return (
-        Coded(table.source.row_ids(rows), np.arange(rows)[:, np.newaxis]),
-        per_row,
-        coded[: len(others)],
-        blocks,
-    )
+    after_others = coded[len(others) :]
+    per_row = {name: column.decoded() for name, column in zip(columns.per_row, after_others, strict=False)}
+    if columns.item is None:
+        rows = len(coded[0].codes) if coded else sum(block.shape[0] for block in blocks)
+        items = Coded(table.source.row_ids(rows), np.arange(rows)[:, np.newaxis])
+    else:
+        items = coded[-1]
+    return items, per_row, coded[: len(others)], blocks
 
 
 def _record_use(
-    table: Table, roles: Roles, tags: Sequence[int], note: bool = False, count: int | None = None
+    table: Table, columns: TagColumns, tags: Sequence[int], note: bool = False, count: int | None = None
 ) -> None:
-    per_row = {role: [at] for role, at in roles.per_row.items()}
-    table.record_use(roles.item, {"tags": tags, "counts": [count], **per_row}, note)
+    per_row = {name: [at] for name, at in columns.per_row.items()}
+    table.record_use(columns.item, {"tags": tags, "counts": [count], **per_row}, note)
 
 
-def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | None) -> TagTable:
-    tag = _tag_column(table, roles.rest) if tag is None else tag
-    if tag is None and len(roles.rest) > 1 and table.header:
+def _read_long(table: Table, columns: TagColumns, tag: int | None, separator: str | None) -> TagTable:
+    tag = named_tag_column(table, columns.rest) if tag is None else tag
+    if tag is None and len(columns.rest) > 1 and table.header:
         raise InputError(f"Name the column of tags with {named('tag_column')}.")
-    tag = roles.rest[0] if tag is None else tag
-    count = None if table.of_nodes else table.known(column_names.WEIGHT, [tag], among=roles.rest)
-    count = count if count is not None and _is_numeric(table.column(count)) else None
-    _record_use(table, roles, [tag], True, count)
+    tag = columns.rest[0] if tag is None else tag
+    count = None if table.of_nodes else table.known(column_names.WEIGHT, [tag], among=columns.rest)
+    count = count if count is not None and table.holds_numbers(count) else None
+    _record_use(table, columns, [tag], True, count)
     convert = None if count is None else numbers_in(table, [count], negative=False)
-    items, per_row, (cells,), counts = _read_keys(table, roles, [tag], convert)
+    items, per_row, (cells,), counts = _read_keys(table, columns, [tag], convert)
     table.notes += odd_id_notes(items.labels)
     name = column_names.plain(table.names[tag]) if table.header else ""
     once = len(items.labels) == len(items.codes) and (
@@ -242,6 +170,7 @@ def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | Non
     plural = name in column_names.TAG_LIST or (table.delimiter is None and are_literals(cells.labels))
     lists = split_cells(cells.labels, separator, plural=plural, one_row_each=once, notes=table.notes)
     tags, codes = encode([label for each in lists for label in each], "tag")
+    table.notes += gap_word_notes(tags, "tag")
     bounds = np.cumsum([0, *map(len, lists)])
     tags_of_cell = sparse.csr_array((np.ones(len(codes), bool), codes, bounds), (len(lists), len(tags)))
     rows, held = tags_of_cell[cells.codes[:, 0]].tocoo().coords
@@ -249,9 +178,9 @@ def _read_long(table: Table, roles: Roles, tag: int | None, separator: str | Non
     return tags_from_pairs(items.labels, items.codes[:, 0], tags, (rows[counted], held[counted]), **per_row)
 
 
-def read_wide(table: Table, roles: Roles) -> TagTable:
+def read_wide(table: Table, columns: TagColumns) -> TagTable:
     """A table with a column for each tag, read a block at a time and kept sparse."""
-    flags = roles.rest
+    flags = columns.rest
     if unnamed := [at for at in flags if not table.names[at]]:
         raise InputError(
             f"Column {table.label(unnamed[0])} has no name; leave it out with {option('ignore_columns')}."
@@ -264,9 +193,11 @@ def read_wide(table: Table, roles: Roles) -> TagTable:
             f"The column 'cluster' is read as a tag; see {named('cluster_column')} and "
             f"{option('ignore_columns')}."
         )
-    _record_use(table, roles, flags)
+    _record_use(table, columns, flags)
     convert = numbers_in(table, flags, negative=False, words={"x": 1.0, "X": 1.0, "": _BLANK})
-    first_blank, has_zeros, has_counts = None, False, False
+    first_blank = None
+    has_zeros = False
+    has_counts = False
 
     def held(rows: Rows) -> sparse.csr_array:
         nonlocal first_blank, has_zeros, has_counts
@@ -284,7 +215,7 @@ def read_wide(table: Table, roles: Roles) -> TagTable:
             raise InputError(f"The value in {first_blank} is missing.")
         return sparse.csr_array(counts > 0)
 
-    items, per_row, _, blocks = _read_keys(table, roles, convert=held)
+    items, per_row, _, blocks = _read_keys(table, columns, convert=held)
     ids = _one_row_each(table, items, per_row)
     if has_counts:
         table.notes.append(f"An item has each tag whose cell is above 0; {_or_as_table()}.")
@@ -298,7 +229,7 @@ def _column_names(table: Table, flags: Sequence[int]) -> list[str]:
         with reading(listed, {"encoding": table.source.encoding}) as source:
             lines = [line.strip() for line in source.lines() if line.strip()]
         if len(lines) == len(table.names) - 1 and flags[0] > 0:
-            table.notes.append(f"Took the tags' names from {listed.name}.")
+            table.notes.append(Detail(f"Took the tags' names from {listed.name}."))
             names = [line.split(None, 1)[-1] for line in lines]
             return [(names if len(set(names)) == len(names) else lines)[at - 1] for at in flags]
     table.notes.append(
@@ -319,47 +250,50 @@ def _one_row_each(table: Table, items: Coded, per_row: dict[str, list[str]]) -> 
     return ids
 
 
-def _read_categories(table: Table, roles: Roles, separator: str | None) -> TagTable:
-    rest = [at for at in roles.rest if not (table.of_nodes and table.names[at] in DRAWING)]
-    _record_use(table, roles, rest)
-    items, per_row, coded, _ = _read_keys(table, roles, rest)
+def _read_categories(table: Table, columns: TagColumns, separator: str | None) -> TagTable:
+    rest = [at for at in columns.rest if not (table.of_nodes and table.names[at] in DRAWING)]
+    _record_use(table, columns, rest)
+    items, per_row, coded, _ = _read_keys(table, columns, rest)
     _one_row_each(table, items, per_row)
     attributes: dict[str, list[Any]] = {}
     for name, (cells, codes) in zip(
         as_labels([table.names[at] for at in rest], "column"), coded, strict=True
     ):
-        values: list[Any] = [None if cell in ("?", "NA", "NaN", "nan") else cell for cell in cells]
+        values: list[Any] = list(cells)
         if column_names.plain(name) in column_names.TAG_LIST or are_literals(cells):
             values = split_cells(cells, separator, plural=True, one_row_each=True, notes=table.notes)
         attributes[str(name)] = [values[code] for code in codes[:, 0].tolist()]
     return tags_from_categories(items.decoded(), attributes, **per_row)
 
 
-def _read_lines(table: Table, roles: Roles, ids_are_named: bool) -> TagTable:
+def _read_lines(table: Table, columns: TagColumns, ids_are_named: bool) -> TagTable:
     keys = {
-        role: table.used[at] for role, at in ({"ids": roles.item} | roles.per_row).items() if at is not None
+        name: table.used[at]
+        for name, at in ({"ids": columns.item} | columns.per_row).items()
+        if at is not None
     }
-    no_tags = set(table.used) - {table.used[at] for at in roles.rest}
-    values: dict[str, list[str]] = {role: [] for role in keys}
-    held, numbers = [], []
+    no_tags = set(table.used) - {table.used[at] for at in columns.rest}
+    values: dict[str, list[str]] = {name: [] for name in keys}
+    held = []
+    numbers = []
     for number, cells, _ in table.records():
-        for role, at in keys.items():
-            values[role].append(cells[at] if at < len(cells) else "")
-            if role == "ids" and not values[role][-1]:
+        for name, at in keys.items():
+            values[name].append(cells[at] if at < len(cells) else "")
+            if name == "ids" and not values[name][-1]:
                 raise InputError(
                     f"The value in row {number}, column {table.label(table.used.index(at))} is missing."
                 )
         held.append([cell for at, cell in enumerate(cells) if at not in no_tags])
         numbers.append(number)
     ids = values.pop("ids", None) or table.source.row_ids(len(held))
-    if roles.item is None and numbers[-1] - numbers[0] >= len(numbers):
+    if columns.item is None and numbers[-1] - numbers[0] >= len(numbers):
         table.notes.append("Empty lines are skipped, and get no number as items.")
     if not (ids_are_named or table.header or values) and _are_baskets(ids, held):
         raise InputError(
             "The first cells repeat and are also tags, so they may be no ids. If each line is just an "
             f"item's tags, pass {named('id_column', NONE)}; otherwise {named('id_column', '1')}."
         )
-    table.record_use(roles.item, {role: [at] for role, at in roles.per_row.items()}, note=False)
+    table.record_use(columns.item, {name: [at] for name, at in columns.per_row.items()}, note=False)
     table.source.record(
         parts="; ".join(filter(None, (table.source.origin.parts, "tags: along each line"))), ignored=()
     )

@@ -22,6 +22,7 @@ from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, all_text, text_b
 from neotag.io.source import Source
 from neotag.io.stored_tables import read_stored
 from neotag.labels import counted, preview
+from neotag.notes import Detail
 
 SAMPLE_CHARACTERS = 1_000_000
 
@@ -156,7 +157,7 @@ class Table(Sheet):
         self._unused = sorted(set(range(self._span)) - filled)
         gaps = [at + 1 for at in self._unused if self.used[0] < at < self.used[-1]]
         if gaps and self.delimiter != "\t":
-            self.notes.append(f"Skipped {counted(len(gaps), 'empty column')}: {preview(gaps)}.")
+            self.notes.append(Detail(f"Skipped {counted(len(gaps), 'empty column')}: {preview(gaps)}."))
         self.names = [names[at] if names is not None else str(n) for n, at in enumerate(self.used, 1)]
         if names is not None and self.names[0][:1] in ("#", "%") and _names_a_role(self.names[0][1:]):
             self.names[0] = self.names[0][1:]
@@ -177,7 +178,7 @@ class Table(Sheet):
         if comments:
             self.notes.append(f"Skipped {counted(comments, 'comment line')} among the data.")
         if repeats:
-            self.notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
+            self.notes.append(Detail(f"Skipped {counted(repeats, 'repeat')} of the header."))
 
     def _repeats_header(self, rows: Rows) -> np.ndarray:
         """Files that are joined end to end do."""
@@ -248,7 +249,7 @@ class Table(Sheet):
         if self.of_nodes:
             del places["ids"]
         elif ignored and note:
-            self.notes.append(f"Ignored {counted(len(ignored), 'column')}: {preview(ignored)}.")
+            self.notes.append(Detail(f"Ignored {counted(len(ignored), 'column')}: {preview(ignored)}."))
         self.source.record(
             parts="; ".join(f"{role}: {self.labels(held)}" for role, held in places.items() if held),
             id_column=self.names[item] if self.header and item is not None else None,

@@ -8,6 +8,8 @@ from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import attributes_of, igraph_names, is_graph, is_igraph
+from neotag.data.cluster_columns import cluster_columns
+from neotag.data.columns import frame_columns
 from neotag.data.origin import Origin
 from neotag.data.values import (
     as_labels,
@@ -174,25 +176,23 @@ def _from_memberships(matrix: Any, ids: Sequence[Label], names: Sequence[Label])
 
 
 def _from_frame(frame: Any) -> Clusters:
-    names = list(frame.columns)
-    cluster = column_names.find_column(names, column_names.CLUSTER + column_names.CLUSTER_LIST)
-    item = column_names.find_column(names, column_names.ITEM + column_names.MEMBER_LIST, [cluster])
-    ids = as_list(frame.index if item is None else frame.iloc[:, item])
-    rest = [at for at in range(len(names)) if at != item]
-    only_flags = frame.iloc[:, rest].isin([0, 1]).all(axis=None)
-    if cluster is None and (len(rest) == 1 or (len(names) == 2 and not only_flags)):
-        cluster = rest[-1]
-    if cluster is None:
-        if not only_flags:
+    sheet = frame_columns(frame)
+    is_narrow = len(sheet.names) <= 2
+    # Beside a column of clusters and others, such as a table's attributes, the index has the ids.
+    has_clusters = sheet.known(column_names.CLUSTER + column_names.CLUSTER_LIST) is not None
+    find_ids = frame.index.name is None if is_narrow else not (sheet.has_row_labels or has_clusters)
+    columns = cluster_columns(sheet, find_ids=find_ids)
+    ids = sheet.ids(columns.item)
+    if columns.cluster is None:
+        memberships = frame.iloc[:, columns.rest]
+        if not columns.rest or not memberships.isin([0, 1]).all(axis=None):
             raise InputError(
                 "A DataFrame of clusters needs the columns 'item' and 'cluster', or only 0 and 1."
             )
-        return _from_memberships(frame.iloc[:, rest].to_numpy(), ids, [names[at] for at in rest])
-    if item is None and len(names) == 2 and frame.index.name is None:
-        ids = as_list(frame.iloc[:, 1 - cluster])
+        return _from_memberships(memberships.to_numpy(), ids, list(memberships.columns))
     return group_pairs(
         (member, name)
-        for members, held in zip(ids, as_list(frame.iloc[:, cluster]), strict=True)
+        for members, held in zip(ids, sheet.columns[columns.cluster].labels(), strict=True)
         for member in (members if isinstance(members, list | np.ndarray) else [members])
         for name in (held if is_collection(held) else [held])
     )

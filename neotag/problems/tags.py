@@ -3,15 +3,18 @@
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from neotag.data import column_names
 from neotag.data.attributes import DRAWING, attributes_of, is_graph
-from neotag.data.cells import has_fractions
+from neotag.data.cells import as_cell, has_fractions, truth_of
+from neotag.data.columns import Categories, Columns, frame_columns
 from neotag.data.origin import Origin
+from neotag.data.roles import without_gaps
+from neotag.data.tag_columns import form_with_header, named_tag_column, node_label_column, tag_columns
 from neotag.data.values import (
     as_labels,
     as_list,
@@ -30,6 +33,9 @@ from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
 from neotag.problems.clusters import check_shared, group_pairs
 from neotag.results.columns import SavedColumn
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,36 +139,37 @@ def tags_from_categories(
 ) -> TagTable:
     """A category becomes the tag ``name=value``, a true flag the tag ``name``, and a list its own tags."""
     held: list[list[Label]] = [[] for _ in ids]
-    spelt = {name: [_category(value) for value in values] for name, values in attributes.items()}
-    distinct = {name: set(filter(None, texts)) for name, texts in spelt.items()}
+    spelt = {name: _categories(values) for name, values in attributes.items()}
     # A lone column of 0 and 1 more likely holds two classes, and each needs a tag.
-    several = sum(values <= {"0", "1"} for values in distinct.values() if values) > 1
-    flag_values = {"true", "false", *(("0", "1") if several else ())}
+    binary = [column for column in spelt.values() if column.names and set(column.names) <= {"0", "1"}]
+    flag_values = {"true", "false", "0", "1"} if len(binary) > 1 else {"true", "false"}
     left_out = []
-    for name, texts in spelt.items():
+    for name, column in spelt.items():
+        texts = column.by_row()
         if any(map(is_collection, attributes[name])):
             tags = [_tags_held(item, value) for item, value in zip(ids, attributes[name], strict=True)]
-        elif len(distinct[name]) == len(ids) > 2 or has_fractions(distinct[name]):
+        elif len(column.names) == len(ids) > 2 or has_fractions(column.names):
             left_out.append(name)
             continue
-        elif set(map(str.lower, distinct[name])) <= flag_values:
-            tags = [[str(name)] if (text or "").lower() in ("1", "true") else [] for text in texts]
+        elif set(map(str.lower, column.names)) <= flag_values:
+            tags = [[str(name)] if text and truth_of(text) else [] for text in texts]
         else:
             tags = [[] if text is None else [f"{name}={text}"] for text in texts]
         for of_item, more in zip(held, tags, strict=True):
             of_item += more
-    notes = (
-        f"Left out {counted(len(left_out), 'attribute')} of names or measurements: {preview(left_out)}.",
-    )
+    notes = []
+    if left_out:
+        notes.append(
+            f"Left out {counted(len(left_out), 'attribute')} of names or measurements: {preview(left_out)}."
+        )
     if not any(held):
-        raise InputError(" ".join(["No attribute holds categories or tags.", *notes[: len(left_out)]]))
-    return replace(tags_from_rows(ids, held, **per_row), notes=notes[: len(left_out)])
+        raise InputError(" ".join(["No attribute holds categories or tags.", *notes]))
+    return replace(tags_from_rows(ids, held, **per_row), notes=tuple(notes))
 
 
-def _category(value: Any) -> str | None:
-    if is_collection(value) or is_missing(value) or value == "":
-        return None
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+def _categories(values: Sequence[Any]) -> Categories:
+    cells = ["" if is_collection(value) else as_cell(value) for value in values]
+    return without_gaps(Categories.of(cells, np.arange(len(cells))))
 
 
 def _tags_held(item: Label, value: Any) -> list[Label]:
@@ -208,54 +215,56 @@ def tags_from_pairs(
     return TagTable(tuple(items), tuple(tags[at] for at in order), incidence, named, (), row_periods)
 
 
-def _from_frame(frame: Any) -> TagTable:
-    names = as_list(frame.columns)
+def _from_frame(frame: "pd.DataFrame") -> TagTable:
+    if frame.empty:
+        return tags_from_rows(as_list(frame.index), [()] * len(frame))
+    sheet = frame_columns(frame)
+    usual = {"clusters": sheet.known(["cluster"]), "periods": sheet.known(["period"])}
+    columns = tag_columns(sheet, {name: at for name, at in usual.items() if at is not None})
+    if sheet.has_row_labels and not _overrules_index(sheet, columns.item):
+        columns = tag_columns(sheet, columns.per_row, find_ids=False)
+    ids = sheet.ids(columns.item)
+    per_row = {name: sheet.columns[at].labels() for name, at in columns.per_row.items()}
+    label = node_label_column(sheet, columns)
+    rest = [at for at in columns.rest if at != label]
+    form = "categories" if label is not None else form_with_header(sheet, columns)
+    if form == "categories":
+        return tags_from_categories(
+            ids, {sheet.names[at]: sheet.columns[at].labels() for at in rest}, **per_row
+        )
+    if form == "lines":
+        return tags_from_rows(ids, zip(*(sheet.columns[at].labels() for at in rest), strict=True), **per_row)
+    tag = named_tag_column(sheet, rest)
+    if form == "long" or (form is None and tag is not None):
+        return tags_from_rows(ids, _counted_tags(sheet, rest[0] if tag is None else tag), **per_row)
+    return _from_wide_frame(frame.iloc[:, rest], ids, per_row)
 
-    def is_binary(at: int) -> bool:
-        return frame.iloc[:, at].dtype.kind in "biuf" and bool(frame.iloc[:, at].isin([0, 1]).all())
 
-    def is_numeric(at: int) -> bool:
-        return frame.iloc[:, at].dtype.kind in "biuf"
+def _overrules_index(sheet: Columns, item: int | None) -> bool:
+    """Beside an index that names the rows, a column holds the ids only if it is called so."""
+    if item is None or column_names.plain(sheet.names[item]) not in column_names.ITEM:
+        return False
+    is_long = named_tag_column(sheet, range(len(sheet.names))) is not None
+    return is_long or not sheet.holds_numbers(item) or (sheet.is_unique(item) and not sheet.is_binary(item))
 
-    roles = {
-        "clusters": column_names.find_column(names, ["cluster"]),
-        "periods": column_names.find_column(names, ["period"]),
-    }
-    item = column_names.find_column(names, column_names.ITEM)
-    tag = column_names.find_column(names, column_names.TAG + column_names.TAG_LIST)
-    rest = [at for at in range(len(names)) if at not in (item, *roles.values())]
-    # Among many numeric columns, one called "topic" or "user" is a tag like the others.
-    if tag is not None and len(rest) > 1 and all(map(is_numeric, rest)) and (len(rest) > 3 or is_binary(tag)):
-        tag = None
-    if tag is None and item is not None and is_numeric(item) and (item > 0 or frame.index.dtype.kind == "O"):
-        unique = frame.iloc[:, item].is_unique and not is_binary(item)
-        item, rest = (item, rest) if unique else (None, sorted([item, *rest]))
-    has_row_labels = frame.index.name is not None or frame.index.dtype.kind == "O"
-    if item is None and len(rest) > 1 and not has_row_labels:
-        first = rest[1] if rest[0] == tag else rest[0]
-        if tag is not None or not is_numeric(first) or column_names.names_ids(names[first]):
-            item, rest = first, [at for at in rest if at != first]
-    if tag is None and len(rest) == 1 and not is_binary(rest[0]):
-        tag = rest[0]
-    ids = as_list(frame.index if item is None else frame.iloc[:, item])
-    per_row = {role: as_list(frame.iloc[:, at]) for role, at in roles.items() if at is not None}
-    if tag is not None:
-        held = as_list(frame.iloc[:, tag])
-        if (count := column_names.find_column(names, column_names.WEIGHT)) is not None and not any(
-            map(is_collection, held)
-        ):
-            held = [{name: number} for name, number in zip(held, as_list(frame.iloc[:, count]), strict=True)]
-        return tags_from_rows(ids, held, **per_row)
-    tags = as_labels([names[at] for at in rest], "tag")
-    cells = frame.iloc[:, rest]
-    matrix = cells.sparse.to_coo() if hasattr(cells, "sparse") and rest else cells.to_numpy()
+
+def _counted_tags(sheet: Columns, tag: int) -> list[Any]:
+    held = sheet.columns[tag].labels()
+    count = sheet.known(column_names.WEIGHT, [tag])
+    if count is None or any(map(is_collection, held)):
+        return held
+    return [{name: number} for name, number in zip(held, sheet.columns[count].labels(), strict=True)]
+
+
+def _from_wide_frame(cells: "pd.DataFrame", ids: Sequence[Label], per_row: Mapping[str, Any]) -> TagTable:
+    tags = as_labels(cells.columns, "tag")
+    matrix = cells.sparse.to_coo() if tags and hasattr(cells, "sparse") else cells.to_numpy()
     if not per_row:
         as_labels(ids, "item")
     try:
-        pairs = float_matrix(matrix, "tag table", ids, tags, negative=False).nonzero()
+        rows, places = float_matrix(matrix, "tag table", ids, tags, negative=False).nonzero()
     except InputError as error:
-        raise type(error)(
-            f"{error} For a table of measurements, use DescriptionProblem.from_table."
-        ) from None
+        advice = "For a table of measurements, use DescriptionProblem.from_table."
+        raise type(error)(f"{error} {advice}") from None
     items, item_of_row = encode(ids, "item")
-    return tags_from_pairs(items, item_of_row, tags, (pairs[0], pairs[1]), **per_row)
+    return tags_from_pairs(items, item_of_row, tags, (rows, places), **per_row)

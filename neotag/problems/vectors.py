@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
 from neotag.data import column_names
+from neotag.data.columns import frame_columns
+from neotag.data.ids import total_row_notes
 from neotag.data.origin import Origin
-from neotag.data.plausibility import doubtful_features
 from neotag.data.table import TypedTable
 from neotag.data.values import (
     as_labels,
-    as_list,
     as_pandas,
     float_matrix,
     is_collection,
@@ -21,9 +21,14 @@ from neotag.data.values import (
     refuse_path,
     to_float,
 )
+from neotag.data.vector_columns import doubts, vector_columns
 from neotag.errors import InputError
-from neotag.labels import Label, counted
+from neotag.labels import Label, counted, spell
+from neotag.problems.clusters import group_pairs
 from neotag.results.columns import Encoding
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +42,7 @@ class Vectors:
     truth : the classes that came with the data, if any, as ``{class: ids}``.
     notes : the rules that were applied.
     origin : the file and the columns that were read.
+    features : the names of the columns, if they have any.
     table, encoding : if the points were made from a table, its typed columns, and how they became numbers.
     """
 
@@ -45,6 +51,7 @@ class Vectors:
     truth: Mapping[Label, tuple[Label, ...]] | None = None
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
+    features: tuple[str, ...] | None = None
     table: TypedTable | None = None
     encoding: Encoding | None = None
 
@@ -89,21 +96,21 @@ def vectors_from_matrix(
     return Vectors(names or tuple(range(values.shape[0])), values, notes=tuple(notes))
 
 
-def _from_frame(frame: Any) -> Vectors:
-    ids, notes = frame.index, []
-    if frame.shape[1] > 1 and len(frame):
-        name, first = frame.columns[0], frame.iloc[:, 0]
-        holds_text = first.dtype.kind == "O" and all(to_float(value) is None for value in first)
-        if (holds_text or (column_names.names_ids(name) and first.dtype.kind != "f")) and first.is_unique:
-            ids, frame = first, frame.iloc[:, 1:]
-            notes.append(f"The column {str(name)!r} holds the ids, and is not a feature.")
-    names = as_list(frame.columns)
-    vectors = vectors_from_matrix(frame.to_numpy(), as_list(ids), names)
-    notes += [
-        f"The column {str(names[at])!r} is a feature; if it holds {role}, leave it out."
-        for at, role in doubtful_features(vectors.values, names).items()
-    ]
-    return replace(vectors, notes=tuple(notes))
+def _from_frame(frame: "pd.DataFrame") -> Vectors:
+    if frame.empty:
+        return vectors_from_matrix(frame.to_numpy())  # which says what is missing
+    sheet = frame_columns(frame)
+    columns = vector_columns(sheet)
+    names = [frame.columns[at] for at in columns.features]
+    vectors = vectors_from_matrix(frame.iloc[:, columns.features].to_numpy(), sheet.ids(columns.item), names)
+    sheet.notes += total_row_notes(vectors.ids)
+    for at, what in doubts(sheet, columns, np.asarray(vectors.values)).items():
+        sheet.notes.append(f"The column {sheet.label(at)} is a feature; if it holds {what}, leave it out.")
+    truth = None
+    if columns.truth is not None:
+        truth = group_pairs(zip(vectors.ids, sheet.columns[columns.truth].labels(), strict=True))
+    features = None if column_names.are_default_names(spell(names)) else tuple(spell(names))
+    return replace(vectors, truth=truth, notes=tuple(sheet.notes), features=features)
 
 
 def few_points_notes(values: np.ndarray | sparse.csr_array, k: int) -> tuple[str, ...]:
@@ -135,4 +142,4 @@ def _from_mapping(vectors: Mapping[Label, Any]) -> Vectors:
     indices = np.array([column[name] for row in rows for name in row], dtype=np.int32)
     pointers = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     matrix = sparse.csr_array((numbers, indices, pointers), shape=(len(rows), len(features)))
-    return vectors_from_matrix(matrix, list(vectors), features)
+    return replace(vectors_from_matrix(matrix, list(vectors), features), features=tuple(spell(features)))

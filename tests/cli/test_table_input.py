@@ -26,7 +26,7 @@ def test_the_column_of_clusters_gives_no_conditions(cli, more, names):
     found = cli("describe", *data, "-o", "found.json", "--json").json
     assert list(found["descriptors"]) == names
     assert not any("kind" in tag for tags in found["descriptors"].values() for tag in tags)
-    assert "clusters: 'kind'" in cli("describe", *data).err
+    assert "clusters or classes: 'kind'" in cli("describe", *data).err
     assert cli("verify", "found.json", *data).code == 0
     assert cli("export", *data, "-o", "model.lp").code == 0
 

@@ -2,7 +2,6 @@
 
 import dataclasses
 import difflib
-import inspect
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import InputError
-from neotag.inputs.datasets import POINTS, READERS, Dataset, as_file, table_roles
+from neotag.inputs.datasets import POINTS, READERS, Dataset, as_file, parts_of_table
 from neotag.io.layout import Layout
 from neotag.problems.fingerprint import fingerprint
 
@@ -20,6 +19,8 @@ _USED_BY = {
     "describe": ("tags", "clusters"),
     "explain": (*POINTS, "weights", "cluster_constraints", "truth", "tags"),
 }
+# These fields say where the data came from, or repeat it in another form.
+_NO_CONTENT = ("notes", "origin", "attributes", "features", "table", "encoding", "columns")
 
 
 def digests(dataset: Dataset) -> dict[str, dict[str, str]]:
@@ -36,9 +37,7 @@ def _digest(value: Any) -> str:
     if isinstance(value, Mapping):
         return fingerprint(list(value), list(map(_digest, value.values())))
     if dataclasses.is_dataclass(value):
-        content = (
-            f.name for f in dataclasses.fields(value) if f.name not in ("notes", "origin", "attributes")
-        )
+        content = (f.name for f in dataclasses.fields(value) if f.name not in _NO_CONTENT)
         return _digest({name: getattr(value, name) for name in content})
     return fingerprint(value if isinstance(value, tuple | list) else [repr(value)])
 
@@ -53,8 +52,7 @@ def check_keys(given: Iterable[str], known: Iterable[str], where: str) -> None:
 
 
 def _reader_keywords(role: str) -> list[str]:
-    own = inspect.signature(READERS[role]).parameters
-    return [*(name for name in own if name != "layout"), *Layout.__annotations__]
+    return ["path", *READERS[role].keywords, *Layout.__annotations__]
 
 
 def check_source(name: str, source: Any, in_memory: bool) -> None:
@@ -84,10 +82,10 @@ def check_source(name: str, source: Any, in_memory: bool) -> None:
 
 
 def can_serve(source: Mapping[str, Any], task: str) -> bool:
-    if "tags" in table_roles(source) and task == "describe":
+    if "tags" in parts_of_table(source) and task == "describe":
         file = as_file(source["table"])
         return "clusters" in source or "cluster_column" in (file or ())
-    source = dict.fromkeys(table_roles(source)) | dict(source)
+    source = dict.fromkeys(parts_of_table(source)) | dict(source)
     has_points = any(role in source for role in POINTS)
     if task != "describe":
         return has_points and (task != "explain" or "tags" in source)
