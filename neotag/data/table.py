@@ -261,7 +261,7 @@ def _keep_a_lone_running_number(typed: dict[str, TypedColumn]) -> None:
 
 
 def _notes(typed: Mapping[str, TypedColumn], told: Collection[str]) -> list[str]:
-    notes = []
+    notes: list[str] = []
     left_out: dict[str, list[str]] = {}
     for name, column in typed.items():
         if column.role is Role.ID and name not in told:

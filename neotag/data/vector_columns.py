@@ -57,8 +57,13 @@ def _id_column(sheet: Sheet, free: list[int]) -> int | None:
         is_named_so = sheet.header and column_names.names_ids(sheet.names[first])
         return first if is_named_so and sheet.holds_words(first) else None
     is_evident = column_names.names_ids(sheet.names[item]) or (item == first and sheet.holds_words(first))
-    note = f"Read column {sheet.label(item)} as ids{_see(sheet, 'id_column')}."
-    sheet.notes.append(Detail(note) if is_evident else note)
+    note = f"Read column {sheet.label(item)} as ids"
+    if is_evident:
+        sheet.notes.append(Detail(f"{note}."))
+    elif sheet.has_types or sheet.holds_words(item):
+        sheet.notes.append(f"{note}{_see(sheet, 'id_column')}.")
+    else:
+        sheet.notes.append(f"{note}; {named('id_column', NONE)} makes it a feature.")
     return item
 
 

@@ -192,7 +192,7 @@ def _from_frame(frame: Any) -> Clusters:
         return _from_memberships(memberships.to_numpy(), ids, list(memberships.columns))
     return group_pairs(
         (member, name)
-        for members, held in zip(ids, sheet.columns[columns.cluster].labels(), strict=True)
+        for members, held in zip(ids, as_list(frame.iloc[:, columns.cluster]), strict=True)
         for member in (members if isinstance(members, list | np.ndarray) else [members])
         for name in (held if is_collection(held) else [held])
     )
