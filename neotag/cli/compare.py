@@ -1,6 +1,7 @@
 """``neotag compare``."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,12 +9,20 @@ import click
 import neotag
 from neotag import options
 from neotag.cli.command import command
-from neotag.cli.describe import TAGGED_CLUSTERS
 from neotag.cli.flags import FlagGroup, Given, flag, option_flags
 from neotag.cli.formulation_flags import KEYWORDS, formulation_keywords, make
-from neotag.cli.inputs import DATA, FILES, TAGS, read_points, read_tagged_clusters
+from neotag.cli.inputs import (
+    CLUSTERS,
+    DATA,
+    FILES,
+    TAGS,
+    point_files,
+    read_files,
+    read_points,
+    read_tagged_clusters,
+)
 from neotag.cli.output import ExitCode, is_verbose, progress_display
-from neotag.cli.solving import PROBLEM, RUN, TAG_CHOICE
+from neotag.cli.solving import PERIODS, PROBLEM, RUN, TAG_CHOICE
 from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 from neotag.errors import InputError, named
 
@@ -42,13 +51,19 @@ _FORMULATIONS = FlagGroup(
     _list("--formulation --formulations", "By default basic, min-overlap, cover-or-forget and min-forget."),
     _list("--solver --solvers", "By default auto; for one formulation, highs, cbc and glpk too."),
 )
+_CLUSTER_FILES = FlagGroup(
+    "What to compare",
+    flag("--clusters FILE", "Another program's clusters, as a row; or those to describe.", multiple=True),
+)
+_PERIOD_COLUMN = FlagGroup("Tags", *(each for each in CLUSTERS.flags if each.name != "clusters"))
+_TAGGED = (TAGS, _PERIOD_COLUMN, TAG_CHOICE, PERIODS)
 _TO_CLUSTER = (DATA, PROBLEM, _METHODS)
-_TO_DESCRIBE = (*TAGGED_CLUSTERS, *KEYWORDS, _FORMULATIONS)
+_TO_DESCRIBE = (*_TAGGED, *KEYWORDS, _FORMULATIONS)
 _MOST_AGREEMENTS = 12  # rows whose square table still fits the screen
 
 
 @command(
-    *(*_TO_CLUSTER, *_TO_DESCRIBE, FILES, RUN, TABLE_OUTPUT),
+    *(*_TO_CLUSTER, *_TO_DESCRIBE, _CLUSTER_FILES, FILES, RUN, TABLE_OUTPUT),
     example="neotag compare --graph edges.csv -k 3 --method lowrank,iterative -o methods.tex",
     common="--graph -k --method --tags --clusters --formulation --time-limit -o",
 )
@@ -59,8 +74,10 @@ def compare(given: Given) -> int:
     """
     format = printed_format(given)
     shaping = bool(given.tags) and given.objective != "ncut"
-    # A table, and tags that may shape the clusters, serve either kind of comparison.
+    # A table, files of clusters, and tags that may shape the clusters serve either kind of comparison.
     neutral = ["table", *given.of(TAGS, TAG_CHOICE)] if shaping else ["table"]
+    if given.clusters:
+        neutral.append("cluster_column")
     telling = given.but(**dict.fromkeys(neutral))
     to_cluster = list(telling.of(*_TO_CLUSTER))
     to_describe = list(telling.of(*_TO_DESCRIBE))
@@ -69,21 +86,35 @@ def compare(given: Given) -> int:
             f"{named(to_cluster[0])} is for comparing clusterings and {named(to_describe[0])} for "
             "descriptions; choose one."
         )
-    if not to_cluster and not to_describe:
+    if not (to_cluster or to_describe or given.clusters):
         raise InputError("Give --graph or --vectors with -k, or --tags with the clusters.")
     problem: Any
     with progress_display() as progress:
         if to_cluster:
-            data = read_points(given, shaping)
+            data = read_points(given.but(clusters=None), shaping)
             problem = data.clustering_problem(given.of(PROBLEM, TAG_CHOICE))
             ways = given.of(_METHODS) | {"truth": data.truth}
             ways["methods"] = ways.pop("method", None)
+            ways["clusters"] = _outside_clusters(given)
         else:
             ways = {"formulations": _formulations(given), "solvers": given.solver}
-            problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
+            described = given.but(clusters=given.clusters[-1] if given.clusters else None)
+            problem = read_tagged_clusters(described).description_problem(given.of(*_TAGGED))
         table = neotag.compare(problem, **ways, **given.of(RUN), progress=progress)
     deliver(table, _readable(table), format, given)
     return _exit_code(table)
+
+
+def _outside_clusters(given: Given) -> dict[str, Any]:
+    """The clusters of each file, under its name; under its whole path if two have one name."""
+    paths: Sequence[Path] = given.clusters
+    names_differ = len({path.name for path in paths}) == len(paths)
+    outside = {}
+    for path in paths:
+        # Beside the data, which shows how rows without ids are numbered.
+        both = read_files(given.but(clusters=path), *point_files(given), "clusters", strict=False)
+        outside[path.name if names_differ else str(path)] = both.parts["clusters"]
+    return outside
 
 
 def _formulations(given: Given) -> list[Any]:

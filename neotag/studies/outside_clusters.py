@@ -92,6 +92,8 @@ def _score(problem: ClusteringProblem, members: list[np.ndarray], row: Row, _: P
 
 def _objective(problem: ClusteringProblem, members: list[np.ndarray]) -> tuple[float | None, str]:
     """Only a valid cover gets one: with another k or other amounts, it could not be set beside the rest."""
+    if problem.objective is not None and problem.objective.circular:
+        return None, f"No objective, since {problem.objective.name} is made from neotag's own division."
     try:
         check_memberships(problem, members)
     except VerificationError as fault:

@@ -61,3 +61,14 @@ def test_bad_flags_are_named(cli, graph, tags, tmp_path):
         done = cli("compare", *flags)
         assert (done.code, done.out) == (2, "")
         assert message in done.err
+
+
+def test_files_of_other_programs_become_rows(cli, graph, tmp_path):
+    (tmp_path / "leiden.tsv").write_text("a\t0\nb\t0\nc\t0\nd\t1\ne\t1\nf\t1\n")
+    modules = [f'{1 + at // 2}:{1 + at % 2} 0.1 "{node}" {at}' for at, node in enumerate("abcdef")]
+    (tmp_path / "infomap.tree").write_text("\n".join(modules))
+    files = ("--clusters", tmp_path / "leiden.tsv", "--clusters", tmp_path / "infomap.tree")
+    _, leiden, infomap = cli("compare", *graph, "--method", "iterative", *files, "--json").json["rows"]
+    assert (leiden["method"], leiden["agreement"]) == ("leiden.tsv", 1)
+    assert leiden["refined"] == pytest.approx(-12 / 7)
+    assert (infomap["k"], infomap["refined"]) == (3, None)

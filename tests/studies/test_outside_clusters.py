@@ -53,3 +53,9 @@ def test_one_clustering_needs_no_label(clusters):
 def test_clusters_that_do_not_fit_are_refused(clusters, message):
     with pytest.raises(neotag.InputError, match=message):
         rows(ClusteringProblem.from_graph(KARATE, 2), clusters)
+
+
+def test_no_other_program_is_judged_by_an_objective_made_from_our_own_answer():
+    row = rows(ClusteringProblem.from_graph(KARATE, 2, objective="communities"), CLUBS).loc["outside"]
+    assert np.isnan(row["refined"])
+    assert row["modularity"] > 0.3
