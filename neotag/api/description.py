@@ -11,7 +11,6 @@ from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
 from neotag.evaluation.formulations import verified_objectives
 from neotag.models.description.catalog import as_formulation, recorded
-from neotag.models.description.constraints.rule_limit import RuleLimit
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.specification import Specification
 from neotag.models.description.values import as_json
@@ -127,7 +126,8 @@ def solved(
 
 def with_reasons(result: Description, spec: Specification, settings: Settings) -> Description:
     """An infeasible result with its conflict and the forget budgets that would work; any other as it is."""
-    if result.status is not Status.INFEASIBLE or spec.own_model is not None or spec.get(RuleLimit):
+    is_diagnosed = spec.own_model is None and pipeline.approach_to(spec).is_diagnosed
+    if result.status is not Status.INFEASIBLE or not is_diagnosed:
         return result
     run = settings.run
     with run.stage("diagnose"):

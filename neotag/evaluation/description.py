@@ -12,7 +12,6 @@ from neotag.evaluation.prediction import matches, scored
 from neotag.labels import Label
 from neotag.models.description import statistics
 from neotag.models.description.pairs import Pairs
-from neotag.models.description.values import Names
 from neotag.problems import DescriptionProblem
 from neotag.results import TagScore
 from neotag.results.columns import only_values_of
@@ -26,12 +25,6 @@ def reject(faults: Sequence[str]) -> None:
     if faults:
         more = f"; and {len(faults) - 3:,} more" if len(faults) > 3 else ""
         raise VerificationError(f"The description is not valid: {'; '.join(faults[:3]).rstrip('.')}{more}.")
-
-
-def as_selection(problem: DescriptionProblem, descriptors: Mapping[Label, Sequence[Label]]) -> Pairs:
-    clusters = Names(problem.cluster_names, "cluster").find("the description", descriptors)
-    tags = Names(problem.tags, "tag").find("the description", (t for of in descriptors.values() for t in of))
-    return Pairs.of(problem, np.repeat(clusters, list(map(len, descriptors.values()))), tags)
 
 
 def single_tag_rules(problem: DescriptionProblem, selection: Pairs) -> list[tuple[Rule, ...]]:

@@ -8,14 +8,12 @@ from typing import Any
 import pyomo.environ as pyo
 
 from neotag.errors import InputError, VerificationError
-from neotag.evaluation.description import as_selection, reject, report
+from neotag.evaluation.description import reject, report
 from neotag.evaluation.formulations import INTEGER_TOLERANCE, verified_objectives
 from neotag.evaluation.solver_output import SolverOutput
-from neotag.labels import spell
 from neotag.models.description import instances
-from neotag.models.description.candidates import Candidates, RuleSelection, rules_of
 from neotag.models.description.components import Model
-from neotag.models.description.constraints.rule_limit import RuleLimit
+from neotag.models.description.forms import form_of
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
@@ -37,13 +35,7 @@ def check_saved(
     """
     spec = own.specify(problem)
     try:
-        selection, rules = as_selection(problem, {} if spec.get(RuleLimit) else saved.descriptors), None
-        if spec.get(RuleLimit):
-            by_name = {str(name): of for name, of in saved.rules.items()}
-            selection = RuleSelection.of_named(
-                problem, (by_name.get(name, ()) for name in spell(problem.cluster_names))
-            )
-            rules = selection.named(problem)
+        selection = form_of(spec).restored(problem, saved)
     except InputError as error:
         raise VerificationError(str(error)) from error
 
@@ -54,7 +46,7 @@ def check_saved(
     objectives = recomputed(own, spec)
     # Older results scored only the items in clusters, and so count no others.
     scored = problem if saved.unclustered else replace(problem, unclustered=None)
-    expected = replace(saved, **report(scored, selection, rules))
+    expected = replace(saved, **report(scored, selection, form_of(spec).rules(problem, selection)))
     # An unproven answer may have left a formulation's own variables higher than they need to be.
     loose = spec.own_model is not None and saved.status is Status.FEASIBLE
     if not (loose and list(saved.objectives.values()) > list(objectives.values())):
@@ -66,10 +58,9 @@ def check_saved(
 
 def _holding(spec: Specification, selection: Pairs, complete: Callable[[Model], bool]) -> Model:
     """The instance of a user's model, with the selection in its variables."""
-    if limit := spec.get(RuleLimit):  # the saved rules are all the candidates that a check needs
-        rules = rules_of(selection)
-        spec = spec.having(Candidates(spec.problem, rules, (limit.max_rules,) * len(rules), rules, 0, False))
-    instance, formulation = instances.build(spec), spec.own_model
+    spec = form_of(spec).holding(spec, selection)
+    instance = instances.build(spec)
+    formulation = spec.own_model
     if type(formulation).decode is not Formulation.decode or instance.component("chosen") is None:
         raise InputError(
             f"{formulation.reference} has its own decode(), so saved tags cannot be put back into its model; "

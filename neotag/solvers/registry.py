@@ -109,20 +109,21 @@ def _bands(policy: Policy) -> Iterator[tuple[float, tuple[str, ...], str]]:
     """Each row of the table, with its range of sizes in words."""
     floor = 0.0
     for ceiling, ranking in policy.milp_ranking:
-        limits = [f"above {floor:,.0f}"] * (floor > 0) + [f"up to {ceiling:,.0f}"] * math.isfinite(ceiling)
+        limits = []
+        if floor > 0:
+            limits.append(f"above {floor:,.0f}")
+        if math.isfinite(ceiling):
+            limits.append(f"up to {ceiling:,.0f}")
         yield ceiling, ranking, " and ".join(limits) or "over all sizes"
         floor = ceiling
 
 
 def milp_policy(policy: Policy = _DEFAULT_POLICY) -> str:
-    return (
-        ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands(policy))
-        + " (non-zeros in the cover rows)"
-    )
+    return ", ".join(f"{ranking[0]} {band}" for _, ranking, band in _bands(policy)) + " (non-zeros)"
 
 
 def choose_milp(nonzeros: int, policy: Policy = _DEFAULT_POLICY) -> tuple[Any, str]:
-    """The MILP solver for cover rows with this many non-zeros, and why."""
+    """The MILP solver for a problem with this many non-zeros, and why."""
     ranking, band = next((ranking, band) for ceiling, ranking, band in _bands(policy) if nonzeros <= ceiling)
     for place, name in enumerate(ranking):
         solver = instantiate(name, plugins.load(BUILT_IN[name]))

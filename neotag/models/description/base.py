@@ -10,7 +10,7 @@ from neotag.problems import DescriptionProblem
 
 
 class Part:
-    """A constraint or a goal. The class declares Pyomo rows; an object holds their data for one problem.
+    """A constraint or a goal. The class declares inequalities; an object holds one problem's data.
 
     Attributes
     ----------
@@ -33,7 +33,7 @@ class Part:
         return {name: vars(self)[name] for name in self.keywords if name in vars(self)}
 
     def size(self, scope: Scope) -> int:
-        """About how many variables and rows it adds, if that can be many more than the problem has."""
+        """About how many variables and inequalities it adds, if those can far outnumber the problem's."""
         return 0
 
     def fill(self, instance: Model) -> None:
@@ -41,7 +41,7 @@ class Part:
 
 
 class Goal(Part):
-    """A total to minimise. Its rows declare the expression ``total_NAME``."""
+    """A total to minimise. Its `rows` declares the expression ``total_NAME``."""
 
     name: ClassVar[str]
 
@@ -60,7 +60,7 @@ class Clause(NamedTuple):
 
 
 class DescriptionConstraint(Part):
-    """A requirement on a selection: its data, its Pyomo rows, its check and its sentence in a conflict.
+    """A requirement on a selection: its data, its inequalities, its check and its sentence in a conflict.
 
     Attributes
     ----------

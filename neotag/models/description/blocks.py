@@ -1,6 +1,6 @@
 """What a formulation of your own is made from; see docs/extending.md.
 
-A block is a function that adds components to a Pyomo AbstractModel. Those named here are the rows of
+A block is a function that adds components to a Pyomo AbstractModel. Those named here are the `rows` of
 neotag's constraints and goals, so a formulation that lists them also gets their data and their checks.
 """
 
@@ -41,7 +41,7 @@ LIBRARY = frozenset(
         *constraints.ALWAYS,
     )
 )
-"""The parts of the papers' formulations. Under them a tag that covers nothing and is not forced can go."""
+"""The parts of the papers' formulations. Under them a tag that matches nothing and is not forced can go."""
 
 
 def compose(*blocks: Block, goals: Sequence[str] = ()) -> Model:

@@ -22,7 +22,7 @@ Amounts: TypeAlias = values.Amount | Mapping[Label, values.Amount] | Sequence[va
 
 
 class Feasibility(Formulation):
-    """Any disjoint descriptors that cover every member (DTDF). The objective is 0."""
+    """Any disjoint descriptors that match every member (DTDF). The objective is 0."""
 
     name = "feasibility"
     blocks = (cover, use_limit)
@@ -30,7 +30,7 @@ class Feasibility(Formulation):
 
 
 class Basic(Formulation):
-    """The fewest tags that cover every member, no tag in two clusters (DTDM).
+    """The fewest tags that match every member, no tag in two clusters (DTDM).
 
     Examples
     --------
@@ -44,7 +44,7 @@ class Basic(Formulation):
 
 
 class MinForget(Formulation):
-    """The fewest uncovered members, then the fewest tags. It equals `Basic` where that is feasible.
+    """The fewest unmatched members, then the fewest tags. It equals `Basic` where that is feasible.
 
     Examples
     --------
@@ -59,7 +59,7 @@ class MinForget(Formulation):
 
 @dataclass(frozen=True, repr=False)
 class MinOverlap(Formulation):
-    """Cover every member, with the fewest uses of a tag beyond its first.
+    """Match every member, with the fewest uses of a tag beyond its first.
 
     Parameters
     ----------
@@ -78,7 +78,7 @@ class MinOverlap(Formulation):
 
 @dataclass(frozen=True, repr=False)
 class CoverOrForget(Formulation):
-    """The fewest tags, when each cluster may leave some members uncovered.
+    """The fewest tags, when each cluster may leave some members unmatched.
 
     Parameters
     ----------
@@ -95,7 +95,7 @@ class CoverOrForget(Formulation):
 
 @dataclass(frozen=True, repr=False)
 class Bounded(Formulation):
-    """The fewest tags that cover every member, with short descriptors that may share a few tags.
+    """The fewest tags that match every member, with short descriptors that may share a few tags.
 
     Parameters
     ----------
@@ -117,12 +117,12 @@ class Bounded(Formulation):
 
 @dataclass(frozen=True, repr=False)
 class Budgeted(Formulation):
-    """The fewest uncovered members, within a budget of tags.
+    """The fewest unmatched members, within a budget of tags.
 
     Parameters
     ----------
     budget : the most tags in all descriptors together, or the most they may cost.
-    min_coverage : how many members of each cluster must be covered: a number, a percentage such as
+    min_coverage : how many members of each cluster must be matched: a number, a percentage such as
         ``"80%"`` (rounded up), or one of these for each cluster.
     forget : the same limit from the other side, as in `CoverOrForget`.
     """

@@ -114,15 +114,17 @@ class Candidates(Part):
         return (f"The model minimises errors, with no tie-break, over {count}, {reach}.",)
 
     def scope(self, required: Pairs) -> Scope:
-        """A variable for each tag that a candidate mentions or that is required, and no cover rows."""
-        mentioned, no_rows = RuleSelection.of_rules(self.problem, self.rules), np.zeros(0, np.int64)
-        return Scope(required.plus(mentioned.clusters, mentioned.tags), no_rows, no_rows, no_rows)
+        """A variable for each tag that a candidate mentions or that is required, and no demands."""
+        mentioned = RuleSelection.of_rules(self.problem, self.rules)
+        none = np.zeros(0, np.int64)
+        return Scope(required.plus(mentioned.clusters, mentioned.tags), none, none, none)
 
     def size(self, scope: Scope) -> int:
         return self.entries
 
     def data(self, scope: Scope) -> dict[str, Any]:
-        numbers, groups = self.numbers, list(self._groups())
+        numbers = self.numbers
+        groups = list(self._groups())
         mentioning: dict[tuple[int, int], list[int]] = {pair: [] for pair in scope.pairs}
         for cluster, rules in enumerate(self.rules):
             for rule in rules:

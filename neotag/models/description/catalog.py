@@ -65,7 +65,8 @@ def make_formulation(
     name: str | type[Formulation], options: Mapping[str, Any] | None = None, spell: Callable[[str], str] = str
 ) -> Formulation:
     """Make a formulation from keywords. `spell` turns a keyword into what the user typed, for messages."""
-    kind, options = find_formulation(name) if isinstance(name, str) else name, options or {}
+    kind = find_formulation(name) if isinstance(name, str) else name
+    options = options or {}
     title = name if isinstance(name, str) else kind.__name__
     accepted = keywords_of(kind)
     open_ended = any(each.kind is each.VAR_KEYWORD for each in accepted.values())

@@ -1,7 +1,7 @@
 """The Pyomo components that every composed model has, and the sums that constraints are written with.
 
-Clusters, tags and rows are numbered from 0; a row is one member of one cluster, or several equal members
-merged. In the formulas x is ``chosen`` and z is ``forgotten``.
+Clusters, tags and demands are numbered from 0. A demand is one member of one cluster, or several with the
+same tags; their set is called ``rows``. In the formulas x is ``chosen`` and z is ``forgotten``.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,13 +13,13 @@ Model: TypeAlias = Any
 
 
 def total(model: Model, terms: Iterable[Any]) -> Any:
-    """A sum that stays an expression when it is empty, so that ``total(...) >= 1`` is still a row."""
+    """A sum that stays an expression when it is empty, as ``total(...) >= 1`` needs."""
     listed = list(terms)
     return pyo.quicksum(listed) if listed else model.zero
 
 
 def _checkpoint() -> None:
-    """Called once a row; `instances.build` puts the clock here."""
+    """Called once an inequality; `instances.build` puts the clock here."""
 
 
 def choice(model: Model) -> None:
@@ -29,9 +29,9 @@ def choice(model: Model) -> None:
     model.rows = pyo.Set(dimen=1)
     model.candidates = pyo.Set(model.clusters, dimen=1, doc="the tags that have a variable in a cluster")
     model.rows_of = pyo.Set(model.clusters, dimen=1)
-    model.tags_of = pyo.Set(model.rows, dimen=1, doc="the tags that cover a row")
+    model.tags_of = pyo.Set(model.rows, dimen=1, doc="the tags that match a demand")
     model.cluster_of = pyo.Param(model.rows, within=pyo.Any)
-    model.weight = pyo.Param(model.rows, default=1, doc="the members that a row stands for")
+    model.weight = pyo.Param(model.rows, default=1, doc="the members that a demand stands for")
     model.cost = pyo.Param(model.tags, default=1)
     model.max_uses = pyo.Param(model.tags)
     model.pairs = pyo.Set(dimen=2, initialize=lambda m: [(c, j) for c in m.clusters for j in m.candidates[c]])
@@ -45,9 +45,10 @@ def choice(model: Model) -> None:
 
 
 def covering(model: Model, row: int) -> list[Any]:
-    """The variables x_cj that cover a row."""
+    """The variables x_cj that match a demand."""
     model.checkpoint()
-    cluster, chosen = model.cluster_of[row], model.chosen
+    cluster = model.cluster_of[row]
+    chosen = model.chosen
     return [chosen[cluster, tag] for tag in model.tags_of[row]]
 
 
@@ -62,8 +63,8 @@ def descriptor(model: Model, cluster: int) -> list[Any]:
     return [model.chosen[cluster, tag] for tag in model.candidates[cluster]]
 
 
-def forgotten_among(model: Model, rows: Iterable[int]) -> Any:
-    return total(model, (model.weight[row] * model.forgotten[row] for row in rows))
+def forgotten_among(model: Model, demands: Iterable[int]) -> Any:
+    return total(model, (model.weight[at] * model.forgotten[at] for at in demands))
 
 
 def chosen_pairs(instance: Model) -> list[tuple[int, int]]:

@@ -66,8 +66,10 @@ class Errors(Goal):
 
         def errors(m: Model, g: int) -> Any:
             c = m.group_cluster[g]
-            weight, error = (1, m.missed[g]) if g in m.inside else (m.outsider_weight[c], m.matched[g])
-            return weight * m.group_size[g] / m.cluster_size[c] * error
+            share = m.group_size[g] / m.cluster_size[c]
+            if g in m.inside:
+                return share * m.missed[g]
+            return m.outsider_weight[c] * share * m.matched[g]
 
         model.outsider_weight = pyo.Param(model.clusters)
         model.cluster_size = pyo.Param(model.clusters)
@@ -99,7 +101,8 @@ class Errors(Goal):
                 variable.set_value(when_matched if matched else 1 - when_matched, skip_validation=True)
 
     def value(self, problem: DescriptionProblem, selection: Pairs) -> float:
-        chosen, errors = rules_of(selection), []
+        chosen = rules_of(selection)
+        errors = []
         matches = matching(problem, [rule for rules in chosen for rule in rules])
         for rules, members, weight in zip(chosen, problem.members, self.weights, strict=True):
             matched = np.zeros(len(problem.items), bool)

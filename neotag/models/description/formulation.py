@@ -98,8 +98,8 @@ class Formulation(metaclass=_TakesLimits):
 
     def model(self) -> Model:
         """The Pyomo AbstractModel."""
-        rows = [each.rows if isinstance(each, type) else each for each in self._listed()]  # type: ignore[attr-defined]
-        return library.compose(*rows, goals=self._goals())
+        blocks = [each.rows if isinstance(each, type) else each for each in self._listed()]  # type: ignore[attr-defined]
+        return library.compose(*blocks, goals=self._goals())
 
     def data(self, problem: DescriptionProblem) -> dict[str, Any]:
         """Values for the sets and parameters that the library's blocks do not declare, by name."""
@@ -148,7 +148,7 @@ class Formulation(metaclass=_TakesLimits):
         return kind in self._listed()
 
     def asked_for(self, spec: Specification) -> list[DescriptionConstraint]:
-        """The constraints that the caller gave. They hold even if `model` switches inherited rows off."""
+        """The constraints that the caller gave. They hold even if `model` switches them off."""
         kinds = [*ALWAYS, *(ON_REQUEST[name] for name, _ in self._limits)]
         given = spec.having(self._part(UseLimit, spec.problem, unlimited=True))
         return [each for each in given.constraints if type(each) in kinds]
@@ -197,7 +197,7 @@ class Formulation(metaclass=_TakesLimits):
     def _listed(self) -> list[Any]:
         """`blocks`, with each constraint or goal as its class, and then the limits that were given."""
         listed = list(map(_kind_of, self.blocks))
-        # Both declare the cover rows, and the later one counts.
+        # Both declare the inequalities for the demands, and the later one counts.
         if FullCover in listed and Forgotten in listed:
             listed.remove(min(FullCover, Forgotten, key=listed.index))
         # With a model of its own, a class may mean something else by an attribute such as `budget`.
@@ -208,6 +208,6 @@ class Formulation(metaclass=_TakesLimits):
 
 
 def _kind_of(block: Any) -> Any:
-    """The constraint or goal whose rows a block is; any other block as it is."""
+    """The constraint or goal whose `rows` a block is; any other block as it is."""
     owner = getattr(block, "__self__", None)
     return owner if isinstance(owner, type) and issubclass(owner, Part) and block == owner.rows else block

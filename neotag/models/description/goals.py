@@ -12,7 +12,7 @@ from neotag.models.description import values
 from neotag.models.description.base import Goal, tag_name
 from neotag.models.description.components import Model, covering, forgotten_among, total, uses
 from neotag.models.description.pairs import Pairs
-from neotag.models.description.scope import Scope, uncovered
+from neotag.models.description.scope import Scope, unmatched
 from neotag.problems import DescriptionProblem
 
 # Solvers work to about seven digits, so past this ratio they cannot see the cheapest tag.
@@ -40,7 +40,7 @@ class Tags(Goal):
         return cls(costs)
 
     def data(self, scope: Scope) -> dict[str, Any]:
-        tags = np.flatnonzero(scope.pairs.uses * (self.costs != 1))
+        tags = np.flatnonzero((scope.pairs.uses > 0) & (self.costs != 1))
         return {"cost": dict(zip(tags.tolist(), self.costs[tags].tolist(), strict=True))}
 
     def value(self, problem: DescriptionProblem, selection: Pairs) -> float:
@@ -48,7 +48,7 @@ class Tags(Goal):
 
 
 class Forgotten(Goal):
-    """The members that no tag of their cluster covers, once for each cluster that they are in."""
+    """The members that no tag of their cluster matches, once for each cluster that they are in."""
 
     name = "forgotten"
 
@@ -57,16 +57,18 @@ class Forgotten(Goal):
         """z_ci + sum of x_cj over the tags j of i >= 1; total_forgotten = sum z_ci."""
         model.forgotten = pyo.Var(model.rows, within=pyo.Binary)
         model.cover = pyo.Constraint(
-            model.rows, rule=lambda m, row: total(m, [m.forgotten[row], *covering(m, row)]) >= 1
+            model.rows, rule=lambda m, demand: total(m, [m.forgotten[demand], *covering(m, demand)]) >= 1
         )
         model.total_forgotten = pyo.Expression(rule=lambda m: forgotten_among(m, m.rows))
 
     def fill(self, instance: Model) -> None:
-        for row, variable in getattr(instance, "forgotten", {}).items():
-            variable.set_value(int(not any(x.value for x in covering(instance, row))), skip_validation=True)
+        for demand, variable in getattr(instance, "forgotten", {}).items():
+            variable.set_value(
+                int(not any(x.value for x in covering(instance, demand))), skip_validation=True
+            )
 
     def value(self, problem: DescriptionProblem, selection: Pairs) -> float:
-        return float(sum(map(len, uncovered(problem, selection))))
+        return float(sum(map(len, unmatched(problem, selection))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +90,8 @@ class Overlap(Goal):
         """sum_c x_cj <= 1 + extra_uses_j; total_overlap = sum extra_uses_j + size_weight total_tags."""
 
         def objective(m: Model) -> Any:
-            extra, weight = total(m, m.extra_uses.values()), pyo.value(m.size_weight)
+            extra = total(m, m.extra_uses.values())
+            weight = pyo.value(m.size_weight)
             return extra + weight * m.total_tags if weight else extra
 
         model.size_weight = pyo.Param(default=0)

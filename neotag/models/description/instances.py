@@ -14,9 +14,9 @@ from pyomo.common.gc_manager import PauseGC
 
 from neotag.errors import InputError
 from neotag.models.description.blocks import LIBRARY, compose
-from neotag.models.description.candidates import Candidates
-from neotag.models.description.components import Model, chosen_pairs
+from neotag.models.description.components import Model
 from neotag.models.description.constraints import Implies, Required, UseLimit
+from neotag.models.description.forms import form_of
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.goals import Tags
 from neotag.models.description.pairs import Pairs
@@ -43,8 +43,7 @@ def _has_library_goal(model: Model) -> bool:
 
 
 def whole_scope(spec: Specification) -> Scope:
-    candidates = spec.get(Candidates)
-    return Scope.full(spec.problem) if candidates is None else candidates.scope(spec[Required].pairs)
+    return form_of(spec).scope(spec)
 
 
 def model_data(model: Model, spec: Specification, scope: Scope) -> dict[str, Any]:
@@ -56,18 +55,19 @@ def model_data(model: Model, spec: Specification, scope: Scope) -> dict[str, Any
         )
     if model.component("tags_of") is None or not hasattr(model, "checkpoint"):
         return own
-    pairs, clusters = scope.pairs, range(len(spec.problem.cluster_names))
+    pairs = scope.pairs
+    clusters = range(len(spec.problem.cluster_names))
     check_model_size(len(pairs) + 2 * len(scope.items) + sum(part.size(scope) for part in spec.parts))
-    covering = scope.matrix(spec.problem)
+    matrix = scope.matrix(spec.problem)
     standard = {
         "clusters": list(clusters),
         "tags": np.flatnonzero(pairs.uses).tolist(),
         "rows": list(range(len(scope.items))),
         "candidates": {c: pairs.tags_of(c).tolist() for c in clusters},
-        "rows_of": {c: list(range(*ends)) for c, ends in enumerate(pairwise(scope.row_starts))},
-        "tags_of": _RowTags(covering.indptr.tolist(), pairs.tags[covering.indices], model.checkpoint),
+        "rows_of": {c: list(range(*ends)) for c, ends in enumerate(pairwise(scope.demand_starts))},
+        "tags_of": _DemandTags(matrix.indptr.tolist(), pairs.tags[matrix.indices], model.checkpoint),
         "cluster_of": dict(enumerate(scope.clusters.tolist())),
-        "weight": {row: weight for row, weight in enumerate(scope.weights.tolist()) if weight != 1},
+        "weight": {demand: weight for demand, weight in enumerate(scope.weights.tolist()) if weight != 1},
         "tie_weight": _tie_weight(spec, scope),
     }
     for part in spec.parts:
@@ -76,17 +76,19 @@ def model_data(model: Model, spec: Specification, scope: Scope) -> dict[str, Any
     return {name: value for name, value in standard.items() if name in declared} | own
 
 
-class _RowTags(Mapping[int, list[int]]):
-    """Each row's tags, made as Pyomo asks for them, so that the clock is seen meanwhile."""
+class _DemandTags(Mapping[int, list[int]]):
+    """Each demand's tags, made as Pyomo asks for them, so that the clock is seen meanwhile."""
 
     def __init__(self, starts: list[int], tags: np.ndarray, checkpoint: Callable[[], None]) -> None:
-        self._starts, self._tags, self._checkpoint = starts, tags, checkpoint
+        self._starts = starts
+        self._tags = tags
+        self._checkpoint = checkpoint
 
-    def __getitem__(self, row: int) -> list[int]:
-        if not (isinstance(row, int) and 0 <= row < len(self)):
-            raise KeyError(row)
+    def __getitem__(self, demand: int) -> list[int]:
+        if not (isinstance(demand, int) and 0 <= demand < len(self)):
+            raise KeyError(demand)
         self._checkpoint()
-        return self._tags[self._starts[row] : self._starts[row + 1]].tolist()
+        return self._tags[self._starts[demand] : self._starts[demand + 1]].tolist()
 
     def __iter__(self) -> Iterator[int]:
         return iter(range(len(self)))
@@ -97,14 +99,15 @@ class _RowTags(Mapping[int, list[int]]):
 
 def _tie_weight(spec: Specification, scope: Scope) -> float:
     """A power of ten that brings the second goal of some optimal answer below 1."""
-    if len(spec.goals) < 2 or spec.get(Candidates):  # errors have no least unit for a tie to stay under
+    if len(spec.goals) < 2 or not form_of(spec).weighs_ties:
         return 0.0
-    costs, most_uses = spec[Tags].costs, np.minimum(scope.pairs.uses, spec[UseLimit].max_uses)
+    costs = spec[Tags].costs
+    most_uses = np.minimum(scope.pairs.uses, spec[UseLimit].max_uses)
     ceiling = float(most_uses @ costs)
     if spec.goals[1] != "tags":
         ceiling += float(scope.weights.sum() + most_uses.sum())
     elif spec.is_made_of(LIBRARY):
-        # An answer with nothing to spare has one tag for each row, and those that the constraints force.
+        # An answer with nothing to spare has one tag for each demand, and those that the constraints force.
         forced = np.union1d(spec[Required].pairs.tags, spec[Implies].links[:, 1])
         ceiling = min(ceiling, float(len(scope.items) * costs.max() + most_uses[forced] @ costs[forced]))
     return float(f"1e{-math.floor(math.log10(ceiling * (1 + 1e-9))) - 1}") if ceiling else 1.0
@@ -113,7 +116,8 @@ def _tie_weight(spec: Specification, scope: Scope) -> float:
 @contextmanager
 def quiet_pyomo() -> Iterator[None]:
     """Pyomo logs an error to stdout before it raises it, and stdout is for results."""
-    thread, handlers = threading.get_ident(), list(logging.getLogger("pyomo").handlers)
+    thread = threading.get_ident()
+    handlers = list(logging.getLogger("pyomo").handlers)
 
     def from_other_thread(record: logging.LogRecord) -> bool:
         return record.thread != thread
@@ -137,8 +141,8 @@ def build(spec: Specification, scope: Scope | None = None, should_stop: Callable
     name = spec.own_model.reference if spec.own_model else "the model"
     try:
         with quiet_pyomo(), PauseGC():
-            rows = (part.rows for part in spec.parts)
-            model = abstract_model(spec.own_model) if spec.own_model else compose(*rows, goals=spec.goals)
+            blocks = (part.rows for part in spec.parts)
+            model = abstract_model(spec.own_model) if spec.own_model else compose(*blocks, goals=spec.goals)
             if (idle := getattr(model, "checkpoint", None)) is not None:
                 model.checkpoint = checkpoint
             data = model_data(model, spec, scope or whole_scope(spec))
@@ -182,32 +186,18 @@ def goal_expressions(instance: Model, spec: Specification) -> dict[str, Any]:
 
 def objective_weights(instance: Model, spec: Specification) -> dict[str, float]:
     """The weight of each goal in the instance's one objective."""
-    goals = list(goal_expressions(instance, spec))[: 1 if spec.get(Candidates) else 2]
+    goals = list(goal_expressions(instance, spec))[: 2 if form_of(spec).weighs_ties else 1]
     return {goal: float(pyo.value(instance.tie_weight)) if at else 1.0 for at, goal in enumerate(goals)}
 
 
 def read_selection(spec: Specification, instance: Model) -> Pairs:
     """The selection in a solved instance."""
-    if candidates := spec.get(Candidates):
-        return candidates.read(instance)
-    clusters, tags = range(len(spec.problem.cluster_names)), range(len(spec.problem.tags))
-    try:
-        decoded = spec.own_model.decode(instance) if spec.own_model else chosen_pairs(instance)
-        chosen = [(clusters[c], tags[j]) for c, j in decoded]
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{spec.own_model.reference} needs a variable chosen[cluster, tag], or a decode() that gives the "
-            f"positions of (cluster, tag) pairs: {error}."
-        ) from error
-    return Pairs.of(spec.problem, *zip(*chosen, strict=True))
+    return form_of(spec).read(spec, instance)
 
 
 def write_selection(spec: Specification, instance: Model, selection: Pairs) -> None:
     """Put a selection in ``chosen``, and the least values that it needs in the variables of the parts."""
-    chosen = set(selection)
-    for pair, variable in instance.chosen.items():
-        variable.set_value(int(pair in chosen), skip_validation=True)
-    if candidates := spec.get(Candidates):
-        candidates.write(instance, selection)
-    for part in spec.parts if hasattr(instance, "checkpoint") else ():
-        part.fill(instance)
+    form_of(spec).write(spec, instance, selection)
+    if hasattr(instance, "checkpoint"):  # it was composed of the library's blocks
+        for part in spec.parts:
+            part.fill(instance)

@@ -13,10 +13,12 @@ from neotag.models.description import values
 from neotag.problems import DescriptionProblem
 
 USUAL_WEIGHT = 0.5
-_FAIR_F1 = 0.5
+_FAIR_F1 = 0.5  # from here up, the best weight is a third or more, and so near the usual one
 _SAMPLE = 4_000  # of the members, and of the outsiders
-_MOST_TAGS = 20
-_LIGHTEST, _HEAVIEST = 1e-4, 1e4  # past these, solvers cannot see the smaller kind of error
+_MOST_TAGS = 20  # for the quick F1, to which further tags add little
+# Past these weights, solvers cannot see the smaller kind of error.
+_LIGHTEST = 1e-4
+_HEAVIEST = 1e4
 
 
 def checked_weight(what: str, value: Any) -> float:
@@ -35,19 +37,22 @@ def default_weights(problem: DescriptionProblem, max_rules: int) -> list[float]:
 
 def _quick_f1(problem: DescriptionProblem, members: np.ndarray, tags: int) -> float:
     """The F1 of a few tags chosen greedily, or of matching everything. It stops once that is fair."""
-    size, items = len(members), len(problem.items)
+    size = len(members)
+    items = len(problem.items)
     best = 2 * size / (size + items)
     if best >= _FAIR_F1:
         return best
     sides = [members, np.delete(np.arange(items), members)]
     samples = [side[:: -(-len(side) // _SAMPLE)] for side in sides]
     stands_for = np.array([[len(side) / len(sample)] for side, sample in zip(sides, samples, strict=True)])
-    left, matched = [problem.incidence[sample] for sample in samples], np.zeros((2, 1))
+    left = [problem.incidence[sample] for sample in samples]
+    matched = np.zeros((2, 1))
     for _ in range(tags):
         holders = [np.bincount(rows.indices, minlength=len(problem.tags)) for rows in left]
         counts = matched + stands_for * holders
         f1 = 2 * counts[0] / (size + counts.sum(axis=0))
-        best, matched = max(best, float(f1.max())), counts[:, [tag := f1.argmax()]]
+        best = max(best, float(f1.max()))
+        matched = counts[:, [tag := f1.argmax()]]
         if best >= _FAIR_F1:
             break
         left = [rows[~rows[:, [tag]].toarray().ravel()] for rows in left]

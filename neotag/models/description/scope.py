@@ -11,27 +11,27 @@ from neotag.errors import TooLargeError, named
 from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
 
-# Pyomo needs about half a kilobyte for each variable or row.
+# Pyomo needs about half a kilobyte for each variable or inequality.
 MAX_MODEL_SIZE = 20_000_000
 
 
 def check_model_size(size: int) -> None:
     if size > MAX_MODEL_SIZE:
         raise TooLargeError(
-            f"The model would have about {size:,} variables and rows, past the limit of {MAX_MODEL_SIZE:,}; "
-            f"keep fewer tags with {named('top_tags')}."
+            f"The model would have about {size:,} variables and inequalities, past the limit of "
+            f"{MAX_MODEL_SIZE:,}; keep fewer tags with {named('top_tags')}."
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """Which variables and cover rows exist. Clusters and tags keep their positions in the problem.
+    """Which variables and demands exist. Clusters and tags keep their positions in the problem.
 
     Attributes
     ----------
     pairs : those that have a variable. Any other is not chosen, so the required ones must be among them.
-    clusters, items : for each cover row, its cluster (in rising order) and the item whose tags it has.
-    weights : for each cover row, how many members it stands for.
+    clusters, items : for each demand, its cluster (in rising order) and the item whose tags it has.
+    weights : for each demand, how many members it stands for.
     """
 
     pairs: Pairs
@@ -41,8 +41,9 @@ class Scope:
 
     @classmethod
     def of_members(cls, problem: DescriptionProblem, pairs: Pairs) -> Self:
-        """A row for each member of each cluster."""
-        sizes, items = list(map(len, problem.members)), np.concatenate(problem.members)
+        """A demand for each member of each cluster."""
+        sizes = list(map(len, problem.members))
+        items = np.concatenate(problem.members)
         return cls(pairs, np.repeat(np.arange(len(sizes)), sizes), items, np.ones(len(items), np.int64))
 
     @classmethod
@@ -51,15 +52,17 @@ class Scope:
         return cls.of_members(problem, Pairs.every(problem))
 
     @property
-    def row_starts(self) -> np.ndarray:
+    def demand_starts(self) -> np.ndarray:
         return np.searchsorted(self.clusters, np.arange(self.pairs.shape[0] + 1))
 
     def matrix(self, problem: DescriptionProblem) -> sparse.csr_array:
-        """Boolean rows x pairs: the pairs that cover each row."""
-        rows, pairs = problem.incidence[self.items], self.pairs
-        columns, column_of = np.empty_like(rows.indices), np.full(len(problem.tags), -1, np.int32)
+        """Boolean demands x pairs: the pairs that match each demand."""
+        rows = problem.incidence[self.items]
+        pairs = self.pairs
+        columns = np.empty_like(rows.indices)
+        column_of = np.full(len(problem.tags), -1, np.int32)
         # One table from tag to pair, filled for each cluster in turn, is far quicker than a search an entry.
-        for cluster, (start, end) in enumerate(pairwise(rows.indptr[self.row_starts])):
+        for cluster, (start, end) in enumerate(pairwise(rows.indptr[self.demand_starts])):
             column_of[pairs.tags_of(cluster)] = np.arange(*pairs.starts[cluster : cluster + 2])
             columns[start:end] = column_of[rows.indices[start:end]]
             column_of[pairs.tags_of(cluster)] = -1
@@ -68,14 +71,15 @@ class Scope:
         return matrix
 
 
-def uncovered(problem: DescriptionProblem, selection: Pairs) -> list[np.ndarray]:
+def unmatched(problem: DescriptionProblem, selection: Pairs) -> list[np.ndarray]:
     """For each cluster, the positions in `problem.items` of the members that have none of its tags.
 
     Checks rely on this, so it shares nothing with `Scope.matrix`, on which the solvers rely.
     """
-    chosen, missed = np.zeros(len(problem.tags), bool), []
-    for cluster, rows in enumerate(problem.members):
+    chosen = np.zeros(len(problem.tags), bool)
+    missed = []
+    for cluster, members in enumerate(problem.members):
         chosen[selection.tags_of(cluster)] = True
-        missed.append(rows[~(problem.incidence[rows] @ chosen)])
+        missed.append(members[~(problem.incidence[members] @ chosen)])
         chosen[selection.tags_of(cluster)] = False
     return missed

@@ -66,9 +66,12 @@ class Specification:
 
     @property
     def max_forgotten(self) -> np.ndarray:
-        """For each cluster, how many members may stay uncovered."""
-        sizes, limit = cluster_sizes(self.problem), self.get(ForgetLimit)
-        return 0 * sizes if self.get(FullCover) else limit.max_forgotten if limit else sizes
+        """For each cluster, how many members may stay unmatched."""
+        if self.get(FullCover):
+            return np.zeros(len(self.problem.members), np.int64)
+        if limit := self.get(ForgetLimit):
+            return limit.max_forgotten
+        return cluster_sizes(self.problem)
 
     def faults(self, selection: Pairs) -> Iterator[str]:
         for constraint in self.constraints:
@@ -77,7 +80,8 @@ class Specification:
     def broken_ceilings(self, selection: Pairs) -> Iterator[str]:
         """The faults that no further tag can mend."""
         for constraint in self.constraints:
-            yield from constraint.faults(self.problem, selection) if constraint.is_ceiling else ()
+            if constraint.is_ceiling:
+                yield from constraint.faults(self.problem, selection)
 
     def objectives(self, selection: Pairs) -> dict[str, float]:
         return {goal: self.totals[goal].value(self.problem, selection) for goal in self.goals}

@@ -15,6 +15,12 @@ def holders(problem: DescriptionProblem) -> np.ndarray:
     return np.bincount(problem.incidence.indices, minlength=len(problem.tags))
 
 
+def member_nonzeros(problem: DescriptionProblem) -> int:
+    """A member's tags, summed over the members of every cluster: the size of a problem."""
+    lengths = np.diff(problem.incidence.indptr)
+    return sum(int(lengths[members].sum()) for members in problem.members)
+
+
 def held_pairs(problem: DescriptionProblem) -> tuple[Pairs, np.ndarray]:
     """Each cluster with each tag that a member of it has, and how many members have it."""
     rows = problem.incidence[np.concatenate(problem.members)]

@@ -50,7 +50,8 @@ def _extreme_pairs(problem: DescriptionProblem, top: Fraction, bottom: Fraction)
 
     Of pairs with equal counts, the one that chance would bring together more often ranks lower.
     """
-    frequency, spelling = holders(problem), spell(problem.tags)
+    frequency = holders(problem)
+    spelling = spell(problem.tags)
     held = np.array(sorted(np.flatnonzero(frequency), key=lambda tag: spelling[tag]), dtype=np.int64)
     if len(held) > MAX_COOCCURRENCE_TAGS:
         raise TooLargeError(
@@ -60,7 +61,8 @@ def _extreme_pairs(problem: DescriptionProblem, top: Fraction, bottom: Fraction)
     incidence = problem.incidence[:, held].astype(np.int32)
     first, second = np.triu_indices(len(held), 1)
     counts = (incidence.T @ incidence).toarray()[first, second]
-    first, second = held[first], held[second]
+    first = held[first]
+    second = held[second]
     ranking = np.lexsort((frequency[first] * frequency[second], -counts))
     most = ranking[: math.floor(top * len(ranking))]
     least = ranking[len(ranking) - math.floor(bottom * len(ranking)) :]
@@ -84,7 +86,9 @@ def _chained(implies: np.ndarray, pairs: np.ndarray, width: int) -> np.ndarray:
 
 def refuse_contradictions(spec: Specification) -> None:
     """Raise for constraints that clash whatever the items' tags are."""
-    problem, implies, apart = spec.problem, spec[Implies].links, spec[Apart].links
+    problem = spec.problem
+    implies = spec[Implies].links
+    apart = spec[Apart].links
     for a, b in apart[_chained(implies, apart, len(problem.tags))]:
         graph = link_graph(implies, len(problem.tags))
         distances, previous = csgraph.shortest_path(graph, indices=[a, b], return_predecessors=True)

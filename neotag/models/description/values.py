@@ -161,7 +161,8 @@ class Names:
     """The tags or the clusters of a problem, found by their spelling."""
 
     def __init__(self, names: Sequence[Label], noun: str) -> None:
-        self._names, self._noun = names, noun
+        self._names = names
+        self._noun = noun
 
     @cached_property
     def _position(self) -> dict[str, int]:
@@ -198,7 +199,8 @@ class Names:
 
 def find_marked(problem: DescriptionProblem, what: str, given: Any) -> tuple[np.ndarray, Pairs]:
     """From `marked_tags`: the tags that are named for every cluster, and the pairs that are named."""
-    tags, clusters = Names(problem.tags, "tag"), Names(problem.cluster_names, "cluster")
+    tags = Names(problem.tags, "tag")
+    clusters = Names(problem.cluster_names, "cluster")
     if not isinstance(given, dict):
         return tags.find(what, given), Pairs.of(problem)
     given = dict(given)

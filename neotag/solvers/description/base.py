@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag.errors import InputError
-from neotag.results import Status, StopReason
+from neotag.results import SolverChoice, Status, StopReason
 from neotag.solvers.base import ModelKind, Settings, Solver
 
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from neotag.models.description.pairs import Pairs
     from neotag.models.description.specification import Specification
     from neotag.results.rules import Rule
+    from neotag.solvers.milp.base import MilpSolver
 
 CUT_SHORT = {StopReason.TIME_LIMIT: "the time ran out", StopReason.INTERRUPTED: "the run was interrupted"}
 """The stop reasons after which a missing or poor answer says nothing about the data, each as a clause."""
@@ -56,6 +57,36 @@ class Answer:
     stop_reason: StopReason | None = None
     notes: tuple[str, ...] = ()
     rules: "tuple[tuple[Rule, ...], ...] | None" = None
+
+
+class Approach:
+    """How `auto`, `search` and a named MILP solver go about one family of models.
+
+    Attributes
+    ----------
+    understands : the constraints and goals that its search knows.
+    is_diagnosed : whether forgetting members is what would make an infeasible model of the family feasible.
+    """
+
+    understands: ClassVar["Collection[type[Part]]"] = ()
+    is_diagnosed: ClassVar[bool] = True
+
+    def takes(self, spec: "Specification") -> bool:
+        raise NotImplementedError
+
+    def prepared(self, spec: "Specification", settings: Settings, for_model: bool) -> "Specification":
+        """With whatever several solves can share. If `for_model`, it must fit into a Pyomo instance."""
+        return spec
+
+    def solve(
+        self, spec: "Specification", milp: "MilpSolver | None", settings: Settings, guidance: Guidance
+    ) -> tuple[Answer, SolverChoice]:
+        """With the given MILP solver, or else in whichever way suits the problem."""
+        raise NotImplementedError
+
+    def search(self, spec: "Specification", settings: Settings, guidance: Guidance) -> Answer:
+        """Without a MILP solver."""
+        raise InputError("The solver search does not understand this mix of blocks; use a MILP solver.")
 
 
 class DescriptionSolver(Solver):

@@ -11,7 +11,7 @@ from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
-from neotag.solvers.description import lazy_rows
+from neotag.solvers.description import lazy_demands
 from neotag.solvers.description.base import Answer, Guidance
 from neotag.solvers.description.bounds import LinearRelaxation, counting_bound, tie_break
 from neotag.solvers.description.covering import Covering, better, exceeds, standing
@@ -36,8 +36,11 @@ class BestSoFar:
     """
 
     def __init__(self, covering: Covering, settings: Settings, guidance: Guidance) -> None:
-        self.covering, self.settings, self.guidance = covering, settings, guidance
-        self.run, self.policy = settings.run, settings.run.policy
+        self.covering = covering
+        self.settings = settings
+        self.guidance = guidance
+        self.run = settings.run
+        self.policy = settings.run.policy
         self.best: Pairs | None = None
         self.values: tuple[float, ...] | None = None
         self.bounds = [0.0] * len(covering.goals)
@@ -92,17 +95,22 @@ class BestSoFar:
     def answer(self) -> Answer:
         if self.infeasible:
             return Answer(Status.INFEASIBLE)
-        status = Status.UNKNOWN if self.best is None else Status.OPTIMAL if self.closed else Status.FEASIBLE
+        status = Status.OPTIMAL if self.closed else Status.FEASIBLE
+        if self.best is None:
+            status = Status.UNKNOWN
         bound = self.bounds[0] if self.bounds else 0.0
         return Answer(status, self.best, bound, stop_reason=self.stop_reason, notes=tuple(self.notes))
 
     def offer(self, selection: Pairs | None) -> bool:
-        """Keep a selection that is within the limits, if it covers enough and is the best yet."""
-        if selection is None or not self.covering.covers(chosen := self.covering.columns.among(selection)):
+        """Keep a selection that is within the limits, if it matches enough and is the best yet."""
+        if selection is None or not self.covering.matches_enough(
+            chosen := self.covering.columns.among(selection)
+        ):
             return False
         values = self.covering.values(chosen)
         if improves := self.values is None or better(values, self.values):
-            self.best, self.values = selection, values
+            self.best = selection
+            self.values = values
         return improves
 
     def _complete(self, hint: Pairs | None) -> Pairs | None:
@@ -119,12 +127,15 @@ class BestSoFar:
 
     def bound(self) -> None:
         """Raise the bounds by the linear relaxation."""
-        policy, goal = self.policy, None
-        small = self.covering.rows.nnz <= policy.untimed_bound_nonzeros
+        policy = self.policy
+        goal = None
+        small = self.covering.nonzeros <= policy.untimed_bound_nonzeros
+        # It goes round again only for a later goal.
         while not self.closed and goal != self.open_goal and (small or not self.run.should_stop):
             goal = self.open_goal or 0
             with self.run.stage("bound"):
-                relaxation, enough = self._relaxation(goal), self.values[goal] if self.values else math.inf
+                relaxation = self._relaxation(goal)
+                enough = self.values[goal] if self.values else math.inf
                 steps = int(
                     np.clip(self.guidance.effort * policy.bound_work / relaxation.size, *policy.bound_steps)
                 )
@@ -153,7 +164,7 @@ class BestSoFar:
     def search(self, effort: float = 1.0) -> None:
         """Run the local search, or take it up again."""
         covering = self._open_covering
-        if self.closed or self.run.should_stop or covering is None or not covering.rows.nnz:
+        if self.closed or self.run.should_stop or covering is None or not covering.nonzeros:
             return
         with self.run.stage("search"):
             if self._search is None:
@@ -183,18 +194,21 @@ class BestSoFar:
         """
         if (self.closed and not always) or self.run.should_stop:
             return False
-        goals, goal = self.covering.goals, 0 if always else self.open_goal or 0
+        goals = self.covering.goals
+        goal = 0 if always else self.open_goal or 0
         settings = replace(self.settings, node_limit=node_limit or self.settings.node_limit)
         # On a small problem a start only slows the first goal's proof: HiGHS took up to six times as long.
-        warm = goal > 0 or self.searched or self.covering.rows.nnz > self.policy.easy_nonzeros
-        start, helped = self.best if warm else None, False
-        caps, excluded = dict(zip(goals[:goal], self.bounds, strict=False)), self.guidance.excluded or ()
+        warm = goal > 0 or self.searched or self.covering.nonzeros > self.policy.easy_nonzeros
+        start = self.best if warm else None
+        helped = False
+        caps = dict(zip(goals[:goal], self.bounds, strict=False))
+        excluded = self.guidance.excluded or ()
 
         def solve(part: Covering) -> Answer:
             part = replace(part, goals=goals[goal:])
             return solve_model(part, solver, settings, start=start, caps=caps, excluded=excluded)
 
-        for answer, complete in lazy_rows.relaxations(self.covering, solve, start, settings):
+        for answer, complete in lazy_demands.relaxations(self.covering, solve, start, settings):
             self.stop_reason = answer.stop_reason
             self.notes += answer.notes
             if answer.status is Status.INFEASIBLE:
@@ -239,6 +253,7 @@ def _avoiding(covering: Covering, excluded: Sequence[Pairs]) -> Covering | None:
             continue
         if not len(optional := np.flatnonzero(chosen & ~covering.required)):
             return None
-        missed = covering.by_column @ (covering.count * (covering.rows @ chosen.astype(np.int32) == 1))
+        matched_once = covering.matrix @ chosen.astype(np.int32) == 1
+        missed = covering.by_column @ np.where(matched_once, covering.count, 0)
         banned[optional[missed[optional].argmin()]] = True
     return covering.without(banned)

@@ -38,7 +38,8 @@ def rounded_up(covering: Covering, bound: float) -> float:
 def _least_cost(reach: np.ndarray, costs: np.ndarray, needed: float) -> float:
     """The least that tags cost whose reaches add up to `needed`."""
     useful = reach > 0
-    reach, costs = reach[useful], costs[useful]
+    reach = reach[useful]
+    costs = costs[useful]
     if reach.sum() < needed:
         return math.inf
     fewest = np.searchsorted(np.cumsum(np.sort(reach)[::-1]), needed) + 1
@@ -56,39 +57,43 @@ def _rank(values: np.ndarray, group: np.ndarray) -> np.ndarray:
 
 
 def _least_forgotten(covering: Covering, required: Pairs) -> float:
-    """The members that are left if the largest tags that the limits allow cover different ones."""
-    columns, reach = covering.columns, covering.reach
-    largest = np.sort(reach[_rank(reach, columns.tags) < (covering.max_uses - required.uses)[columns.tags]])[
-        ::-1
-    ]
+    """The members that are left if the largest tags that the limits allow match different ones."""
+    columns = covering.columns
+    reach = covering.reach
+    uses_left = (covering.max_uses - required.uses)[columns.tags]
+    largest = np.sort(reach[_rank(reach, columns.tags) < uses_left])[::-1]
     affordable = int(min(covering.budget / covering.tag_costs.min() + 1e-6, len(largest)))
     least = covering.untagged
     if covering.max_tags < math.inf:
         fitting = _rank(reach, columns.clusters) < (covering.max_tags - required.lengths)[columns.clusters]
-        least = np.maximum(least, covering.sizes - np.bincount(columns.clusters, reach * fitting, len(least)))
+        most_matched = np.bincount(columns.clusters[fitting], reach[fitting], len(least))
+        least = np.maximum(least, covering.sizes - most_matched)
     return max(least.sum(), covering.sizes.sum() - largest[:affordable].sum())
 
 
 def _parts(covering: Covering) -> Iterator[Covering]:
-    """All rows, those with one tag, and those that lack their cluster's 1, 2, 4, ... commonest tags."""
+    """All demands, those with one tag, and those that lack their cluster's 1, 2, 4, ... commonest tags."""
     yield covering
     yield covering.only(covering.lengths <= 1)
-    rank, top = _rank(covering.reach, covering.columns.clusters), 1
-    while covering.rows.nnz and top <= _MOST_TAGS_SET_ASIDE:
-        covering, top = covering.only(covering.uncovered(rank < top)), 2 * top
+    rank = _rank(covering.reach, covering.columns.clusters)
+    top = 1
+    while covering.nonzeros and top <= _MOST_TAGS_SET_ASIDE:
+        covering = covering.only(covering.unmatched(rank < top))
+        top = 2 * top
         yield covering
 
 
 def counting_bound(covering: Covering, should_stop: Callable[[], bool] = bool) -> float:
-    """A bound on the first goal, as if no two tags covered the same member; infinite if infeasible.
+    """A bound on the first goal, as if no two tags matched the same member; infinite if infeasible.
 
-    It holds for any part of the rows, and is nearest the truth for a part in which tags seldom meet.
+    It holds for any part of the demands, and is nearest the truth for a part in which tags seldom meet.
     """
     required = covering.columns[covering.required]
-    rest = covering.only(covering.uncovered(covering.required)) if len(required) else covering
+    rest = covering.only(covering.unmatched(covering.required)) if len(required) else covering
     if (rest.untagged > covering.max_forgotten).any():
         return math.inf
-    costs, forgotten = np.zeros(len(covering.sizes)), 0.0
+    costs = np.zeros(len(covering.sizes))
+    forgotten = 0.0
     for part in _parts(rest):
         needed = part.sizes - covering.max_forgotten
         for c in np.flatnonzero(needed > 0).tolist():
@@ -106,16 +111,16 @@ def counting_bound(covering: Covering, should_stop: Callable[[], bool] = bool) -
     return rounded_up(covering, np.dot(_prices(covering), [cost, forgotten, reuses]))
 
 
-def _hardest_rows(covering: Covering, nonzeros: float) -> Covering:
-    """Of a very large problem, the rows likeliest to bind: the shortest, and those with the rarest tags."""
-    if covering.rows.nnz <= nonzeros:
+def _hardest_demands(covering: Covering, nonzeros: float) -> Covering:
+    """Of a very large problem, the demands likeliest to bind: those with few tags, or rare ones."""
+    if covering.nonzeros <= nonzeros:
         return covering
     kept = np.zeros(len(covering.count), bool)
     order = np.argsort(covering.lengths, kind="stable")
     kept[order[np.cumsum(covering.lengths[order]) <= nonzeros // 4]] = True
-    # A forget budget lets the hardest rows go, so several times as many are needed.
+    # A forget budget lets the hardest demands go, so several times as many are needed.
     budgets = np.where(covering.max_forgotten < covering.sizes, covering.max_forgotten, 0)
-    kept |= _rank(-(covering.rows @ covering.reach), covering.cluster) < 3 * budgets[covering.cluster]
+    kept |= _rank(-(covering.matrix @ covering.reach), covering.cluster) < 3 * budgets[covering.cluster]
     return covering.only(kept).without_idle_columns()
 
 
@@ -124,28 +129,29 @@ class LinearRelaxation:
 
     Any multipliers y >= 0 give the true bound ``b'y + min (c - A'y)'v`` over the box, so the
     iteration may stop anywhere. A step reads about `size` entries.
-    v is the columns, the forgotten rows, and each tag's reuses.
+    v is the columns, the forgotten demands, and each tag's reuses.
     `max_shared` is left out, which only weakens the bound.
     """
 
     def __init__(self, covering: Covering, most_nonzeros: float = math.inf) -> None:
-        self._covering = _hardest_rows(covering, most_nonzeros)
-        self.bound, self._steps, self._converged = 0.0, 0, False
+        self._covering = _hardest_demands(covering, most_nonzeros)
+        self.bound = 0.0
+        self._steps = 0
+        self._converged = False
         self._build()
         self._magnitudes = magnitudes = abs(self._matrix)
         self._primal_step = 1 / np.maximum(magnitudes.sum(axis=0), 1e-12)
         self._dual_step = 1 / np.maximum(magnitudes.sum(axis=1), 1e-12)
         self.size = self._matrix.nnz + 5 * sum(self._matrix.shape) + 1
-        self._point, self._multipliers = self._low.copy(), np.zeros(len(self._right))
+        self._point = self._low.copy()
+        self._multipliers = np.zeros(len(self._right))
         self._balance = float(np.median(self._costs[self._costs > 0])) if self._costs.any() else 1.0
 
     def _build(self) -> None:
         covering = self._covering
-        cluster, tag, (clusters, tags) = (
-            covering.columns.clusters,
-            covering.columns.tags,
-            covering.columns.shape,
-        )
+        cluster = covering.columns.clusters
+        tag = covering.columns.tags
+        clusters, tags = covering.columns.shape
         for_cost, for_forgotten, for_reuse = _prices(covering)
         forgettable = np.flatnonzero(covering.max_forgotten[covering.cluster] > 0)
         count = covering.count[forgettable]
@@ -158,12 +164,13 @@ class LinearRelaxation:
             first, second = links.tocoo().coords
             return (sign * sums(second, len(tag)) - sums(first, len(tag))).T
 
-        implies, apart = pairs(covering.implied, 1), pairs(sparse.triu(covering.rivals), -1)
+        implies = pairs(covering.implied, 1)
+        apart = pairs(sparse.triu(covering.apart_from), -1)
         binding = np.flatnonzero(covering.max_forgotten < covering.sizes)
         forgotten = sums(covering.cluster[forgettable], clusters, count)[binding]
         free_uses = np.minimum(covering.max_uses, 1 if for_reuse else clusters)
         blocks = [
-            ([covering.rows, sums(forgettable, len(covering.count)), None], np.ones(len(covering.count))),
+            ([covering.matrix, sums(forgettable, len(covering.count)), None], np.ones(len(covering.count))),
             ([None, -forgotten, None], -covering.max_forgotten[binding]),
             ([-sums(tag, tags), None, for_reuse * sparse.eye_array(tags)], -free_uses),
             ([implies, None, None], np.zeros(implies.shape[0])),
@@ -185,7 +192,8 @@ class LinearRelaxation:
         self._low[: len(tag)] = covering.required
 
     def _certified(self, multipliers: np.ndarray) -> float:
-        pull, gain = self._matrix.T @ multipliers, self._right @ multipliers
+        pull = self._matrix.T @ multipliers
+        gain = self._right @ multipliers
         terms = (
             np.abs(self._right) @ multipliers + (self._magnitudes.T @ multipliers + self._costs) @ self._high
         )
@@ -213,9 +221,11 @@ class LinearRelaxation:
 
     def _cycle(self, steps: int, should_stop: Callable[[], bool]) -> None:
         """Reflected Halpern steps from one anchor, and a new balance between the two step sizes."""
-        matrix, transposed = self._matrix, self._matrix.T
+        matrix = self._matrix
+        transposed = self._matrix.T
         anchor, dual_anchor = point, multipliers = self._point, self._multipliers
-        primal_step, dual_step = self._primal_step / self._balance, self._dual_step * self._balance
+        primal_step = self._primal_step / self._balance
+        dual_step = self._dual_step * self._balance
         for step in range(steps):
             moved = np.clip(
                 point - primal_step * (self._costs - transposed @ multipliers), self._low, self._high
@@ -228,7 +238,8 @@ class LinearRelaxation:
             self._steps += 1
             if should_stop():
                 break
-        self._point, self._multipliers = moved, raised
+        self._point = moved
+        self._multipliers = raised
         value = self._certified(raised)
         self.bound = max(self.bound, rounded_up(self._covering, value))
         settled = math.isclose(value, self._costs @ moved, rel_tol=1e-4)

@@ -1,6 +1,6 @@
 """A description problem seen as set covering, which presolve, the bounds and the search all read.
 
-A *row* is one member of one cluster, or several with the same tags. A *column* is one tag that one
+A *demand* is one member of one cluster, or several with the same tags. A *column* is one tag that one
 cluster may use. Here a selection is a boolean array with an entry for each column.
 """
 
@@ -25,26 +25,27 @@ from neotag.models.description.statistics import held_pairs
 UNDERSTOOD = LIBRARY
 """The constraints and goals that a `Covering` states in full."""
 
+# Up to this many tags that are all Together, the pairs are few enough to keep as they are.
 _LARGE_GROUP = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Covering:
-    """The rows to cover, in the order of their clusters, and the limits to cover them within.
+    """The demands to match, in the order of their clusters, and the limits to match them within.
 
     Attributes
     ----------
-    rows : boolean rows x columns.
-    cluster, item, count : for each row, its cluster, an item that it stands for, and for how many.
+    matrix : boolean demands x columns.
+    cluster, item, count : for each demand, its cluster, an item that it stands for, and for how many.
     columns : with each column, those that it implies are columns too.
     required : the selection that every answer contains.
-    implies, apart : rows (a, b) of tags.
+    implies, apart : pairs (a, b) of tags.
     max_uses, max_forgotten : for each tag, and for each cluster.
     max_tags, max_shared, budget : infinite where there is no such limit.
     """
 
     spec: Specification
-    rows: sparse.csr_array
+    matrix: sparse.csr_array
     cluster: np.ndarray
     item: np.ndarray
     count: np.ndarray
@@ -62,14 +63,23 @@ class Covering:
 
     @classmethod
     def of(cls, spec: Specification) -> Self:
-        problem, forced = spec.problem, spec.forced
+        problem = spec.problem
+        forced = spec.forced
         implies = _with_large_groups_as_stars(spec[constraints.Implies].links, len(problem.tags))
         columns = held_pairs(problem)[0].plus(forced.clusters, forced.tags).closure(implies)
-        scope, max_uses = Scope.of_members(problem, columns), spec[constraints.UseLimit].max_uses
-        max_shared = getattr(spec.get(constraints.SharedLimit), "max_shared", math.inf)
+        scope = Scope.of_members(problem, columns)
+        max_uses = spec[constraints.UseLimit].max_uses
+        shared_limit = spec.get(constraints.SharedLimit)
+        tag_limit = spec.get(constraints.TagLimit)
+        budget = spec.get(constraints.Budget)
+        overlap = spec.get(Overlap)
+        max_shared = shared_limit.max_shared if shared_limit else math.inf
+        if max_shared == 0:  # to share no tag is to use each once, which is far quicker to check
+            max_uses = np.minimum(max_uses, 1)
+            max_shared = math.inf
         whole = cls(
             spec=spec,
-            rows=scope.matrix(problem),
+            matrix=scope.matrix(problem),
             cluster=scope.clusters,
             item=scope.items,
             count=scope.weights,
@@ -78,13 +88,12 @@ class Covering:
             goals=spec.goals,
             implies=implies,
             apart=spec[constraints.Apart].links,
-            # To share no tag is to use each once, which is far quicker to check.
-            max_uses=max_uses if max_shared else np.minimum(max_uses, 1),
-            max_shared=max_shared or math.inf,
+            max_uses=max_uses,
+            max_shared=max_shared,
             max_forgotten=spec.max_forgotten,
-            max_tags=getattr(spec.get(constraints.TagLimit), "max_tags", math.inf),
-            budget=getattr(spec.get(constraints.Budget), "budget", math.inf),
-            size_weight=getattr(spec.get(Overlap), "size_weight", 0.0),
+            max_tags=tag_limit.max_tags if tag_limit else math.inf,
+            budget=budget.budget if budget else math.inf,
+            size_weight=overlap.size_weight if overlap else 0.0,
         )
         return whole.without(spec[constraints.Banned].forbids(columns) | (max_uses[columns.tags] == 0))
 
@@ -94,35 +103,39 @@ class Covering:
             return self
         kept = ~reached(banned, self.implied)
         return replace(
-            self, rows=self.rows[:, kept], columns=self.columns[kept], required=self.required[kept]
+            self, matrix=self.matrix[:, kept], columns=self.columns[kept], required=self.required[kept]
         )
 
     def without_idle_columns(self, keep: Pairs | None = None) -> Self:
-        """Only the columns that cover a row, are required or to `keep`, or follow from one of those."""
+        """Only the columns that match a demand, are required or to `keep`, or follow from one of those."""
         useful = self.required.copy() if keep is None else self.required | self.columns.among(keep)
-        useful[self.rows.indices] = True
+        useful[self.matrix.indices] = True
         return self.without(~reached(useful, self.implied.T))
 
     def only(self, kept: np.ndarray) -> Self:
-        """Some of the rows, given as a mask or as sorted positions."""
+        """Some of the demands, given as a mask or as sorted positions."""
         return replace(
             self,
-            rows=self.rows[kept],
+            matrix=self.matrix[kept],
             cluster=self.cluster[kept],
             item=self.item[kept],
             count=self.count[kept],
         )
 
     def for_pyomo(self) -> tuple[Specification, Scope]:
-        """What to build the model of just these rows and columns from."""
+        """What to build the model of just these demands and columns from."""
         changed = constraints.Required(self.columns[self.required]), constraints.Implies(self.implies)
-        return self.spec.having(*changed, goals=self.goals), Scope(
-            self.columns, self.cluster, self.item, self.count
-        )
+        scope = Scope(self.columns, self.cluster, self.item, self.count)
+        return self.spec.having(*changed, goals=self.goals), scope
+
+    @property
+    def nonzeros(self) -> int:
+        return self.matrix.nnz
 
     @property
     def lengths(self) -> np.ndarray:
-        return np.diff(self.rows.indptr)
+        """For each demand, how many columns match it."""
+        return np.diff(self.matrix.indptr)
 
     @property
     def tag_costs(self) -> np.ndarray:
@@ -134,13 +147,13 @@ class Covering:
 
     @cached_property
     def by_column(self) -> sparse.csr_array:
-        """Columns x rows."""
-        return self.rows.T.tocsr()
+        """Columns x demands."""
+        return self.matrix.T.tocsr()
 
     @cached_property
     def reach(self) -> np.ndarray:
-        """For each column, how many members it covers."""
-        return self.rows.T @ self.count
+        """For each column, how many members it matches."""
+        return self.matrix.T @ self.count
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -148,7 +161,7 @@ class Covering:
 
     @cached_property
     def untagged(self) -> np.ndarray:
-        """For each cluster, the members that no column covers."""
+        """For each cluster, the members that no column matches."""
         return self.members_in(self.lengths == 0)
 
     @cached_property
@@ -157,7 +170,7 @@ class Covering:
         return self._between_columns(self.implies)
 
     @cached_property
-    def rivals(self) -> sparse.csr_array:
+    def apart_from(self) -> sparse.csr_array:
         """Columns x columns: what each is Apart from."""
         return self._between_columns(np.vstack([self.apart, self.apart[:, ::-1]]))
 
@@ -175,23 +188,25 @@ class Covering:
         """The columns of one cluster."""
         return slice(*self.columns.starts[cluster : cluster + 2])
 
-    def members_in(self, rows: np.ndarray) -> np.ndarray:
-        """For each cluster, how many members these rows stand for."""
-        return np.bincount(self.cluster[rows], self.count[rows], len(self.max_forgotten)).astype(np.int64)
+    def members_in(self, demands: np.ndarray) -> np.ndarray:
+        """For each cluster, how many members these demands stand for."""
+        return np.bincount(self.cluster[demands], self.count[demands], len(self.max_forgotten)).astype(
+            np.int64
+        )
 
-    def uncovered(self, selection: np.ndarray) -> np.ndarray:
-        return ~(self.rows @ selection)
+    def unmatched(self, selection: np.ndarray) -> np.ndarray:
+        return ~(self.matrix @ selection)
 
-    def covers(self, selection: np.ndarray) -> bool:
+    def matches_enough(self, selection: np.ndarray) -> bool:
         """Whether every cluster stays within its forget budget."""
-        return bool((self.members_in(self.uncovered(selection)) <= self.max_forgotten).all())
+        return bool((self.members_in(self.unmatched(selection)) <= self.max_forgotten).all())
 
     def within_limits(self, selection: np.ndarray) -> bool:
         """Whether the selection keeps every constraint that more tags could only break further."""
         chosen = self.columns[selection]
         return not len(chosen) or not (
             (chosen.uses > self.max_uses).any()
-            or (selection & (self.rivals @ selection)).any()
+            or (selection & (self.apart_from @ selection)).any()
             or chosen.lengths.max() > self.max_tags
             or exceeds(self.costs[selection].sum(), self.budget)
             or (self.max_shared < math.inf and chosen.shared().data.max(initial=0) > self.max_shared)
@@ -199,10 +214,11 @@ class Covering:
 
     def values(self, selection: np.ndarray) -> tuple[float, ...]:
         """The value of each goal."""
-        cost, reuses = float(self.costs[selection].sum()), np.maximum(self.columns[selection].uses - 1, 0)
+        cost = float(self.costs[selection].sum())
+        reuses = np.maximum(self.columns[selection].uses - 1, 0)
         value = {
             "tags": cost,
-            "forgotten": float(self.count[self.uncovered(selection)].sum()),
+            "forgotten": float(self.count[self.unmatched(selection)].sum()),
             "overlap": float(reuses.sum()) + self.size_weight * cost,
         }
         return tuple(value[goal] for goal in self.goals)
@@ -210,6 +226,7 @@ class Covering:
 
 def reached(columns: np.ndarray, links: sparse.sparray) -> np.ndarray:
     """These columns, and those from which a chain of `links` leads to one of them."""
+    # Each round adds a column, so it ends.
     while links.nnz and (more := (links @ columns) & ~columns).any():
         columns = columns | more
     return columns

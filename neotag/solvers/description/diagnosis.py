@@ -17,9 +17,9 @@ from neotag.models.description.base import Clause
 from neotag.models.description.constraints import Banned, ForgetLimit, FullCover, Implies
 from neotag.models.description.goals import Forgotten, Overlap
 from neotag.models.description.pairs import Pairs
-from neotag.models.description.scope import Scope, uncovered
+from neotag.models.description.scope import Scope, unmatched
 from neotag.models.description.specification import Specification
-from neotag.models.description.statistics import held_pairs
+from neotag.models.description.statistics import held_pairs, member_nonzeros
 from neotag.problems import DescriptionProblem
 from neotag.results import Status
 from neotag.results.conflict import Conflict, Constraint
@@ -33,12 +33,15 @@ from neotag.solvers.description.driver import solve_model
 
 Element = TypeVar("Element")
 # What one test for infeasibility counts as, in non-zeros given to a MILP solver.
-_WORK_OF_ANY_TEST, _WORK_OF_A_MILP, _NONZEROS_PER_WORK_WITHOUT_MILP = 150, 400, 30
+_WORK_OF_ANY_TEST = 150
+_WORK_OF_A_MILP = 400
+_NONZEROS_PER_WORK_WITHOUT_MILP = 30
 
 
 def forget_budgets(spec: Specification, settings: Settings) -> dict[Label, int] | None:
     """How many members of each cluster a checked answer forgets, when it forgets as few as were found."""
-    policy, problem = settings.run.policy, spec.problem
+    policy = settings.run.policy
+    problem = spec.problem
     spec = spec.having(Forgotten(), without=(FullCover, ForgetLimit), goals=("forgotten",))
     large = spec.is_made_of(UNDERSTOOD) and problem.incidence.nnz > 2 * policy.easy_nonzeros
     limited = replace(settings, options={}, node_limit=policy.diagnosis_nodes)
@@ -49,7 +52,7 @@ def forget_budgets(spec: Specification, settings: Settings) -> dict[Label, int] 
     if answer.selection is None:
         return None
     reject(list(spec.faults(answer.selection)))
-    return dict(zip(problem.cluster_names, map(len, uncovered(problem, answer.selection)), strict=True))
+    return dict(zip(problem.cluster_names, map(len, unmatched(problem, answer.selection)), strict=True))
 
 
 class _Shrinker:
@@ -57,7 +60,8 @@ class _Shrinker:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = replace(settings, options={}, node_limit=settings.run.policy.diagnosis_nodes)
-        self.minimal, self.work_left = True, 0.0
+        self.minimal = True
+        self.work_left = 0.0
 
     @property
     def exhausted(self) -> bool:
@@ -65,10 +69,9 @@ class _Shrinker:
 
     def infeasible(self, spec: Specification) -> bool | None:
         """None if it cannot tell."""
-        settings, policy = self._settings, self._settings.run.policy
-        nonzeros = sum(
-            int(np.diff(spec.problem.incidence.indptr)[rows].sum()) for rows in spec.problem.members
-        )
+        settings = self._settings
+        policy = self._settings.run.policy
+        nonzeros = member_nonzeros(spec.problem)
         self.work_left -= _WORK_OF_ANY_TEST + nonzeros / _NONZEROS_PER_WORK_WITHOUT_MILP
         if not spec.is_made_of(UNDERSTOOD):
             self.work_left -= _WORK_OF_A_MILP + nonzeros
@@ -76,7 +79,7 @@ class _Shrinker:
             return None if status is Status.UNKNOWN else status is Status.INFEASIBLE
         state = BestSoFar.started(spec, settings, Guidance(effort=policy.series_effort))
         if not state.closed:
-            nonzeros = state.covering.rows.nnz
+            nonzeros = state.covering.nonzeros
             self.work_left -= _WORK_OF_A_MILP + nonzeros
             with settings.run.share(policy.conflict_test_share):
                 if nonzeros > policy.conflict_milp_nonzeros:
@@ -90,7 +93,7 @@ class _Shrinker:
     ) -> list[Element]:
         """Try to drop halves, then quarters, down to single elements."""
         size = len(elements)
-        while size:
+        while size:  # it halves, and each test shortens the list or moves on in it
             at = 0
             while at < len(elements):
                 if self.exhausted:
@@ -99,22 +102,28 @@ class _Shrinker:
                 rest = elements[:at] + elements[at + size :]
                 verdict = self.infeasible(keeping(rest))
                 self.minimal &= size > 1 or verdict is not None
-                elements, at = (rest, at) if verdict else (elements, at + size)
+                if verdict:
+                    elements = rest
+                else:
+                    at += size
             size = 0 if size == 1 else min(math.ceil(size / 2), len(elements))
         return elements
 
 
 def conflict(spec: Specification, settings: Settings) -> Conflict:
     """Few members and constraints that are infeasible by themselves, given that the whole problem is."""
-    problem, policy, shrinker = spec.problem, settings.run.policy, _Shrinker(settings)
-    spec, max_forgotten = spec.having(without=(Overlap,), goals=()), spec.max_forgotten
+    problem = spec.problem
+    policy = settings.run.policy
+    shrinker = _Shrinker(settings)
+    max_forgotten = spec.max_forgotten
+    spec = spec.having(without=(Overlap,), goals=())
     held = held_pairs(problem)[0]
     scope = Scope.of_members(problem, held[~spec[Banned].forbids(held)])
     usable = np.diff(scope.matrix(problem).indptr)
 
-    def with_members(rows: Sequence[int] | np.ndarray) -> Specification:
-        kept = np.sort(np.asarray(rows, dtype=int))
-        members = np.split(scope.items[kept], np.searchsorted(kept, scope.row_starts[1:-1]))
+    def with_members(demands: Sequence[int] | np.ndarray) -> Specification:
+        kept = np.sort(np.asarray(demands, dtype=int))
+        members = np.split(scope.items[kept], np.searchsorted(kept, scope.demand_starts[1:-1]))
         return spec.having(problem=replace(problem, members=tuple(members)))
 
     # Members with few tags conflict most readily.
@@ -135,7 +144,7 @@ def conflict(spec: Specification, settings: Settings) -> Conflict:
     )
     kept = shrinker.shrunk(_clauses(few), lambda rest: _keeping(few, rest))
     if limit := spec.get(ForgetLimit):
-        limited = [c for c, rows in enumerate(few.problem.members) if len(rows) and max_forgotten[c]]
+        limited = [c for c, members in enumerate(few.problem.members) if len(members) and max_forgotten[c]]
         kept += [Clause(limit, cluster=c, limit=int(max_forgotten[c])) for c in limited]
     return Conflict(
         members=_by_cluster(few.problem),
@@ -146,13 +155,14 @@ def conflict(spec: Specification, settings: Settings) -> Conflict:
 
 
 def _liftable(spec: Specification) -> list:
-    """What each cluster must cover is told by the conflict's members, not by a clause."""
+    """What each cluster must match is told by the conflict's members, not by a clause."""
     return [each for each in spec.constraints if type(each) not in (FullCover, ForgetLimit)]
 
 
 def _clauses(spec: Specification) -> list[Clause]:
     """The clauses that bear on the members' tags. Use limits, the likeliest to be needed, come last."""
-    forced, near = spec.forced, held_pairs(spec.problem)[0]
+    forced = spec.forced
+    near = held_pairs(spec.problem)[0]
     near = near.plus(forced.clusters, forced.tags).closure(spec[Implies].links)
     if not spec.is_made_of(UNDERSTOOD):  # an unknown constraint may call for any tag
         near = Pairs.every(spec.problem)
@@ -169,11 +179,14 @@ def _keeping(spec: Specification, clauses: Sequence[Clause]) -> Specification:
 
 def _by_cluster(problem: DescriptionProblem) -> dict[Label, tuple[Label, ...]]:
     named = zip(problem.cluster_names, problem.members, strict=True)
-    return {name: tuple(problem.items[at] for at in rows.tolist()) for name, rows in named if len(rows)}
+    return {
+        name: tuple(problem.items[at] for at in members.tolist()) for name, members in named if len(members)
+    }
 
 
 def _named(problem: DescriptionProblem, clause: Clause) -> Constraint:
-    constraint, tags = clause.constraint, tuple(problem.tags[tag] for tag in clause.tags)
+    constraint = clause.constraint
+    tags = tuple(problem.tags[tag] for tag in clause.tags)
     cluster = None if clause.cluster is None else problem.cluster_names[clause.cluster]
     words = {"name": constraint.name, "cluster": repr(str(cluster)), "limit": f"{clause.limit or 0:,.10g}"}
     text = constraint.sentence.format(*map(repr, spell(tags)), **words)

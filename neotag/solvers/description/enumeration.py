@@ -1,7 +1,7 @@
 """Algorithm 1 of Davidson, Gourru and Ravi (2018): try each cluster's valid descriptors in turn.
 
 Sets of tags and of members are bits of Python integers. Unlike the paper's loops, these skip descriptors
-with a tag to spare, stop a branch that cannot cover its cluster or beat the best answer, and go on to the
+with a tag to spare, stop a branch that cannot match its cluster or beat the best answer, and go on to the
 optimum.
 """
 
@@ -39,7 +39,8 @@ class Enumerate(DescriptionSolver):
         return super().refusal(spec)
 
     def solve(self, spec: Specification, settings: Settings, guidance: Guidance) -> Answer:
-        covering, finished = Covering.of(spec), False
+        covering = Covering.of(spec)
+        finished = False
         search = _Enumeration(covering, settings.run)
         with contextlib.suppress(_OutOfTime), settings.run.stage("solve"):
             search.run_to_the_end()
@@ -79,10 +80,10 @@ def _bitset(positions: np.ndarray) -> int:
 
 @dataclass(frozen=True)
 class _Move:
-    """Choosing a tag: the tags that come with it, the members these cover, and the tags they rule out."""
+    """Choosing a tag: the tags that come with it, the members these match, and the tags they rule out."""
 
     tags: int
-    covers: int
+    matches: int
     excludes: int
 
 
@@ -90,21 +91,24 @@ class _Cluster:
     """One cluster's members, those with the fewest tags first, and its possible moves, the widest first."""
 
     def __init__(self, covering: Covering, c: int, search: "_Enumeration") -> None:
-        rows, tags = covering.rows[covering.cluster == c][:, covering.span(c)], covering.columns.tags_of(c)
-        self._rows, self._tags = rows[np.argsort(np.diff(rows.indptr), kind="stable")], tags
-        columns = self._rows.tocsc()
+        matrix = covering.matrix[covering.cluster == c][:, covering.span(c)]
+        tags = covering.columns.tags_of(c)
+        self._matrix = matrix[np.argsort(np.diff(matrix.indptr), kind="stable")]
+        self._tags = tags
+        columns = self._matrix.tocsc()
         self._holders = {}
         for at in np.flatnonzero(np.diff(columns.indptr)).tolist():
             search.tick()
             self._holders[int(tags[at])] = _bitset(
                 columns.indices[columns.indptr[at] : columns.indptr[at + 1]]
             )
-        self.everyone, self._apart = (1 << rows.shape[0]) - 1, search.apart
+        self.everyone = (1 << matrix.shape[0]) - 1
+        self._apart = search.apart
         self.required = self._move(_bitset(tags[covering.required[covering.span(c)]]))
         moves = {tag: self._move(search.implied(tag)) for tag in self._holders}
         possible = [tag for tag, move in moves.items() if not move.tags & move.excludes]
         self.moves = {
-            tag: moves[tag] for tag in sorted(possible, key=lambda tag: -moves[tag].covers.bit_count())
+            tag: moves[tag] for tag in sorted(possible, key=lambda tag: -moves[tag].matches.bit_count())
         }
         self._rank = {tag: at for at, tag in enumerate(self.moves)}
         self.widest = sorted(
@@ -113,22 +117,23 @@ class _Cluster:
         self._options: dict[int, list[int]] = {}
 
     def _move(self, tags: int) -> _Move:
-        covers = excludes = 0
+        matches = excludes = 0
         for tag in _bits(tags):
-            covers, excludes = covers | self._holders.get(tag, 0), excludes | self._apart.get(tag, 0)
-        return _Move(tags, covers, excludes)
+            matches = matches | self._holders.get(tag, 0)
+            excludes = excludes | self._apart.get(tag, 0)
+        return _Move(tags, matches, excludes)
 
     def options(self, member: int) -> list[int]:
-        """The tags that can cover a member."""
+        """The tags that can match a member."""
         if member not in self._options:
-            held = self._tags[self._rows.indices[slice(*self._rows.indptr[member : member + 2])]].tolist()
+            held = self._tags[self._matrix.indices[slice(*self._matrix.indptr[member : member + 2])]].tolist()
             self._options[member] = sorted(
                 (tag for tag in held if tag in self._rank), key=self._rank.__getitem__
             )
         return self._options[member]
 
-    def coverable(self, missing: int, slots: int, excluded: int) -> bool:
-        """False if no `slots` tags can cover the missing members, because none covers its share of them."""
+    def matchable(self, missing: int, slots: int, excluded: int) -> bool:
+        """False if no `slots` tags can match the missing members, because none matches its share of them."""
         share = missing.bit_count() / slots
         for width, tag, held in self.widest:
             if width < share:
@@ -140,10 +145,13 @@ class _Cluster:
 
 class _Enumeration:
     def __init__(self, covering: Covering, run: Run) -> None:
-        self.covering, self.run = covering, run
-        self.costs, self.max_uses = covering.tag_costs.tolist(), covering.max_uses.tolist()
+        self.covering = covering
+        self.run = run
+        self.costs = covering.tag_costs.tolist()
+        self.max_uses = covering.max_uses.tolist()
         self.cheapest = min(self.costs, default=1.0)
-        self.max_tags, self.max_shared = int(covering.max_tags), covering.max_shared
+        self.max_tags = int(covering.max_tags)
+        self.max_shared = covering.max_shared
         self.apart: dict[int, int] = {}
         for a, b in [*covering.apart.tolist(), *covering.apart[:, ::-1].tolist()]:
             self.apart[a] = self.apart.get(a, 0) | 1 << b
@@ -151,8 +159,10 @@ class _Enumeration:
         for a, b in covering.implies.tolist():
             self.successors.setdefault(a, []).append(b)
         self.best: dict[int, int] | None = None
-        self.best_cost, self.bound = math.inf, 0.0
-        self._steps, self._last_step = 0, math.inf
+        self.best_cost = math.inf
+        self.bound = 0.0
+        self._steps = 0
+        self._last_step = math.inf
 
     def tick(self) -> None:
         self._steps += 1
@@ -164,7 +174,8 @@ class _Enumeration:
             self.run.report(f"enumerate, {self._steps:,} steps, best {self.best_cost:g}")
 
     def implied(self, tag: int) -> int:
-        tags, waiting = 0, [tag]
+        tags = 0
+        waiting = [tag]
         while waiting:
             if not tags >> (at := waiting.pop()) & 1:
                 tags |= 1 << at
@@ -205,7 +216,8 @@ class _Enumeration:
         ceiling = [math.inf]
         levels = [(self.descriptors(clusters[order[0]], [], ceiling), 0.0, ceiling)]
         while levels and self.best_cost > self.bound * (1 + _ROUNDING):
-            depth, (candidates, spent, ceiling) = len(levels) - 1, levels[-1]
+            depth = len(levels) - 1
+            (candidates, spent, ceiling) = levels[-1]
             ceiling[0] = self.best_cost * (1 - _ROUNDING) - spent - still_to_pay[depth]
             found = next(candidates, None) if ceiling[0] >= alone[order[depth]] else None
             if found is None:
@@ -213,7 +225,8 @@ class _Enumeration:
                 continue
             chosen[depth:] = [found[0]]
             if len(chosen) == len(order):
-                self.best, self.best_cost = dict(zip(order, chosen, strict=True)), spent + found[1]
+                self.best = dict(zip(order, chosen, strict=True))
+                self.best_cost = spent + found[1]
             else:
                 ceiling = [math.inf]
                 following = self.descriptors(clusters[order[depth + 1]], list(chosen), ceiling)
@@ -228,11 +241,13 @@ class _Enumeration:
             uses[tag] = uses.get(tag, 0) + 1
         used_up = sum(1 << tag for tag, count in uses.items() if count >= self.max_uses[tag])
         waiting = [(cluster.required, 0, cluster.everyone, used_up, 0.0)]
-        while waiting:
+        while waiting:  # a branch matches more members than its parent, so the tree is finite
             self.tick()
             move, tags, missing, excluded, cost = waiting.pop()
             cost += self.cost(move.tags & ~tags)
-            tags, missing, excluded = tags | move.tags, missing & ~move.covers, excluded | move.excludes
+            tags = tags | move.tags
+            missing = missing & ~move.matches
+            excluded = excluded | move.excludes
             slots = self.max_tags - tags.bit_count()
             if tags & excluded or slots < 0 or cost >= ceiling[0]:
                 continue
@@ -243,9 +258,9 @@ class _Enumeration:
                 continue
             if math.isfinite(ceiling[0]):
                 slots = min(slots, math.ceil((ceiling[0] - cost) / self.cheapest) - 1)
-            if slots <= 0 or not cluster.coverable(missing, slots, excluded):
+            if slots <= 0 or not cluster.matchable(missing, slots, excluded):
                 continue
-            # Some tag must cover the hardest missing member. Each branch leaves out the earlier ones' tags.
+            # Some tag must match the hardest missing member. Each branch leaves out the earlier ones' tags.
             branches = []
             for tag in cluster.options((missing & -missing).bit_length() - 1):
                 if not excluded >> tag & 1:

@@ -1,4 +1,4 @@
-"""A first selection, without compiling anything: take the tag that covers the most for its cost."""
+"""A first selection, without compiling anything: take the tag that matches the most for its cost."""
 
 import heapq
 import math
@@ -22,31 +22,38 @@ def _entries(matrix: sparse.csr_array, rows: np.ndarray) -> np.ndarray:
 
 class _Greedy:
     def __init__(self, covering: Covering, start: np.ndarray) -> None:
-        self.covering, self.selection = covering, start.copy()
-        self.uses, self.cost = covering.columns[start].uses, covering.costs[start].sum()
-        self.open = covering.uncovered(start)
+        self.covering = covering
+        self.selection = start.copy()
+        self.uses = covering.columns[start].uses
+        self.cost = covering.costs[start].sum()
+        self.open = covering.unmatched(start)
         self.forgotten = covering.members_in(self.open)
         self.gain = covering.by_column @ (covering.count * self.open)
 
     def best_column(self, cluster: int) -> tuple[float, int]:
-        covering, span = self.covering, self.covering.span(cluster)
+        covering = self.covering
+        span = self.covering.span(cluster)
         tags = covering.columns.tags[span]
-        worth = self.gain[span] / covering.costs[span] * (self.uses[tags] < covering.max_uses[tags])
+        worth = self.gain[span] / covering.costs[span]
+        worth[self.uses[tags] >= covering.max_uses[tags]] = 0
         if "overlap" in covering.goals:
             worth[self.uses[tags] > 0] *= _REUSE_DISCOUNT
         return (worth.max(), span.start + worth.argmax()) if len(tags) else (0.0, -1)
 
     def choose(self, column: int) -> np.ndarray:
         """Add the column and those that it implies, if they fit. Returns what was added."""
-        covering, selection, added = self.covering, self.selection, np.array([column])
+        covering = self.covering
+        selection = self.selection
+        added = np.array([column])
         if len(_entries(covering.implied, added)):
             added = csgraph.breadth_first_order(covering.implied, column, return_predecessors=False)
             added = added[~selection[added]]
-        tags, cost = covering.columns.tags[added], self.cost + covering.costs[added].sum()
+        tags = covering.columns.tags[added]
+        cost = self.cost + covering.costs[added].sum()
         selection[added] = True
         if (
             (self.uses[tags] >= covering.max_uses[tags]).any()
-            or selection[_entries(covering.rivals, added)].any()
+            or selection[_entries(covering.apart_from, added)].any()
             or np.count_nonzero(selection[covering.span(covering.columns.clusters[column])])
             > covering.max_tags
             or exceeds(cost, covering.budget)
@@ -62,19 +69,24 @@ class _Greedy:
         self.cost = cost
         return added
 
-    def cover(self, cluster: int, columns: np.ndarray) -> None:
-        covering, span = self.covering, self.covering.span(cluster)
-        rows = _entries(covering.by_column, columns)
-        rows = rows[self.open[rows]] if len(columns) == 1 else np.unique(rows[self.open[rows]])
-        self.open[rows] = False
-        self.forgotten[cluster] -= covering.count[rows].sum()
-        members = np.repeat(covering.count[rows], covering.rows.indptr[rows + 1] - covering.rows.indptr[rows])
-        lost = np.bincount(_entries(covering.rows, rows) - span.start, members, span.stop - span.start)
+    def match(self, cluster: int, columns: np.ndarray) -> None:
+        covering = self.covering
+        span = self.covering.span(cluster)
+        demands = _entries(covering.by_column, columns)
+        demands = demands[self.open[demands]] if len(columns) == 1 else np.unique(demands[self.open[demands]])
+        self.open[demands] = False
+        self.forgotten[cluster] -= covering.count[demands].sum()
+        members = np.repeat(
+            covering.count[demands], covering.matrix.indptr[demands + 1] - covering.matrix.indptr[demands]
+        )
+        lost = np.bincount(_entries(covering.matrix, demands) - span.start, members, span.stop - span.start)
         self.gain[span] -= lost.astype(np.int64)
 
     def fill(self, goal: np.ndarray, run: Run) -> None:
         """Add tags until each cluster forgets at most `goal`, or nothing more fits."""
-        covering, queue = self.covering, [(-np.inf, cluster) for cluster in range(len(goal))]
+        covering = self.covering
+        queue = [(-np.inf, cluster) for cluster in range(len(goal))]
+        # A turn drops a cluster, uses up a column, or brings one cluster's worth up to date, so it ends.
         while queue and not run.should_stop:
             _, cluster = heapq.heappop(queue)
             span = covering.span(cluster)
@@ -86,7 +98,7 @@ class _Greedy:
                 continue
             if not queue or -worth <= queue[0][0]:
                 if len(added := self.choose(column)):
-                    self.cover(cluster, added)
+                    self.match(cluster, added)
                 self.gain[span][covering.group[span] == covering.group[column]] = 0
             heapq.heappush(queue, (-worth, cluster))
 
@@ -102,7 +114,8 @@ def greedy(covering: Covering, run: Run, start: np.ndarray | None = None) -> np.
 
 def fitted(covering: Covering, wanted: np.ndarray) -> np.ndarray:
     """As much of a selection as stays within the limits, larger tags first."""
-    state, columns = _Greedy(covering, covering.required), np.flatnonzero(wanted)
+    state = _Greedy(covering, covering.required)
+    columns = np.flatnonzero(wanted)
     for column in _one_of_each_group(covering, columns[np.argsort(-covering.reach[columns], kind="stable")]):
         if not state.selection[column]:
             state.choose(column)
@@ -114,23 +127,25 @@ def _one_of_each_group(covering: Covering, columns: np.ndarray) -> np.ndarray:
 
 
 def without_spare_tags(covering: Covering, selection: np.ndarray) -> np.ndarray:
-    """Drop each tag or Together group that covers nothing alone and that no constraint asks for."""
-    group, selection = covering.group, selection.copy()
-    times_covered = covering.rows @ selection.astype(np.int32)
+    """Drop each tag or Together group that matches nothing alone and that no constraint asks for."""
+    group = covering.group
+    selection = selection.copy()
+    times_matched = covering.matrix @ selection.astype(np.int32)
     links = np.array(covering.implied.tocoo().coords)
     causes, effects = links[:, group[links[0]] != group[links[1]]]
     again = True
-    while again:
-        again, needed = False, covering.by_column @ (times_covered == 1)
+    while again:  # only a round that dropped a tag is followed by another
+        again = False
+        needed = covering.by_column @ (times_matched == 1)
         columns = np.flatnonzero(selection & ~covering.required & ~needed)
         order = np.argsort(covering.reach[columns] / covering.costs[columns], kind="stable")
         for column in _one_of_each_group(covering, columns[order]):
             span = covering.span(covering.columns.clusters[column])
             together = span.start + np.flatnonzero(group[span] == group[column])
-            rows, times = np.unique(_entries(covering.by_column, together), return_counts=True)
+            demands, times = np.unique(_entries(covering.by_column, together), return_counts=True)
             implied = selection[causes[group[effects] == group[column]]].any()
-            if (times_covered[rows] > times).all() and not implied:
+            if (times_matched[demands] > times).all() and not implied:
                 selection[together] = False
-                times_covered[rows] -= times
+                times_matched[demands] -= times
                 again = len(causes) > 0  # what it implied may now be spare
     return selection

@@ -30,19 +30,19 @@ def presolve(covering: Covering, run: Run, keep_ties: bool = False) -> Covering 
     With `keep_ties`, no selection without a spare tag is lost, not even one that another equals or beats.
     """
     for _ in range(_MAX_ROUNDS):
-        before = covering.rows.nnz
+        before = covering.nonzeros
         forced = _with_forced_tags(covering, run)
         if forced is None:
             return None
         covering = forced.without_idle_columns()
         if run.should_stop:
             break
-        covering = _with_equal_rows_merged(covering)
-        if covering.rows.nnz <= _MAX_NONZEROS and not run.should_stop:
-            covering = _without_implied_rows(covering).without_idle_columns()
+        covering = _with_equal_demands_merged(covering)
+        if covering.nonzeros <= _MAX_NONZEROS and not run.should_stop:
+            covering = _without_implied_demands(covering).without_idle_columns()
             if not keep_ties:
                 covering = _without_dominated_columns(covering)
-        if covering.rows.nnz >= before * (1 - _WORTH_ANOTHER_ROUND) or run.should_stop:
+        if covering.nonzeros >= before * (1 - _WORTH_ANOTHER_ROUND) or run.should_stop:
             break
     return _with_forced_tags(covering, run)
 
@@ -55,33 +55,36 @@ def reduced_model(spec: Specification) -> tuple[Specification, Scope]:
     return (spec, Scope.full(spec.problem)) if reduced is None else reduced.without_idle_columns().for_pyomo()
 
 
-def _must_cover(covering: Covering) -> np.ndarray:
-    """The rows that stand for more members than their cluster can still forget."""
+def _must_match(covering: Covering) -> np.ndarray:
+    """The demands that stand for more members than their cluster can still forget."""
     return covering.count > (covering.max_forgotten - covering.untagged)[covering.cluster]
 
 
 def _with_forced_tags(covering: Covering, run: Run) -> Covering | None:
-    """Require the only tag of a row that must be covered, and ban what the required tags exclude."""
+    """Require the only tag of a demand that must be matched, and ban what the required tags exclude."""
     required = covering.required
-    while True:
+    while True:  # each round requires another column, or is the last
         if required.any():
             required = reached(required, covering.implied.T)
             if not covering.within_limits(required):
                 return None
-            forced, columns = covering.columns[required], covering.columns
+            forced = covering.columns[required]
+            columns = covering.columns
             used_up = (forced.uses >= covering.max_uses)[columns.tags]
             banned = (
-                used_up | (forced.lengths >= covering.max_tags)[columns.clusters] | covering.rivals @ required
+                used_up
+                | (forced.lengths >= covering.max_tags)[columns.clusters]
+                | covering.apart_from @ required
             )
-            covering = replace(covering, required=required).only(covering.uncovered(required))
+            covering = replace(covering, required=required).only(covering.unmatched(required))
             covering = covering.without(banned & ~required)
         if (covering.untagged > covering.max_forgotten).any():
             return None
-        single = np.flatnonzero(_must_cover(covering) & (covering.lengths == 1))
+        single = np.flatnonzero(_must_match(covering) & (covering.lengths == 1))
         if not len(single) or run.should_stop:
             return covering
         required = covering.required.copy()
-        required[covering.rows.indices[covering.rows.indptr[single]]] = True
+        required[covering.matrix.indices[covering.matrix.indptr[single]]] = True
 
 
 def _random_words(length: int) -> np.ndarray:
@@ -93,7 +96,8 @@ def _first_equal(sets: sparse.csr_array, group: np.ndarray) -> np.ndarray:
     words = _random_words(sets.shape[1] + group.max(initial=0) + 1)
     hashes = sets.astype(np.uint64) @ words[: sets.shape[1]] + words[sets.shape[1] + group]
     _, first, inverse = np.unique(hashes, return_index=True, return_inverse=True)
-    equal, own = first[inverse], np.arange(len(group))
+    equal = first[inverse]
+    own = np.arange(len(group))
     copies = np.flatnonzero(equal != own)
     differ = np.diff((sets[copies] != sets[equal[copies]]).indptr) > 0
     mistaken = copies[differ | (group[copies] != group[equal[copies]])]
@@ -101,8 +105,8 @@ def _first_equal(sets: sparse.csr_array, group: np.ndarray) -> np.ndarray:
     return equal
 
 
-def _with_equal_rows_merged(covering: Covering) -> Covering:
-    equal = _first_equal(covering.rows, covering.cluster)
+def _with_equal_demands_merged(covering: Covering) -> Covering:
+    equal = _first_equal(covering.matrix, covering.cluster)
     count = np.bincount(equal, covering.count, len(equal)).astype(np.int64)
     return covering if count.all() else replace(covering, count=count).only(count > 0)
 
@@ -114,53 +118,63 @@ def _contained(sets: sparse.csr_array, inner: np.ndarray, outer: np.ndarray) -> 
     if not len(inner) or not len(outer):
         return inner[:0], inner[:0]
     # A superset must hold the entry of a that is rarest among the outer rows.
-    holders, small = sets[outer].T.tocsr(), sets[inner]
+    holders = sets[outer].T.tocsr()
+    small = sets[inner]
     rarity = np.diff(holders.indptr).astype(np.int64)
     keys = np.minimum.reduceat(rarity[small.indices] * sets.shape[1] + small.indices, small.indptr[:-1])
     order = np.argsort(keys, kind="stable")
     order = order[np.cumsum(keys[order] // sets.shape[1]) <= _MAX_PAIRS]
     candidates = holders[keys[order] % sets.shape[1]]
-    a, b = np.repeat(inner[order], np.diff(candidates.indptr)), outer[candidates.indices]
+    a = np.repeat(inner[order], np.diff(candidates.indptr))
+    b = outer[candidates.indices]
     # Signatures, with a bit for each entry, rule out most pairs.
-    bits, filled = _random_words(sets.shape[1]), lengths > 0
+    bits = _random_words(sets.shape[1])
+    filled = lengths > 0
     signature = np.zeros(len(lengths), np.uint64)
     for shift in (0, 6, 12):
         masks = np.uint64(1) << (bits >> np.uint64(shift) & np.uint64(63))
         signature[filled] = np.bitwise_or.reduceat(masks[sets.indices], sets.indptr[:-1][filled])
         possible = (signature[a] & ~signature[b] == 0) & (a != b)
-        a, b = a[possible], b[possible]
+        a = a[possible]
+        b = b[possible]
     affordable = np.cumsum(lengths[a] + lengths[b]) <= _MAX_COMPARED_ENTRIES
-    a, b = a[affordable], b[affordable]
+    a = a[affordable]
+    b = b[affordable]
     inside = np.diff(sets[a].multiply(sets[b]).indptr) == lengths[a]
     return a[inside], b[inside]
 
 
-def _without_implied_rows(covering: Covering) -> Covering:
-    """A row is covered for certain when it has every tag of a row that must be covered."""
-    rows = np.arange(len(covering.count))
-    a, b = _contained(covering.rows, rows[_must_cover(covering)], rows)
-    return covering.only(~np.isin(rows, b[covering.lengths[a] < covering.lengths[b]]))
+def _without_implied_demands(covering: Covering) -> Covering:
+    """A demand is matched for certain when it has every tag of a demand that must be matched."""
+    demands = np.arange(len(covering.count))
+    a, b = _contained(covering.matrix, demands[_must_match(covering)], demands)
+    return covering.only(~np.isin(demands, b[covering.lengths[a] < covering.lengths[b]]))
 
 
 def _without_dominated_columns(covering: Covering) -> Covering:
-    """Ban a tag where a *free* one covers all that it does at no more cost.
+    """Ban a tag where a *free* one matches all that it does at no more cost.
 
     A free tag is one that no constraint can keep from the cluster: other clusters cannot use it up.
     """
-    cluster, tag = covering.columns.clusters, covering.columns.tags
+    cluster = covering.columns.clusters
+    tag = covering.columns.tags
     reuse_matters = "overlap" in covering.goals or covering.max_shared < math.inf
     free_tag = covering.columns.uses <= (
         np.minimum(covering.max_uses, 1) if reuse_matters else covering.max_uses
     )
     free_tag[covering.implies[:, 0]] = free_tag[covering.apart.ravel()] = False
-    free, cost = free_tag[tag], covering.costs
+    free = free_tag[tag]
+    cost = covering.costs
     removable = ~covering.required & ~np.isin(tag, covering.implies[:, 1])
     if not free.any():
         return covering
 
     # Ranking them leaves no cycle of columns that ban one another.
     order = np.lexsort((~free, cost, -np.diff(covering.by_column.indptr)))
-    sets, free, cost, removable = covering.by_column[order], free[order], cost[order], removable[order]
+    sets = covering.by_column[order]
+    free = free[order]
+    cost = cost[order]
+    removable = removable[order]
     equal = _first_equal(sets, cluster[order])
     beaten = removable & free[equal] & (equal != np.arange(len(order)))
     a, b = _contained(sets, np.flatnonzero(removable & ~beaten), np.flatnonzero(free & ~beaten))

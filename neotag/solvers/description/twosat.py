@@ -44,19 +44,21 @@ class TwoSat(DescriptionSolver):
 
 def _clauses(covering: Covering) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Clauses as two arrays of literals. Literal 2v is column v, and 2v + 1 its negation."""
-    columns, rows = covering.columns, covering.rows
+    columns = covering.columns
+    matrix = covering.matrix
     has, lacks = np.arange(2 * len(columns)).reshape(-1, 2).T
-    yield has[rows.indices[rows.indptr[:-1]]], has[rows.indices[rows.indptr[1:] - 1]]
+    yield has[matrix.indices[matrix.indptr[:-1]]], has[matrix.indices[matrix.indptr[1:] - 1]]
     yield has[covering.required], has[covering.required]
-    for links, literals in ((covering.rivals.tocoo(), lacks), (covering.implied.tocoo(), has)):
-        yield lacks[links.row], literals[links.col]
+    for links, literals in ((covering.apart_from.tocoo(), lacks), (covering.implied.tocoo(), has)):
+        yield lacks[links.coords[0]], literals[links.coords[1]]
     contested = np.flatnonzero(columns.uses > covering.max_uses)
     yield lacks[columns.position(0, contested)], lacks[columns.position(1, contested)]
 
 
 def satisfy(first: np.ndarray, second: np.ndarray, variables: int) -> np.ndarray | None:
     """An assignment for the clauses (first or second), or None (Aspvall, Plass and Tarjan 1979)."""
-    sources, targets = np.concatenate((first ^ 1, second ^ 1)), np.concatenate((second, first))
+    sources = np.concatenate((first ^ 1, second ^ 1))
+    targets = np.concatenate((second, first))
     edges = (sources.astype(np.int32), targets.astype(np.int32))
     graph = sparse.csr_array((np.ones(len(sources)), edges), (2 * variables, 2 * variables))
     _, component = csgraph.connected_components(graph, connection="strong")

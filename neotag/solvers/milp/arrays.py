@@ -52,7 +52,7 @@ class Arrays:
 
 
 def compile_instance(instance: Any, warm_start: bool) -> tuple[list[Any], Arrays] | None:
-    """The variables in order, and the arrays. None if a row without variables does not hold."""
+    """The variables in order, and the arrays. None if an inequality without variables does not hold."""
     from pyomo.common.errors import InfeasibleConstraintException, PyomoException
     from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
     from scipy import sparse
@@ -63,7 +63,8 @@ def compile_instance(instance: Any, warm_start: bool) -> tuple[list[Any], Arrays
         return None
     except (ValueError, PyomoException) as error:
         raise not_linear(error) from error
-    variables, matrix = list(form.columns), sparse.csr_array(form.A)
+    variables = list(form.columns)
+    matrix = sparse.csr_array(form.A)
     bounds = np.array([variable.bounds for variable in variables], dtype=float).reshape(-1, 2)
     return variables, Arrays(
         cost=form.c.toarray().ravel().astype(float),

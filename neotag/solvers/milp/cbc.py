@@ -49,7 +49,8 @@ class Cbc(ProgramSolver):
     def run(
         self, place: Scratch, instance: Any, model: LpFile, settings: Settings
     ) -> tuple[SolverOutput, Outcome]:
-        options, answer = _options(settings), place.folder / "answer.sol"
+        options = _options(settings)
+        answer = place.folder / "answer.sol"
         command = ["cbc", *_arguments(options), "-import", "model.lp"]
         if settings.warm_start:
             lines = (f"{at} {name} {value}\n" for at, (name, value) in enumerate(model.start().items()))

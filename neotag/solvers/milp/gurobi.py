@@ -61,7 +61,8 @@ class Gurobi(LibrarySolver):
         from gurobipy import GRB
         from scipy import sparse
 
-        shape, kinds = (len(arrays.limit), len(arrays.cost)), np.where(arrays.integer, "I", "C")
+        shape = (len(arrays.limit), len(arrays.cost))
+        kinds = np.where(arrays.integer, "I", "C")
         variables = model.addMVar(len(arrays.cost), arrays.lower, arrays.upper, arrays.cost, kinds)
         model.ObjCon = arrays.offset
         matrix = sparse.csr_array((arrays.data, arrays.indices, arrays.indptr), shape)

@@ -87,7 +87,8 @@ class Highs(LibrarySolver):
         model.cbMipInterrupt.subscribe(look_up)
         model.cbMipImprovingSolution.subscribe(lambda event: report.answer(event.data_out.mip_solution))
         model.run()
-        info, status = model.getInfo(), model.getModelStatus().name
+        info = model.getInfo()
+        status = model.getModelStatus().name
         if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
             report.answer(model.getSolution().col_value)
         if arrays.integer.any() and info.mip_node_count >= 0:

@@ -74,7 +74,8 @@ class Scratch:
 
 def _wait(process: "subprocess.Popen[bytes]", run: Run, name: str) -> tuple[bytes, bool]:
     """The log of the process, and whether it was told to stop."""
-    started, kill_at = time.monotonic(), None
+    started = time.monotonic()
+    kill_at = None
     while True:
         try:
             return process.communicate(timeout=_POLL_SECONDS)[0], kill_at is not None
@@ -93,7 +94,8 @@ def scratch() -> Iterator[Scratch]:
     """A folder that is removed afterwards, even if this process is killed."""
     try:
         with ExitStack() as stack:
-            folder, guard = stack.enter_context(tempfile.TemporaryDirectory(prefix="neotag-")), None
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="neotag-"))
+            guard = None
             if os.name == "posix":
                 guard = stack.enter_context(_start_guard(folder))
             yield Scratch(Path(folder), guard)

@@ -15,7 +15,7 @@ from tests.generated import SEEDS, TREATED_AS_HARD, contested_problem, medium_ca
 
 
 class Counting(Highs):
-    """Records how many cover rows each model had."""
+    """Records how many demands each model had."""
 
     def __init__(self):
         self.rows = []
@@ -39,7 +39,7 @@ def test_search_then_milp_agrees_with_brute_force(name):
 
 
 @pytest.mark.parametrize("name", FORMULATIONS)
-def test_lazy_rows_agree_with_brute_force(name):
+def test_lazy_demands_agree_with_brute_force(name):
     for seed in SEEDS[:6]:
         case = random_case(seed, name)
         result = neotag.describe(
@@ -48,7 +48,7 @@ def test_lazy_rows_agree_with_brute_force(name):
         assert_agrees(case, result)
 
 
-def test_lazy_rows_prove_the_optimum_with_only_some_of_the_rows():
+def test_lazy_demands_prove_the_optimum_with_only_some_of_the_rows():
     problem, solver = medium_case(0, "basic", items=150).problem(), Counting()
     formulation = neotag.Basic(max_uses=3)
     result = neotag.describe(problem, formulation, solver=solver, presolve=False, policy=FEW_ROWS_AT_ONCE)

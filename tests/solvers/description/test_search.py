@@ -54,7 +54,7 @@ def test_the_walk_keeps_the_rules_and_its_running_totals(name):
             load(fresh, covering, selection)
             assert state.score.tolist() == fresh.score.tolist()
             assert np.triu(state.shared, 1).tolist() == np.triu(fresh.shared, 1).tolist()
-            for total in ("picks", "open_rows", "forgotten", "excess", "reuses", "cost"):
+            for total in ("picks", "open_demands", "forgotten", "excess", "reuses", "cost"):
                 assert state.tally[total] == pytest.approx(fresh.tally[total])
 
 

@@ -74,8 +74,10 @@ def test_a_model_with_no_usable_tag_gets_a_status(backend, name):
 def test_a_merged_row_weighs_as_much_as_its_members(backend):
     tags = {"a1": ["t"], "a2": ["t"], "a3": ["t"], "b1": ["t"], "b2": ["t"]}
     problem = neotag.DescriptionProblem.from_tags(tags, {"A": ["a1", "a2", "a3"], "B": ["b1", "b2"]})
-    two_rows = Covering.of(neotag.MinForget().specify(problem)).only([0, 3])
-    answer = solve_model(replace(two_rows, count=two_rows.count * [3, 2]), registry.find(backend), Settings())
+    two_demands = Covering.of(neotag.MinForget().specify(problem)).only([0, 3])
+    answer = solve_model(
+        replace(two_demands, count=two_demands.count * [3, 2]), registry.find(backend), Settings()
+    )
     assert (answer.status, answer.bound, list(answer.selection)) == ("optimal", 2, [(0, 0)])
 
 

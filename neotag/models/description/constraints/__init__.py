@@ -27,7 +27,7 @@ __all__ = [
 ]
 
 ALWAYS = (UseLimit, Apart, Implies, Required, Banned)
-"""Every formulation has these; without data they add no rows."""
+"""Every formulation has these; without data they add no inequalities."""
 
 ON_REQUEST = {next(iter(kind.keywords)): kind for kind in (TagLimit, SharedLimit, Budget)}
 """Any formulation has one of these when it is given its keyword."""

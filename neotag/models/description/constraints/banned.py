@@ -40,7 +40,7 @@ class Banned(DescriptionConstraint):
 
     @classmethod
     def rows(cls, model: Model) -> None:
-        """x_cj <= 0 where banned: a row, because some readers of LP files reset a binary's bounds."""
+        """x_cj <= 0 where banned: an inequality, as some readers of LP files reset a binary's bounds."""
         model.banned_pairs = pyo.Set(dimen=2)
         model.banned = pyo.Constraint(model.banned_pairs, rule=lambda m, c, j: m.chosen[c, j] <= 0)
 
@@ -49,7 +49,8 @@ class Banned(DescriptionConstraint):
 
     def faults(self, problem: DescriptionProblem, selection: Pairs) -> Iterator[str]:
         for c, j in selection[self.forbids(selection)]:
-            cluster, tag = cluster_name(problem, c), tag_name(problem, j)
+            cluster = cluster_name(problem, c)
+            tag = tag_name(problem, j)
             yield f"{cluster} has {tag}, which is banned there or below min_lift"
 
     def clauses(self, near: Pairs) -> Iterator[Clause]:

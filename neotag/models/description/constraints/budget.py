@@ -37,7 +37,7 @@ class Budget(DescriptionConstraint):
         """sum cost_j x_cj <= budget."""
 
         def rule(m: Model) -> Any:
-            # In units of the cheapest tag, because a solver's tolerance for a row is absolute.
+            # In units of the cheapest tag, because a solver's tolerance is absolute.
             unit = min((m.cost[j] for j in m.tags), default=1)
             return m.total_tags / unit <= m.budget / unit
 

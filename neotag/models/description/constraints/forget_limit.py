@@ -1,4 +1,4 @@
-"""The most members that each cluster may leave uncovered."""
+"""The most members that each cluster may leave unmatched."""
 
 import math
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from neotag.models.description import statistics, values
 from neotag.models.description.base import DescriptionConstraint, cluster_name
 from neotag.models.description.components import Model, forgotten_among
 from neotag.models.description.pairs import Pairs
-from neotag.models.description.scope import Scope, uncovered
+from neotag.models.description.scope import Scope, unmatched
 from neotag.problems import DescriptionProblem
 
 
@@ -27,7 +27,8 @@ class ForgetLimit(DescriptionConstraint):
 
     @classmethod
     def of(cls, problem: DescriptionProblem, **keywords: Any) -> Self:
-        clusters, sizes = values.Names(problem.cluster_names, "cluster"), statistics.cluster_sizes(problem)
+        clusters = values.Names(problem.cluster_names, "cluster")
+        sizes = statistics.cluster_sizes(problem)
         forget = "100%" if keywords["forget"] is None else keywords["forget"]
         most = values.member_counts(clusters.spread("forget", forget), sizes, math.floor)
         coverage = clusters.spread("min_coverage", keywords["min_coverage"], 0)
@@ -51,10 +52,10 @@ class ForgetLimit(DescriptionConstraint):
         return {"max_forgotten": dict(enumerate(self.max_forgotten.tolist()))}
 
     def faults(self, problem: DescriptionProblem, selection: Pairs) -> Iterator[str]:
-        for c, rows in enumerate(uncovered(problem, selection)):
-            if len(rows) > self.max_forgotten[c]:
-                examples = preview([problem.items[row] for row in rows], 3)
+        for c, forgotten in enumerate(unmatched(problem, selection)):
+            if len(forgotten) > self.max_forgotten[c]:
+                examples = preview([problem.items[at] for at in forgotten], 3)
                 yield (
-                    f"{cluster_name(problem, c)} leaves {counted(len(rows), 'member')} uncovered "
+                    f"{cluster_name(problem, c)} leaves {counted(len(forgotten), 'member')} uncovered "
                     f"({examples}), and may leave {self.max_forgotten[c]}"
                 )

@@ -1,4 +1,4 @@
-"""Every member is covered."""
+"""Every member is matched."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ class FullCover(DescriptionConstraint):
     @classmethod
     def rows(cls, model: Model) -> None:
         """sum of x_cj over the tags j of i >= 1, for each member i of each cluster c."""
-        model.cover = pyo.Constraint(model.rows, rule=lambda m, row: total(m, covering(m, row)) >= 1)
+        model.cover = pyo.Constraint(model.rows, rule=lambda m, demand: total(m, covering(m, demand)) >= 1)
 
     def faults(self, problem: DescriptionProblem, selection: Pairs) -> Iterator[str]:
         return ForgetLimit(np.zeros(len(problem.members), int)).faults(problem, selection)

@@ -52,7 +52,8 @@ class RuleLimit(DescriptionConstraint):
         negatable = np.full(len(problem.tags), allowed)
         # Whoever asks for a tag, or ties one to another, would not be content with "not" before it.
         negatable[Implies.of(problem, **keywords).links] = False
-        required, longest = Required.of(problem, **keywords).pairs, len(problem.tags)
+        required = Required.of(problem, **keywords).pairs
+        longest = len(problem.tags)
         lengths = keywords["max_rules"], min(keywords["max_conditions"], longest)
         return cls(*lengths, negatable, required, keywords["confirm"])
 

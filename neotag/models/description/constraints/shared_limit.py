@@ -28,14 +28,14 @@ class SharedLimit(DescriptionConstraint):
     def rows(cls, model: Model) -> None:
         """shared_cdj >= x_cj + x_dj - 1 and sum_j shared_cdj <= max_shared, for each two clusters c < d.
 
-        With max_shared = 0, sum_c x_cj <= 1 says the same in far fewer rows.
+        With max_shared = 0, sum_c x_cj <= 1 says the same in far fewer inequalities.
         """
 
         def unshared(m: Model, j: int) -> Any:
             needed = m.max_shared == 0 and m.max_uses[j] > 1 and len(uses(m, j)) > 1
             return total(m, uses(m, j)) <= 1 if needed else pyo.Constraint.Skip
 
-        def rivals(m: Model) -> list[tuple[int, int]]:
+        def cluster_pairs(m: Model) -> list[tuple[int, int]]:
             return [] if m.max_shared == 0 else [(c, d) for c in m.clusters for d in m.clusters if c < d]
 
         def common(m: Model, c: int, d: int) -> list[int]:
@@ -52,13 +52,13 @@ class SharedLimit(DescriptionConstraint):
 
         model.max_shared = pyo.Param()
         model.unshared = pyo.Constraint(model.tags, rule=unshared)
-        model.rivals = pyo.Set(dimen=2, initialize=rivals)
+        model.cluster_pairs = pyo.Set(dimen=2, initialize=cluster_pairs)
         model.shareable = pyo.Set(
-            dimen=3, initialize=lambda m: [(c, d, j) for c, d in m.rivals for j in common(m, c, d)]
+            dimen=3, initialize=lambda m: [(c, d, j) for c, d in m.cluster_pairs for j in common(m, c, d)]
         )
         model.shared = pyo.Var(model.shareable, bounds=(0, 1))
         model.sharing = pyo.Constraint(model.shareable, rule=both)
-        model.shared_limit = pyo.Constraint(model.rivals, rule=limit)
+        model.shared_limit = pyo.Constraint(model.cluster_pairs, rule=limit)
 
     def size(self, scope: Scope) -> int:
         return int(scope.pairs.uses @ (scope.pairs.uses - 1)) if self.max_shared else 0

@@ -28,7 +28,8 @@ class UseLimit(DescriptionConstraint):
     @classmethod
     def of(cls, problem: DescriptionProblem, **keywords: Any) -> Self:
         """A tag that `max_uses` does not name has one use, or any number if `unlimited` is given."""
-        clusters, tags = len(problem.cluster_names), values.Names(problem.tags, "tag")
+        clusters = len(problem.cluster_names)
+        tags = values.Names(problem.tags, "tag")
         given = tags.spread("max_uses", keywords["max_uses"], clusters if keywords.get("unlimited") else 1)
         return cls(np.minimum(given, clusters), clusters)
 
@@ -56,6 +57,7 @@ class UseLimit(DescriptionConstraint):
             yield Clause(self, (tag,), limit=int(self.max_uses[tag]))
 
     def keeping(self, clauses: Sequence[Clause]) -> Self:
-        kept, max_uses = [each.tags[0] for each in clauses], np.full(len(self.max_uses), self.clusters)
+        kept = [each.tags[0] for each in clauses]
+        max_uses = np.full(len(self.max_uses), self.clusters)
         max_uses[kept] = self.max_uses[kept]
         return replace(self, max_uses=max_uses)

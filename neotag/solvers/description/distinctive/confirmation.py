@@ -7,7 +7,7 @@ import numpy as np
 
 from neotag.models.description.candidates import Literals
 from neotag.solvers.description.distinctive.growth import shorter_forms
-from neotag.solvers.description.distinctive.matches import Target, as_rows, as_set, evidence
+from neotag.solvers.description.distinctive.matches import Target, as_positions, as_set, evidence
 from neotag.solvers.description.distinctive.pool import Pool
 
 FOLDS = 3
@@ -24,10 +24,11 @@ def confirmed(
 
     That number is 0 unless most of the folds confirm a rule, because one fold can be luck.
     """
-    generator, kept = np.random.default_rng(seed), []
+    generator = np.random.default_rng(seed)
+    kept = []
     # Each fold gets an equal share of the members, and of the outsiders.
     order = np.concatenate(
-        [generator.permutation(as_rows(side)) for side in (target.members, target.outsiders)]
+        [generator.permutation(as_positions(side)) for side in (target.members, target.outsiders)]
     )
     for start in range(FOLDS):
         fold = as_set(order[start::FOLDS], len(order))

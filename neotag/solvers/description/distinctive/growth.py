@@ -17,7 +17,9 @@ from neotag.solvers.description.distinctive.vocabulary import Vocabulary
 
 _BEAM = 8  # the rules that are extended, for each of the hopes below
 _HOPES = (1.0, 0.3, 0.1)  # the share of a rule's outsiders that may be left after more conditions
-_EXTENSIONS, _SINGLES, _SHORTLIST = 3, 12, 30  # kept of one rule; kept of one condition; tested for either
+_EXTENSIONS = 3  # the longer forms kept of one rule
+_SINGLES = 12  # the rules of one condition that are kept
+_SHORTLIST = 30  # the best by gain, which are tested against luck
 _CONDITION_EVIDENCE = 0.75  # of what a rule needs
 
 
@@ -44,7 +46,9 @@ QUICK = Effort(60, ((1.0,),), replacements=2, shakes=2)
 
 def proposals(matches: Matches, target: Target, words: Vocabulary) -> list[Literals]:
     """The rules that gain most on what is at stake, best first."""
-    counts, weight, luck = matches.counts(target), target.weight, words.luck
+    counts = matches.counts(target)
+    weight = target.weight
+    luck = words.luck
     gains = counts[0] - weight * counts[1]
     singles = words.best(gains, _SHORTLIST)
     singles = singles[evidence(counts[:, singles], target.sizes) >= luck][:_SINGLES]
@@ -75,7 +79,8 @@ def proposals(matches: Matches, target: Target, words: Vocabulary) -> list[Liter
         # A condition that was added last may go better still with another one than the rule it came by.
         for rule in sorted(reached, key=lambda each: weight * reached[each][1] - reached[each][0])[:_BEAM]:
             for shorter in shorter_forms(rule):
-                reached |= {} if shorter in tried else extend(shorter)
+                if shorter not in tried:
+                    reached |= extend(shorter)
         beam = [
             rule
             for hope in _HOPES
@@ -92,7 +97,8 @@ def first_choice(pool: Pool, words: Vocabulary, most: int, should_stop: Callable
     """A quick choice of single conditions. The best one is a candidate even if it could be luck."""
     counts = pool.matches.counts(pool.target)
     pool.extend((literal,) for literal in words.best(counts[0] - pool.target.weight * counts[1], 2).tolist())
-    choice, singles = pool.descend([], 1), replace(words, max_conditions=1)
+    choice = pool.descend([], 1)
+    singles = replace(words, max_conditions=1)
     for size in range(2, most + 1):
         if len(choice) < size - 1 or should_stop():
             break
@@ -105,13 +111,15 @@ def grow(
     pool: Pool, words: Vocabulary, most: int, effort: Effort, seed: int, should_stop: Callable[[], bool]
 ) -> list[int]:
     """Add candidates to the pool, and return the best choice found among them."""
-    target, choices = pool.target, [first_choice(pool, words, most, should_stop)]
+    target = pool.target
+    choices = [first_choice(pool, words, most, should_stop)]
     steps = most + effort.replacements
     each_time = max(2, effort.rules // (steps * sum(map(len, effort.strictness))))
     for strictness in effort.strictness:
         choice: list[int] = []
         for factor in strictness:
-            pool.target, seen = replace(target, weight=factor * target.weight), set()
+            pool.target = replace(target, weight=factor * target.weight)
+            seen = set()
             choice = pool.descend(choice, most) if choice else choice
             for _ in range(steps):
                 others = [choice[:at] + choice[at + 1 :] for at in range(len(choice))]

@@ -19,7 +19,7 @@ from neotag.solvers.description.distinctive.pool import Pool
 Choices: TypeAlias = list[list[int]]
 
 _TRIES = 4  # of the rules that bring no new tag, of those that bring one, and so on
-_PATIENCE = 4  # for each cluster, the shakes in a row that may find nothing better
+_PATIENCE = 4  # for each cluster, the successive shakes that may find nothing better
 
 
 class JointSearch:
@@ -28,8 +28,13 @@ class JointSearch:
     def __init__(
         self, spec: Specification, pools: Sequence[Pool], excluded: Sequence[Pairs], settings: Settings
     ) -> None:
-        self.spec, self.pools, self.excluded, self.run = spec, pools, excluded, settings.run
-        self.most, self.forced, self.costs = spec[Candidates].most, spec.forced, spec[Conditions].costs
+        self.spec = spec
+        self.pools = pools
+        self.excluded = excluded
+        self.run = settings.run
+        self.most = spec[Candidates].most
+        self.forced = spec.forced
+        self.costs = spec[Conditions].costs
         self.generator = np.random.default_rng(settings.seed)
         self.implied: dict[int, list[int]] = {}
         for tag, other in spec[Implies].links.tolist():
@@ -66,27 +71,36 @@ class JointSearch:
         best = max(
             (self._descend(each, thrift) for each in starts for thrift in (False, True)), key=self.value
         )
-        failures, patience = 0, _PATIENCE * len(best)
+        failures = 0
+        patience = _PATIENCE * len(best)
+        # Only a better value starts the count of failures again.
         while failures < patience and len(self._checked) < checks and not self.run.should_stop:
             # Two clusters start again, one without one of its rules, so that tags can change hands.
-            shaken, clusters = list(best), self.generator.permutation(len(best))[:2].tolist()
+            shaken = list(best)
+            clusters = self.generator.permutation(len(best))[:2].tolist()
             for cluster in clusters:
                 shaken[cluster] = least[cluster]
             barred = (clusters[0], int(self.generator.choice(best[clusters[0]] or [-1])))
             if self.valid(shaken):
                 shaken = self._descend(self._descend(shaken, bool(failures % 2), barred), False)
             better = self.value(shaken) > self.value(best) + EPSILON and self.valid(shaken)
-            best, failures = (shaken, 0) if better else (best, failures + 1)
+            if better:
+                best = shaken
+                failures = 0
+            else:
+                failures += 1
         return best
 
     def _descend(self, choices: Choices, thrift: bool, barred: tuple[int, int] = (-1, -1)) -> Choices:
         """Take the best valid move until there is none. With `thrift`, the best for the cost of its tags."""
-        choices, order = list(choices), count()
+        choices = list(choices)
+        order = count()
         moves: list[tuple[float, int, int, list[int], list[int]]] = []
 
         def propose(cluster: int) -> None:
             now = choices[cluster]
-            value, cost = self._value(cluster, now), self._cost(cluster, now)
+            value = self._value(cluster, now)
+            cost = self._cost(cluster, now)
             taken = {rule for c, of in enumerate(choices) if c != cluster for rule in self.pools[c].named(of)}
             for move in self._moves(cluster, now, barred[1] if cluster == barred[0] else -1):
                 move = self._completed(cluster, move, taken)
@@ -96,6 +110,7 @@ class JointSearch:
                     heapq.heappush(moves, (-gain / spent, next(order), cluster, now, move))
 
         moved = True
+        # Every move raises the value by EPSILON, so none comes round again.
         while moved and not self.run.should_stop:
             moved = False
             for cluster in range(len(choices)):
@@ -104,18 +119,22 @@ class JointSearch:
                 _, _, cluster, before, move = heapq.heappop(moves)
                 trial = [*choices[:cluster], move, *choices[cluster + 1 :]]
                 if before is choices[cluster] and self.valid(trial):
-                    choices[cluster], moved = move, True
+                    choices[cluster] = move
+                    moved = True
                     propose(cluster)
         return choices
 
     def _moves(self, cluster: int, choice: list[int], barred: int) -> Iterator[list[int]]:
         """The cluster's own best choice, and the promising ways to add, drop or swap a rule."""
-        pool, tags = self.pools[cluster], self._tags_of(cluster)
+        pool = self.pools[cluster]
+        tags = self._tags_of(cluster)
         if barred not in self._own_best[cluster]:
             yield list(self._own_best[cluster])
         rests = [choice[:at] + choice[at + 1 :] for at in range(len(choice))]
         yield from rests
-        for rest in rests + [choice] * (len(choice) < self.most[cluster]):
+        if len(choice) < self.most[cluster]:
+            rests.append(choice)
+        for rest in rests:
             gains = pool.gains(rest)
             gains[np.arange(len(gains)) == barred] = 0
             ranked = np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]
@@ -125,7 +144,8 @@ class JointSearch:
 
     def _completed(self, cluster: int, choice: list[int], taken: set[Literals]) -> list[int]:
         """With rules for the tags that are required or implied, as far as there is room."""
-        pool, tags = self.pools[cluster], self._tags_of(cluster)
+        pool = self.pools[cluster]
+        tags = self._tags_of(cluster)
         while len(choice) < self.most[cluster] and (len(self.forced) or self.implied):
             held = set(tags[choice].ravel().tolist())
             needed = set(self.forced.tags_of(cluster).tolist()).union(
@@ -138,7 +158,8 @@ class JointSearch:
             ):
                 break
             # Enough of the missing tags for the rest to fit, no other tag, and then the highest gain.
-            share, gains = len(missing) / (self.most[cluster] - len(choice)), pool.gains(choice)
+            share = len(missing) / (self.most[cluster] - len(choice))
+            gains = pool.gains(choice)
             others = (tags >= 0).sum(axis=1) - supplied
             ranks = np.array([-gains, others, -np.minimum(supplied, share)])[:, offers]
             choice = [*choice, offers[np.lexsort(ranks)[0]]]

@@ -13,8 +13,10 @@ EPSILON = 2e-9
 """Values that differ by less are equal."""
 
 _ONE = np.uint64(1)
-_PAIRS, _NIBBLES = np.uint64(0x5555555555555555), np.uint64(0x3333333333333333)
-_BYTES, _EACH_BYTE = np.uint64(0x0F0F0F0F0F0F0F0F), np.uint64(0x0101010101010101)
+_PAIRS = np.uint64(0x5555555555555555)
+_NIBBLES = np.uint64(0x3333333333333333)
+_BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)
+_EACH_BYTE = np.uint64(0x0101010101010101)
 
 
 @inner
@@ -36,7 +38,8 @@ def count_in_sets(
         for word in range(len(row)):
             inside += _ones(row[word] & members[word])
             outside += _ones(row[word] & outsiders[word])
-        counts[0, at], counts[1, at] = inside, outside
+        counts[0, at] = inside
+        counts[1, at] = outside
 
 
 @entry
@@ -54,7 +57,8 @@ def count_tags(starts: np.ndarray, tags: np.ndarray, items: np.ndarray, counts: 
 @inner
 def _keep_largest(largest: np.ndarray, count: int, value: float) -> float:
     """Put a value among the `count` largest so far, and return by how much their sum grows."""
-    largest[0], place = value, 0  # they ascend from place 1, and place 0 is the one that falls out
+    largest[0] = value
+    place = 0  # they ascend from place 1, and place 0 is the one that falls out
     while place < count and largest[place] > largest[place + 1]:
         largest[place], largest[place + 1] = largest[place + 1], largest[place]
         place += 1
@@ -91,9 +95,12 @@ def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor
     most = len(tree.path)
     while tree.depth[0] >= 0 and work > 0:
         depth = tree.depth[0]
-        at, rules, counts = tree.next[depth], tree.rules[depth], tree.counts[depth]
+        at = tree.next[depth]
+        rules = tree.rules[depth]
+        counts = tree.counts[depth]
         if at < 0:
-            length, members = tree.lengths[depth], np.int64(0)
+            length = tree.lengths[depth]
+            members = np.int64(0)
             count_in_sets(sets, rules[:length], tree.members[depth], tree.outsiders[depth], counts)
             for word in tree.members[depth]:
                 members += _ones(word)
@@ -126,6 +133,8 @@ def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor
         for word in range(sets.shape[1]):
             tree.members[depth + 1, word] = tree.members[depth, word] & ~sets[rule, word]
             tree.outsiders[depth + 1, word] = tree.outsiders[depth, word] & ~sets[rule, word]
-        tree.lengths[depth + 1], tree.next[depth + 1], tree.values[depth + 1] = length, -1, value
+        tree.lengths[depth + 1] = length
+        tree.next[depth + 1] = -1
+        tree.values[depth + 1] = value
         tree.depth[0] += 1
     return work

@@ -13,17 +13,18 @@ from neotag.models.description.candidates import Literals
 from neotag.solvers.description.distinctive import kernels
 
 # What the arithmetic around one count costs, in words read.
-_WORK_OF_A_CALL, _WORK_OF_A_TAG = 100_000, 20
+_WORK_OF_A_CALL = 100_000
+_WORK_OF_A_TAG = 20
 
 
-def as_set(rows: np.ndarray, items: int) -> np.ndarray:
+def as_set(positions: np.ndarray, items: int) -> np.ndarray:
     """The given positions as a set: a row of 64-bit words with a bit for each of the items."""
     flags = np.zeros(-(-items // 64) * 64, dtype=bool)
-    flags[rows] = True
+    flags[positions] = True
     return np.packbits(flags, bitorder="little").view(np.uint64)
 
 
-def as_rows(items: np.ndarray) -> np.ndarray:
+def as_positions(items: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.unpackbits(items.view(np.uint8), bitorder="little"))
 
 
@@ -81,11 +82,15 @@ class Matches:
     """
 
     def __init__(self, incidence: sparse.csr_array) -> None:
-        self.incidence, (self.items, self.tags) = incidence, incidence.shape
+        self.incidence = incidence
+        (self.items, self.tags) = incidence.shape
         self.everything = as_set(np.arange(self.items), self.items)
-        self.words, self.spent = len(self.everything), 0
+        self.words = len(self.everything)
+        self.spent = 0
         by_tag = incidence.tocsc()
-        self._starts, self._rows, self._tag_sets = by_tag.indptr, by_tag.indices, None
+        self._starts = by_tag.indptr
+        self._holding = by_tag.indices
+        self._tag_sets = None
         # Where items have many of the tags, as in a table, sets are smaller and quicker than lists.
         if self.tags * self.words <= incidence.nnz:
             self._tag_sets = np.array([self._holders(tag) for tag in range(self.tags)])
@@ -93,7 +98,7 @@ class Matches:
     def _holders(self, tag: int) -> np.ndarray:
         if self._tag_sets is not None:
             return self._tag_sets[tag]
-        return as_set(self._rows[self._starts[tag] : self._starts[tag + 1]], self.items)
+        return as_set(self._holding[self._starts[tag] : self._starts[tag + 1]], self.items)
 
     def of(self, rule: Literals) -> np.ndarray:
         items = self.everything

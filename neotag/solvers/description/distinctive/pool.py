@@ -13,10 +13,13 @@ class Pool:
     """One cluster's candidates with the items that they match. A choice is a list of positions in it."""
 
     def __init__(self, matches: Matches, target: Target, costs: np.ndarray) -> None:
-        self.matches, self.target, self.costs = matches, target, costs
+        self.matches = matches
+        self.target = target
+        self.costs = costs
         self.position: dict[Literals, int] = {}
         self.rules: list[Literals] = []
-        self.sets, self.prices = matches.of_each([]), np.empty(0)
+        self.sets = matches.of_each([])
+        self.prices = np.empty(0)
 
     def extend(self, rules: Iterable[Literals]) -> None:
         if not (new := [rule for rule in dict.fromkeys(rules) if rule not in self.position]):
@@ -52,7 +55,9 @@ class Pool:
 
     def descend(self, choice: Sequence[int], most: int, barred: Sequence[int] = ()) -> list[int]:
         """Improve a choice until no single rule added, dropped or swapped does."""
-        choice, settled = list(choice), 0
+        choice = list(choice)
+        settled = 0
+        # A change raises the value by EPSILON or drops a rule, and any other step counts as settled.
         while self.rules and settled <= min(len(choice), most - 1):
             # With room to spare, first try to add; otherwise give the oldest rule's place to the best one.
             adding = len(choice) < most and not settled
@@ -62,9 +67,12 @@ class Pool:
             gains[list(barred)] = -np.inf
             best = int(gains.argmax())
             if max(gains[best], 0) > held + EPSILON:
-                choice, settled = [*rest, best] if gains[best] > 0 else rest, 0
-            else:
-                choice, settled = choice if adding else [*rest, choice[0]], settled + 1
+                choice = [*rest, best] if gains[best] > 0 else rest
+                settled = 0
+                continue
+            if not adding:
+                choice = [*rest, choice[0]]
+            settled += 1
         return choice
 
     def improved(

@@ -77,7 +77,9 @@ def prove(
     if not (most := min(most, len(pool.rules), pool.target.sizes[0])):
         return choice, None
     counts = pool.target.counts(pool.sets, np.arange(len(pool.rules)))
-    ceiling, order, value = _ceiling(counts, pool.target, most), _ordered(counts), pool.value(choice)
+    ceiling = _ceiling(counts, pool.target, most)
+    order = _ordered(counts)
+    value = pool.value(choice)
     # Of rules that match the same items, the cheapest will do.
     cheapest = {pool.sets[at].tobytes(): at for at in np.argsort(-pool.prices, kind="stable")}
     order = order[np.isin(order, list(cheapest.values()))]

@@ -30,8 +30,13 @@ class Proposer:
     """
 
     def __init__(self, spec: Specification, matches: Matches, settings: Settings) -> None:
-        self.spec, self.matches, self.run, self.seed = spec, matches, settings.run, settings.seed
-        self.limit, self.policy, problem = spec[RuleLimit], settings.run.policy, spec.problem
+        self.spec = spec
+        self.matches = matches
+        self.run = settings.run
+        self.seed = settings.seed
+        self.limit = spec[RuleLimit]
+        self.policy = settings.run.policy
+        problem = spec.problem
         self.words = partial(Vocabulary.of, spec, family=families(problem.tags))
         self.forced = spec.forced
         self.pools = [
@@ -51,7 +56,8 @@ class Proposer:
         # Each cluster gets its best tag even if the time is up.
         for cluster, pool in enumerate(() if self.limit.confirm else self.pools):
             with self._share(cluster):
-                words, most = self.words(cluster), self.most[cluster]
+                words = self.words(cluster)
+                most = self.most[cluster]
                 self.choices[cluster] = growth.first_choice(pool, words, most, self._must_stop)
         complete = not self.limit.confirm and self._list_all(max_entries, prunes)
         untested = set(range(len(self.pools))) if self.limit.confirm else set()
@@ -79,7 +85,8 @@ class Proposer:
                 f"rules there are not confirmed: {preview(self.unconfirmed)}."
             )
         start = (pool.named(choice) for pool, choice in zip(self.pools, self.choices, strict=True))
-        rules, entries = (tuple(pool.rules) for pool in self.pools), sum(size(p.sets) for p in self.pools)
+        rules = (tuple(pool.rules) for pool in self.pools)
+        entries = sum(size(p.sets) for p in self.pools)
         return Candidates(self.spec.problem, tuple(rules), tuple(self.most), tuple(start), entries, complete)
 
     def _must_stop(self) -> bool:
@@ -98,7 +105,8 @@ class Proposer:
         self.run.report(f"best {errors:.5g}; Ctrl-C keeps the best")
 
     def _list_all(self, max_entries: float, prunes: bool) -> bool:
-        listed, entries = [], 0
+        listed = []
+        entries = 0
         for cluster in self._turns():
             if (rules := self._every_rule(cluster, prunes)) is None:
                 return False
@@ -111,7 +119,9 @@ class Proposer:
 
     def _every_rule(self, cluster: int, prunes: bool) -> dict[Literals, int] | None:
         """Each rule that could be of use, with the number of items that it matches; None if too many."""
-        words, target, matches = self.words(cluster), self.pools[cluster].target, self.matches
+        words = self.words(cluster)
+        target = self.pools[cluster].target
+        matches = self.matches
         # A rule that matches no member can only serve to mention a tag that a constraint asks for.
         wanted = np.full(len(words.usable), not prunes)
         wanted[self.spec[Implies].links[:, 1]] = wanted[self.forced.tags_of(cluster)] = True
@@ -141,10 +151,13 @@ class Proposer:
 
     def _sample(self, cluster: int) -> tuple[Matches, Target]:
         """What rules are grown on: of a large problem a sample, in which outsiders keep their weight."""
-        matches, target, most = self.matches, self.pools[cluster].target, self.policy.proposing_items
+        matches = self.matches
+        target = self.pools[cluster].target
+        most = self.policy.proposing_items
         if matches.items <= 2 * most:
             return matches, target
-        generator, members = np.random.default_rng(self.seed), self.spec.problem.members[cluster]
+        generator = np.random.default_rng(self.seed)
+        members = self.spec.problem.members[cluster]
         sides = members, np.delete(np.arange(matches.items), members)
         inside, outside = (generator.choice(side, min(len(side), most), replace=False) for side in sides)
         weight = target.weight * len(sides[1]) / max(len(outside), 1) * len(inside) / len(members)
@@ -164,7 +177,8 @@ class Proposer:
 
     def _grow(self, cluster: int) -> None:
         matches, target = self._sample(cluster)
-        (grown, choice), pool = self._fitter(cluster, matches, growth.THOROUGH)(target), self.pools[cluster]
+        (grown, choice) = self._fitter(cluster, matches, growth.THOROUGH)(target)
+        pool = self.pools[cluster]
         pool.extend([*grown.named(choice), *grown.rules[: self.fitting]])
         found = [pool.position[rule] for rule in grown.named(choice)]
         self.choices[cluster] = max(self.choices[cluster], found, key=pool.value)
@@ -172,10 +186,8 @@ class Proposer:
     def _confirm(self, cluster: int) -> None:
         matches, target = self._sample(cluster)
         if min(target.sizes) < confirmation.FEWEST_ITEMS:
-            rules, most = (
-                growth.proposals(matches, target, replace(self.words(cluster), most_luck=math.inf)),
-                1,
-            )
+            rules = growth.proposals(matches, target, replace(self.words(cluster), most_luck=math.inf))
+            most = 1
             self.unconfirmed += [self.spec.problem.cluster_names[cluster]] * bool(rules)
         else:
             rules, most = confirmation.confirmed(
@@ -185,14 +197,17 @@ class Proposer:
         self.most[cluster] = min(self.most[cluster], most + len(self.forced.tags_of(cluster)))
 
     def _choose(self, cluster: int) -> None:
-        pool, generator = self.pools[cluster], np.random.default_rng(self.seed)
+        pool = self.pools[cluster]
+        generator = np.random.default_rng(self.seed)
         self.choices[cluster] = pool.improved(
             self.choices[cluster], self.most[cluster], growth.THOROUGH.shakes, generator, self._must_stop
         )
 
     def _for_tied_tags(self, cluster: int) -> Iterator[Literals]:
         """Rules that mention the tags that are required, or that those of the candidates imply."""
-        pool, words, links = self.pools[cluster], self.words(cluster), self.spec[Implies].links
+        pool = self.pools[cluster]
+        words = self.words(cluster)
+        links = self.spec[Implies].links
         forced = self.forced.tags_of(cluster).tolist()
         links = links[np.isin(links[:, 0], [j for rule in pool.rules for j in rule])][: growth.THOROUGH.rules]
         rules = [(tag,) for tag in (*forced, *links[:, 1].tolist())]

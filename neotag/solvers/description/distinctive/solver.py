@@ -32,7 +32,9 @@ _WHY_INFEASIBLE = (
 )
 
 
-def prepared(spec: Specification, settings: Settings, for_model: bool) -> tuple[Specification, list[Pool]]:
+def prepared(
+    spec: Specification, settings: Settings, guidance: Guidance, for_model: bool
+) -> tuple[Specification, list[Pool]]:
     """The specification with its candidates, and their pools. They are fewer if a model must hold them."""
     run = settings.run
     with run.stage("candidates"), run.share(run.policy.candidates_share):
@@ -46,7 +48,7 @@ def prepared(spec: Specification, settings: Settings, for_model: bool) -> tuple[
 
 
 def search(spec: Specification, settings: Settings, guidance: Guidance) -> Answer:
-    state = _State(*prepared(spec, settings, for_model=False), settings, guidance)
+    state = _State(*prepared(spec, settings, guidance, for_model=False), settings, guidance)
     state.search()
     return state.answer()
 
@@ -55,9 +57,10 @@ def solve(
     spec: Specification, milp: Any, settings: Settings, guidance: Guidance
 ) -> tuple[Answer, SolverChoice]:
     """With the given MILP solver. Without one, by search, and by a MILP solver if that may bring a proof."""
-    run, policy = settings.run, settings.run.policy
+    run = settings.run
+    policy = settings.run.policy
     needs_model = milp is not None or spec.own_model is not None
-    state = _State(*prepared(spec, settings, needs_model), settings, guidance)
+    state = _State(*prepared(spec, settings, guidance, needs_model), settings, guidance)
     with run.share(policy.rule_search_share if needs_model or state.is_small else 1):
         state.search(branches=not needs_model)
     if milp is not None:
@@ -87,10 +90,18 @@ class _State:
     def __init__(
         self, spec: Specification, pools: list[Pool], settings: Settings, guidance: Guidance
     ) -> None:
-        self.spec, self.pools, self.settings, self.guidance = spec, pools, settings, guidance
-        self.run, self.policy, self.candidates = settings.run, settings.run.policy, spec[Candidates]
+        self.spec = spec
+        self.pools = pools
+        self.settings = settings
+        self.guidance = guidance
+        self.run = settings.run
+        self.policy = settings.run.policy
+        self.candidates = spec[Candidates]
         self.best: Pairs | None = None
-        self.instance, self.bound, self.proven, self.coupled = None, 0.0, False, False
+        self.instance = None
+        self.bound = 0.0
+        self.proven = False
+        self.coupled = False
         self.stop_reason: StopReason | None = StopReason.STALLED
 
     @property
@@ -115,7 +126,8 @@ class _State:
         """Solve each cluster by itself, which gives a bound; then all together, if that is not valid."""
         if self.spec.own_model is not None:
             return
-        choices, costs = self._positions(self.candidates.start), self.spec[Conditions].costs
+        choices = self._positions(self.candidates.start)
+        costs = self.spec[Conditions].costs
         joint = JointSearch(self.spec, self.pools, self.guidance.excluded or (), self.settings)
         with (
             self.run.stage("bound"),
@@ -138,7 +150,10 @@ class _State:
 
     def _branch(self, choices: Choices, effort: float) -> tuple[Choices, bool]:
         """Branch and bound for each cluster: the best choices, and whether all are proven."""
-        run, policy, choices, proven = self.run, self.policy, list(choices), True
+        run = self.run
+        policy = self.policy
+        choices = list(choices)
+        proven = True
         work = effort * (policy.proof_work if self.candidates.complete else policy.candidate_proof_work)
         # Time that the user grants is used, if it can end in a proof for all rules.
         if effort >= 1 and self.candidates.complete and run.time_limit is not None:
@@ -157,17 +172,21 @@ class _State:
 
     def solve_model(self, milp: Any, node_limit: int | None) -> bool:
         """Give the best answer to a MILP solver. True if it improved or proved it."""
-        settings, start = replace(self.settings, node_limit=node_limit), self.best
+        settings = replace(self.settings, node_limit=node_limit)
+        start = self.best
         answer = solve_model(self.spec, milp, settings, start=start, excluded=self.guidance.excluded or ())
-        self.stop_reason, self.bound = answer.stop_reason, max(self.bound, answer.bound or 0.0)
+        self.stop_reason = answer.stop_reason
+        self.bound = max(self.bound, answer.bound or 0.0)
         self.proven |= answer.status in (Status.OPTIMAL, Status.INFEASIBLE)
-        self.best, self.instance = answer.selection, answer.instance
+        self.best = answer.selection
+        self.instance = answer.instance
         return self.proven or rules_of(self.best or Pairs.of(self.spec.problem)) != rules_of(
             start or Pairs.of(self.spec.problem)
         )
 
     def answer(self) -> Answer:
-        problem, complete = self.spec.problem, self.candidates.complete
+        problem = self.spec.problem
+        complete = self.candidates.complete
         if self.best is None:
             if self.proven and complete:
                 return Answer(Status.INFEASIBLE, notes=(_WHY_INFEASIBLE,))
@@ -200,7 +219,8 @@ class _State:
         return f"the {rules} that a beam search proposed"
 
     def _bound_for_all_rules(self) -> float:
-        limit, sizes = self.spec[RuleLimit], np.array([pool.target.sizes[0] for pool in self.pools])
+        limit = self.spec[RuleLimit]
+        sizes = np.array([pool.target.sizes[0] for pool in self.pools])
         if self.run.should_stop and self.spec.problem.incidence.nnz > self.policy.untimed_bound_nonzeros:
             return 0.0
         errors = proof.inseparable(self.spec.problem, self.spec[Errors].weights)

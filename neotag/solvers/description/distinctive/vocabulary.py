@@ -33,7 +33,8 @@ class Vocabulary:
 
     @classmethod
     def of(cls, spec: Specification, cluster: int, family: np.ndarray | None) -> Self:
-        limit, tags = spec[RuleLimit], np.arange(len(spec.problem.tags))
+        limit = spec[RuleLimit]
+        tags = np.arange(len(spec.problem.tags))
         present = ~spec[Banned].forbids(Pairs.of(spec.problem, cluster, tags)) & (spec[UseLimit].max_uses > 0)
         # A tag cannot be chosen if there is no room for those that it implies.
         implied = np.bincount(spec[Implies].links[:, 0], minlength=len(tags))

@@ -15,7 +15,8 @@ class _Abandoned(BaseException):
 
 class _Watch(event.Listener):
     def __init__(self, run: Run) -> None:
-        self._run, self._thread = run, threading.get_ident()
+        self._run = run
+        self._thread = threading.get_ident()
 
     def on_start(self, _: event.Event) -> None:
         if threading.get_ident() == self._thread:

@@ -28,7 +28,7 @@ _STRETCH = 300_000  # the work at one temperature, after which the clock is look
 _POOL_SIZE = 5  # answers kept to start from; with one, the search stays in the first valley that it finds
 _NEAR_MISS = 1.15  # an exploring episode keeps answers this much worse than the best, to refine them later
 _TIE_BREAK_SHARE = 0.3  # of the refining episodes, which lower the cost while the first goal is still open
-# Pairs of how much weight a row gains each time it is drawn uncovered, and how often its most useful tag is
+# Pairs of how much weight a demand gains when it is drawn unmatched, and how often its most useful tag is
 # taken in place of a random one. No pair suits every problem, so each refining episode draws one.
 _WEIGHINGS = ((0.0, 0.0), (0.02, 0.0), (0.2, 0.8))
 _STRONG_WEIGHING = (1.0, 0.5)
@@ -38,11 +38,11 @@ class _Kind(Enum):
     """An episode cools from a first temperature, which is about how many members a move may lose."""
 
     QUENCH = auto()  # takes the easy gains near the best answer, accepting almost no loss
-    REFINE = auto()  # rearranges the small tags of a pooled answer, favouring members that stay uncovered
+    REFINE = auto()  # rearranges the small tags of a pooled answer, favouring members that stay unmatched
     REHEAT = auto()  # accepts losses as large as a tag, so that large tags can change cluster
     RESTART = auto()  # builds an answer from no tags, to get away from everything in the pool
     EXCHANGE = auto()  # swaps two clusters' descriptors and repairs them: a change that moves cannot make
-    WEIGH = auto()  # when all must be covered: piles weight on the hard members until they are
+    WEIGH = auto()  # when all must be matched: piles weight on the hard members until they are
     ANNEAL = auto()  # when some are forgotten: cools slowly, and more slowly in each cycle
 
 
@@ -64,13 +64,17 @@ class Search:
     def __init__(self, covering: Covering, start: np.ndarray, settings: Settings) -> None:
         """`start` keeps every constraint, except perhaps the forget budgets."""
         # The walk lowers one goal and then the cost. Any other tie-break is left to the MILP solver.
-        goals, seed, policy = covering.goals, settings.seed, settings.run.policy
+        goals = covering.goals
+        seed = settings.seed
+        policy = settings.run.policy
         covering = replace(covering, goals=goals[: 2 if goals[1:2] == ("tags",) else 1])
-        self._covering, self._latest = covering, start
-        self._state, self._random = new_state(covering, seed), np.random.default_rng(seed)
-        self._pool = [_Pooled(covering.values(start), start)] if covering.covers(start) else []
+        self._covering = covering
+        self._latest = start
+        self._state = new_state(covering, seed)
+        self._random = np.random.default_rng(seed)
+        self._pool = [_Pooled(covering.values(start), start)] if covering.matches_enough(start) else []
         self._episodes = self._work = self._improved_at = 0
-        self._patience = np.clip(policy.patience_per_nonzero * covering.rows.nnz, *policy.patience_range)
+        self._patience = np.clip(policy.patience_per_nonzero * covering.nonzeros, *policy.patience_range)
 
     @property
     def best(self) -> Pairs | None:
@@ -78,34 +82,39 @@ class Search:
 
     def advance(self, run: Run, bounds: tuple[float, ...], effort: float = 1.0) -> None:
         """Search until the goals reach their `bounds`, or `effort` times the usual patience is spent."""
-        patience, bounds = effort * self._patience, bounds[: len(self._covering.goals)]
+        patience = effort * self._patience
+        bounds = bounds[: len(self._covering.goals)]
         with abandoned_on_stop(run):
             while not run.should_stop and not (self._pool and not better(bounds, self._pool[0].values)):
+                # Every episode adds to the work, so this limit is reached.
                 if self._work - self._improved_at >= patience or self._work >= _MOST_PATIENCES * patience:
                     break
                 self._episode(run, bounds)
 
     def _next_kind(self) -> tuple[_Kind, int]:
         """What the next episode does, and with how much work."""
-        work = max(_EPISODE_PER_NONZERO * self._covering.rows.nnz, _EPISODE_RANGE[0])
+        work = max(_EPISODE_PER_NONZERO * self._covering.nonzeros, _EPISODE_RANGE[0])
         if not self._episodes:
             return _Kind.QUENCH, min(work, _EPISODE_RANGE[1]) // 4
         # An episode that is short for the problem's size would not recover from a hot start.
         plan = _CYCLE if work < 2 * _EPISODE_RANGE[1] else (_Kind.REFINE, _Kind.QUENCH, _Kind.QUENCH)
         cycles, at = divmod(self._episodes, len(plan))
-        kind, covering = plan[at], self._covering
-        covers_all = (
-            not self._pool or (covering.uncovered(self._pool[0].selection) == (covering.lengths == 0)).all()
+        kind = plan[at]
+        covering = self._covering
+        matches_all = (
+            not self._pool or (covering.unmatched(self._pool[0].selection) == (covering.lengths == 0)).all()
         )
-        if kind is _Kind.ANNEAL and covers_all:
+        if kind is _Kind.ANNEAL and matches_all:
             kind = _Kind.WEIGH
-        elif kind is _Kind.WEIGH and not covers_all:
+        elif kind is _Kind.WEIGH and not matches_all:
             kind = _Kind.REFINE
         work *= {_Kind.ANNEAL: 4 * (1 + cycles), _Kind.WEIGH: 4}.get(kind, 1)
         return kind, min(work, _EPISODE_RANGE[1])
 
     def _episode(self, run: Run, bounds: tuple[float, ...]) -> None:
-        covering, random, state = self._covering, self._random, self._state
+        covering = self._covering
+        random = self._random
+        state = self._state
         kind, work = self._next_kind()
         exploring = kind not in (_Kind.QUENCH, _Kind.REFINE, _Kind.WEIGH)
         rank = min(1 if kind is _Kind.QUENCH else random.geometric(0.5), len(self._pool)) - 1
@@ -154,20 +163,22 @@ class Search:
 
     def _exchanged(self, selection: np.ndarray) -> np.ndarray:
         """The selection with the descriptors of two clusters exchanged, as far as the limits allow."""
-        columns, partner = self._covering.columns, np.arange(len(self._covering.sizes))
+        columns = self._covering.columns
+        partner = np.arange(len(self._covering.sizes))
         pair = self._random.permutation(partner)[:2]
         partner[pair] = pair[::-1]
         return fitted(self._covering, columns[selection].has(partner[columns.clusters], columns.tags))
 
-    def _aim(self, rival: _Pooled | None, exploring: bool, bounds: tuple[float, ...]) -> None:
-        """Tell the walk what to beat: `rival`, or when exploring, something a little worse."""
+    def _aim(self, to_beat: _Pooled | None, exploring: bool, bounds: tuple[float, ...]) -> None:
+        """Tell the walk to beat an answer, or when exploring, something a little worse."""
         covering = self._covering
         cost_only = covering.goals in ((), ("tags",))
         floor = 0.0 if cost_only else bounds[0]
-        if rival is None:
+        if to_beat is None:
             aim(self._state, math.inf, math.inf, floor)
             return
-        first, cost = 0.0 if cost_only else rival.values[0], covering.costs[rival.selection].sum()
+        first = 0.0 if cost_only else to_beat.values[0]
+        cost = covering.costs[to_beat.selection].sum()
         if len(covering.goals) > 1 and not exploring and self._random.random() < _TIE_BREAK_SHARE:
             floor = first
         if not exceeds(first, floor):

@@ -5,9 +5,13 @@ import numpy as np
 from neotag.jit import inner
 from neotag.solvers.description.search.state import Index, State
 
-IMPLIES, IMPLIED_BY, APART = 0, 1, 2
+IMPLIES = 0
+IMPLIED_BY = 1
+APART = 2
 # NumPy integers, because Numba compiles a function once more for each plain constant passed to it.
-NONE, STUCK, REUSED = np.int64(-1), np.int64(-2), np.int64(-3)
+NONE = np.int64(-1)
+STUCK = np.int64(-2)
+REUSED = np.int64(-3)
 # A member forgotten within its cluster's budget counts this much against one past it. At 0 the walk would
 # see no reason to keep room in a budget.
 SLOPE = 0.4
@@ -34,35 +38,39 @@ def random_share(tally: np.void) -> float:
 @inner
 def flip(state: State, at: Index) -> None:
     """Add or drop one column, whatever the constraints say."""
-    tally, column, score = state.tally[0], state.columns[at], state.score
+    tally = state.tally[0]
+    column = state.columns[at]
+    score = state.score
     starts, entries = state.columns_of
     adding = not column["chosen"]
     sign = 1 if adding else -1
-    own_score, members = score[at], 0
-    work = np.int64(state.rows_of.starts[at + 1] - state.rows_of.starts[at]) + 20
-    for entry in range(state.rows_of.starts[at], state.rows_of.starts[at + 1]):
-        index = state.rows_of.entries[entry]
-        row = state.rows[index]
-        others, other = row["covers"] - (not adding), row["owner"] ^ (0 if adding else at)
-        row["covers"] += sign
-        row["owner"] ^= at
+    own_score = score[at]
+    members = 0
+    work = np.int64(state.demands_of.starts[at + 1] - state.demands_of.starts[at]) + 20
+    for entry in range(state.demands_of.starts[at], state.demands_of.starts[at + 1]):
+        index = state.demands_of.entries[entry]
+        demand = state.demands[index]
+        others = demand["matches"] if adding else demand["matches"] - 1
+        other = demand["owner"] ^ (0 if adding else at)
+        demand["matches"] += sign
+        demand["owner"] ^= at
         if others == 1:
-            score[other] -= sign * row["weight"]
+            score[other] -= sign * demand["weight"]
         elif others == 0:
-            members += row["count"]
-            change = sign * row["weight"]
+            members += demand["count"]
+            change = sign * demand["weight"]
             for neighbour in range(starts[index], starts[index + 1]):
                 score[entries[neighbour]] -= change
             work += np.int64(starts[index + 1] - starts[index])
             if adding:
-                tally["open_rows"] -= 1
-                last = state.open_rows[tally["open_rows"]]
-                state.open_rows[row["place"]] = last
-                state.rows[last]["place"] = row["place"]
+                tally["open_demands"] -= 1
+                last = state.open_demands[tally["open_demands"]]
+                state.open_demands[demand["place"]] = last
+                state.demands[last]["place"] = demand["place"]
             else:
-                state.open_rows[tally["open_rows"]] = index
-                row["place"] = tally["open_rows"]
-                tally["open_rows"] += 1
+                state.open_demands[tally["open_demands"]] = index
+                demand["place"] = tally["open_demands"]
+                tally["open_demands"] += 1
     score[at] = own_score  # what it gained is now what it would lose, and the reverse
     column["chosen"] = adding
     if adding:
@@ -73,13 +81,16 @@ def flip(state: State, at: Index) -> None:
         state.picks[column["place"]] = last
         state.columns[last]["place"] = column["place"]
 
-    cluster, tag = state.clusters[column["cluster"]], state.tags[column["tag"]]
+    cluster = state.clusters[column["cluster"]]
+    tag = state.tags[column["tag"]]
     tally["excess"] -= max(cluster["forgotten"] - cluster["max_forgotten"], 0)
     cluster["forgotten"] -= sign * members
     tally["excess"] += max(cluster["forgotten"] - cluster["max_forgotten"], 0)
     cluster["over"] -= sign * own_score
     cluster["tags"] += sign
-    tally["reuses"] += sign * (tag["uses"] > (not adding))
+    other_uses = tag["uses"] if adding else tag["uses"] - 1
+    if other_uses > 0:
+        tally["reuses"] += sign
     tag["uses"] += sign
     tag["owner"] ^= at
     tally["picks"] += sign
@@ -136,7 +147,8 @@ def cascade(state: State, at: Index) -> bool:
 def bundle_score(state: State, at: Index) -> tuple[float, float]:
     """About what flipping a column and its direct followers would gain or lose, and their cost."""
     column = state.columns[at]
-    score, cost = state.score[at], column["cost"]
+    score = state.score[at]
+    cost = column["cost"]
     if column["linked"]:
         links = 3 * at + (IMPLIED_BY if column["chosen"] else IMPLIES)
         for entry in range(state.links.starts[links], state.links.starts[links + 1]):
@@ -150,7 +162,7 @@ def bundle_score(state: State, at: Index) -> tuple[float, float]:
 
 @inner
 def harm(state: State, cluster_index: Index, lost: float) -> float:
-    """What losing this much cover does to a cluster: all of it past the budget, `SLOPE` of it before."""
+    """What losing this many members does to a cluster: all of it past the budget, `SLOPE` of it before."""
     cluster = state.clusters[cluster_index]
     past_budget = max(cluster["over"] + lost, 0.0) - max(cluster["over"], 0.0)
     return cluster["urgency"] * (SLOPE * lost + (1 - SLOPE) * past_budget)
@@ -164,10 +176,13 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
     or of `cluster`, or of a tag that `cluster` and `peer` share. The tag REUSED means any used twice.
     """
     tally = state.tally[0]
-    found, least, oldest = STUCK, np.inf, 0
+    found = STUCK
+    least = np.inf
+    oldest = 0
     first = np.int64(state.twins.starts[max(tag, 0)])
     length = tally["picks"] if tag < 0 else np.int64(state.twins.starts[tag + 1]) - first
-    place, seen = random_below(tally, length), 0
+    place = random_below(tally, length)
+    seen = 0
     for _ in range(length):
         place = place + 1 if place + 1 < length else 0
         at = np.int64(state.picks[place]) if tag < 0 else np.int64(state.twins.entries[first + place])
@@ -181,12 +196,15 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
             continue
         if peer != NONE and not has_tag(state, cluster + peer - column["cluster"], np.int64(column["tag"])):
             continue
-        lost, cost = (state.score[at], column["cost"])
+        lost = state.score[at]
+        cost = column["cost"]
         if column["linked"]:
             lost, cost = bundle_score(state, at)
         rate = harm(state, np.int64(column["cluster"]), lost) / cost
         if rate < least or (rate == least and column["changed"] < oldest):
-            found, least, oldest = at, rate, column["changed"]
+            found = at
+            least = rate
+            oldest = column["changed"]
         seen += 1
         if seen == _SAMPLE:
             break
@@ -196,19 +214,22 @@ def cheapest(state: State, cluster: Index, peer: Index, tag: Index) -> Index:
 @inner
 def obstacle(state: State, at: Index) -> Index:
     """A column that must go now that `at` is chosen: NONE if no constraint is broken, STUCK if none can."""
-    tally, column = state.tally[0], state.columns[at]
+    tally = state.tally[0]
+    column = state.columns[at]
     for entry in range(state.links.starts[3 * at + APART], state.links.starts[3 * at + APART + 1]):
         other = np.int64(state.links.entries[entry])
         tally["work"] += 1
         if state.columns[other]["chosen"]:
             return STUCK if state.columns[other]["fixed"] else other
-    cluster, peer, tag = NONE, NONE, NONE
+    cluster = NONE
+    peer = NONE
+    tag = NONE
     if state.tags[column["tag"]]["uses"] > state.tags[column["tag"]]["max_uses"]:
         tag = column["tag"]
     else:
-        for rival in range(len(state.shared)):
-            if rival != column["cluster"] and state.shared[column["cluster"], rival] > tally["max_shared"]:
-                peer = np.int64(rival)
+        for sharer in range(len(state.shared)):
+            if sharer != column["cluster"] and state.shared[column["cluster"], sharer] > tally["max_shared"]:
+                peer = np.int64(sharer)
         if peer == NONE and state.clusters[column["cluster"]]["tags"] <= tally["max_tags"]:
             return NONE
         cluster = column["cluster"]
@@ -223,7 +244,7 @@ def insert(state: State, at: Index) -> bool:
     if not cascade(state, at):
         return False
     for place in range(first, tally["flips"]):
-        while True:
+        while True:  # each round drops a pick, or is the last
             other = obstacle(state, np.int64(state.flips[place]))
             if other == NONE:
                 break

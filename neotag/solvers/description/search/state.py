@@ -8,14 +8,14 @@ from scipy import sparse
 from neotag.models.description.constraints.budget import BUDGET_TOLERANCE
 from neotag.solvers.description.covering import Covering
 
-_ROW = np.dtype(
+_DEMAND = np.dtype(
     [
-        ("weight", "f8"),  # what the scores count it as; it grows while the row is uncovered
+        ("weight", "f8"),  # what the scores count it as; it grows while the demand is unmatched
         ("count", "i4"),
         ("cluster", "i4"),
-        ("covers", "i4"),  # how many chosen columns cover it
+        ("matches", "i4"),  # how many chosen columns match it
         ("owner", "i4"),  # their exclusive or: the column itself when there is one
-        ("place", "i4"),  # its position in `open_rows`
+        ("place", "i4"),  # its position in `open_demands`
     ],
     align=True,
 )
@@ -36,13 +36,13 @@ _TAG = np.dtype([("uses", "i4"), ("max_uses", "i4"), ("owner", "i4")], align=Tru
 _CLUSTER = np.dtype(
     [
         *((name, "i8") for name in ("forgotten", "max_forgotten", "tags")),
-        ("over", "f8"),  # the weight of its uncovered rows, less its budget
+        ("over", "f8"),  # the weight of its unmatched demands, less its budget
         ("urgency", "f8"),  # what a unit of that weight counts for, against the other clusters
     ]
 )
 _TALLY = np.dtype(
     [
-        *((name, "i8") for name in ("picks", "open_rows", "flips", "move", "work")),
+        *((name, "i8") for name in ("picks", "open_demands", "flips", "move", "work")),
         *((name, "i8") for name in ("forgotten", "excess", "reuses", "max_tags", "max_shared")),
         *((name, "f8") for name in ("cost", "budget", "size_weight", "least_cost", "drop_rate")),
         ("random", "u8"),
@@ -69,29 +69,29 @@ class State(NamedTuple):
 
     Attributes
     ----------
-    score : for a chosen column, the weight of the rows that it alone covers; for any other, the weight
-        of its uncovered rows.
+    score : for a chosen column, the weight of the demands that it alone matches; for any other, the weight
+        of its unmatched demands.
     links : three lists a column: those it implies, those that imply it, and those it is apart from.
     twins : for each tag, its columns.
     picks : the chosen columns that are not required.
-    open_rows : the uncovered rows that some column covers.
+    open_demands : the unmatched demands that some column matches.
     flips : the columns changed by the current move, so that it can be undone.
     best : the `picks` of the best answer so far.
     tally : one record of totals, limits and list lengths.
     """
 
     columns_of: Lists
-    rows_of: Lists
+    demands_of: Lists
     links: Lists
     twins: Lists
-    rows: np.ndarray
+    demands: np.ndarray
     columns: np.ndarray
     tags: np.ndarray
     clusters: np.ndarray
     shared: np.ndarray
     score: np.ndarray
     picks: np.ndarray
-    open_rows: np.ndarray
+    open_demands: np.ndarray
     flips: np.ndarray
     best: np.ndarray
     tally: np.ndarray
@@ -104,16 +104,23 @@ def _lists(matrix: sparse.csr_array) -> Lists:
 
 def new_state(covering: Covering, seed: int) -> State:
     """The parts that never change. Call `load` and `aim` before walking."""
-    cluster, tag = covering.columns.clusters, covering.columns.tags
+    cluster = covering.columns.clusters
+    tag = covering.columns.tags
     interleaved = np.arange(3 * len(tag)).reshape(3, -1).T.ravel()
-    links = sparse.vstack([covering.implied, covering.implied.T, covering.rivals], format="csr")[interleaved]
+    links = sparse.vstack([covering.implied, covering.implied.T, covering.apart_from], format="csr")[
+        interleaved
+    ]
     twins = np.cumsum([0, *covering.columns.uses]), np.argsort(tag, kind="stable")
 
-    rows = np.zeros(len(covering.count), _ROW)
-    rows["count"], rows["cluster"] = covering.count, covering.cluster
+    demands = np.zeros(len(covering.count), _DEMAND)
+    demands["count"] = covering.count
+    demands["cluster"] = covering.cluster
     columns = np.zeros(len(tag), _COLUMN)
-    columns["cost"], columns["cluster"], columns["tag"] = covering.costs, cluster, tag
-    columns["fixed"], columns["linked"] = covering.required, np.diff(links.indptr[::3]) > 0
+    columns["cost"] = covering.costs
+    columns["cluster"] = cluster
+    columns["tag"] = tag
+    columns["fixed"] = covering.required
+    columns["linked"] = np.diff(links.indptr[::3]) > 0
     tags = np.zeros(len(covering.max_uses), _TAG)
     tags["max_uses"] = covering.max_uses
     clusters = np.zeros(len(covering.max_forgotten), _CLUSTER)
@@ -121,31 +128,28 @@ def new_state(covering: Covering, seed: int) -> State:
 
     tally = np.zeros(1, _TALLY)
     tally["random"] = np.random.SeedSequence(seed).generate_state(1, np.uint64) | np.uint64(1)
-    tally["max_tags"], tally["max_shared"] = (
-        min(covering.max_tags, UNLIMITED),
-        min(covering.max_shared, UNLIMITED),
-    )
+    tally["max_tags"] = min(covering.max_tags, UNLIMITED)
+    tally["max_shared"] = min(covering.max_shared, UNLIMITED)
     tally["budget"] = covering.budget * (1 + BUDGET_TOLERANCE / 4)
-    tally["size_weight"], tally["least_cost"] = covering.size_weight, covering.tag_costs.min()
-    tally["forgotten_counts"], tally["overlap_counts"] = (
-        "forgotten" in covering.goals,
-        "overlap" in covering.goals,
-    )
+    tally["size_weight"] = covering.size_weight
+    tally["least_cost"] = covering.tag_costs.min()
+    tally["forgotten_counts"] = "forgotten" in covering.goals
+    tally["overlap_counts"] = "overlap" in covering.goals
 
     sharing = len(clusters) if covering.max_shared < np.inf else 0
     return State(
-        columns_of=_lists(covering.rows),
-        rows_of=_lists(covering.by_column),
+        columns_of=_lists(covering.matrix),
+        demands_of=_lists(covering.by_column),
         links=_lists(links),
         twins=Lists(*(each.astype(np.uint32) for each in twins)),
-        rows=rows,
+        demands=demands,
         columns=columns,
         tags=tags,
         clusters=clusters,
         shared=np.zeros((sharing, sharing), np.int64),
         score=np.zeros(len(columns)),
         picks=np.zeros(len(columns), np.int32),
-        open_rows=np.zeros(len(rows), np.int32),
+        open_demands=np.zeros(len(demands), np.int32),
         flips=np.zeros(2 * len(columns), np.int32),
         best=np.zeros(len(columns), np.int32),
         tally=tally,
@@ -155,34 +159,46 @@ def new_state(covering: Covering, seed: int) -> State:
 def load(state: State, covering: Covering, chosen: np.ndarray) -> None:
     """Make `chosen` the current selection, and recompute every score and total.
 
-    The extra weight that earlier walks gave to hard rows is dropped: each row counts as its members again.
+    The extra weight that earlier walks gave to hard demands is dropped.
     """
-    rows, columns, tally = state.rows, state.columns, state.tally
+    demands = state.demands
+    columns = state.columns
+    tally = state.tally
     columns["chosen"] = chosen
     picks = np.flatnonzero(chosen & ~columns["fixed"])
-    state.picks[: len(picks)], columns["place"][picks] = picks, np.arange(len(picks))
+    state.picks[: len(picks)] = picks
+    columns["place"][picks] = np.arange(len(picks))
 
-    covered = covering.by_column[chosen].tocoo()
-    rows["weight"], rows["covers"] = covering.count, np.bincount(covered.col, minlength=len(rows))
-    rows["owner"] = state.tags["owner"] = 0
-    np.bitwise_xor.at(rows["owner"], covered.col, np.flatnonzero(chosen)[covered.row])
+    matched = covering.by_column[chosen].tocoo()
+    demands["weight"] = covering.count
+    demands["matches"] = np.bincount(matched.coords[1], minlength=len(demands))
+    demands["owner"] = state.tags["owner"] = 0
+    np.bitwise_xor.at(demands["owner"], matched.coords[1], np.flatnonzero(chosen)[matched.coords[0]])
     np.bitwise_xor.at(state.tags["owner"], columns["tag"][chosen], np.flatnonzero(chosen))
-    uncovered, alone = rows["covers"] == 0, rows["covers"] == 1
-    state.score[:] = covering.count[uncovered] @ covering.rows[uncovered]
-    state.score[:] += np.bincount(rows["owner"][alone], covering.count[alone], minlength=len(columns))
-    open_rows = np.flatnonzero(uncovered & (covering.lengths > 0))
-    state.open_rows[: len(open_rows)], rows["place"][open_rows] = open_rows, np.arange(len(open_rows))
+    unmatched = demands["matches"] == 0
+    alone = demands["matches"] == 1
+    state.score[:] = covering.count[unmatched] @ covering.matrix[unmatched]
+    state.score[:] += np.bincount(demands["owner"][alone], covering.count[alone], minlength=len(columns))
+    open_demands = np.flatnonzero(unmatched & (covering.lengths > 0))
+    state.open_demands[: len(open_demands)] = open_demands
+    demands["place"][open_demands] = np.arange(len(open_demands))
 
-    forgotten, selection = covering.members_in(uncovered), covering.columns[chosen]
+    forgotten = covering.members_in(unmatched)
+    selection = covering.columns[chosen]
     state.tags["uses"] = uses = selection.uses
-    state.clusters["forgotten"], state.clusters["tags"] = forgotten, selection.lengths
-    state.clusters["over"], state.clusters["urgency"] = forgotten - covering.max_forgotten, 1
+    state.clusters["forgotten"] = forgotten
+    state.clusters["tags"] = selection.lengths
+    state.clusters["over"] = forgotten - covering.max_forgotten
+    state.clusters["urgency"] = 1
     tally["drop_rate"] = 0
     if len(state.shared):
         state.shared[:] = (shared := selection.shared().toarray()) + shared.T
-    tally["picks"], tally["open_rows"], tally["forgotten"] = len(picks), len(open_rows), forgotten.sum()
+    tally["picks"] = len(picks)
+    tally["open_demands"] = len(open_demands)
+    tally["forgotten"] = forgotten.sum()
     tally["excess"] = np.maximum(forgotten - covering.max_forgotten, 0).sum()
-    tally["reuses"], tally["cost"] = np.maximum(uses - 1, 0).sum(), uses @ covering.tag_costs
+    tally["reuses"] = np.maximum(uses - 1, 0).sum()
+    tally["cost"] = uses @ covering.tag_costs
 
 
 def aim(state: State, first: float, cost: float, first_floor: float) -> None:
@@ -191,7 +207,9 @@ def aim(state: State, first: float, cost: float, first_floor: float) -> None:
     `first_floor` is a value of the first goal that is good enough; from there on the walk lowers the cost.
     """
     tally = state.tally
-    tally["best_first"], tally["best_cost"], tally["first_floor"] = first, cost, first_floor
+    tally["best_first"] = first
+    tally["best_cost"] = cost
+    tally["first_floor"] = first_floor
     tally["best_picks"] = -1
 
 

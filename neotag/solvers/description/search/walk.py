@@ -1,6 +1,6 @@
-"""The walk: stay just below the best cost so far, and anneal towards covering enough.
+"""The walk: stay just below the best cost so far, and anneal towards matching enough.
 
-A move adds a tag for an uncovered row, taking it from another cluster if need be, and then drops the
+A move adds a tag for an unmatched demand, taking it from another cluster if need be, and then drops the
 least useful tags until the selection is cheaper than the best answer again.
 """
 
@@ -26,7 +26,7 @@ from neotag.solvers.description.search.moves import (
 from neotag.solvers.description.search.state import Index, State
 
 _DRIFT = 1e-10  # the share by which a running sum of costs may be off
-_WEIGHT_KEPT = 0.9  # of a row's extra weight, from one stretch to the next
+_WEIGHT_KEPT = 0.9  # of a demand's extra weight, from one stretch to the next
 _URGENCY_STEP = 1.05  # how much more a cluster that is past its forget budget counts after each stretch
 _LEAST_URGENCY = 1e-3  # so that no cluster stops counting altogether
 _TENURE = 4  # moves for which the greedy choice leaves a dropped column alone
@@ -54,15 +54,18 @@ def _surplus(tally: np.void) -> Index:
 def _settle(state: State) -> bool:
     """Keep the selection if it is the best yet, and drop picks until it could be. False if it cannot."""
     tally = state.tally[0]
-    while True:
-        first, margin = _first_goal(tally), _DRIFT * _first_goal(tally)
+    while True:  # each round drops a pick, or is the last
+        first = _first_goal(tally)
+        margin = _DRIFT * _first_goal(tally)
         cheaper = tally["cost"] * (1 + _DRIFT) < tally["best_cost"]
         improves = first + margin < tally["best_first"] or (first - margin <= tally["best_first"] and cheaper)
         if improves and tally["excess"] == 0 and tally["cost"] <= tally["budget"]:
             for place in range(tally["picks"]):
                 state.best[place] = state.picks[place]
-            tally["best_first"], tally["best_cost"] = first, tally["cost"]
-            tally["best_picks"], tally["improved_at"] = tally["picks"], tally["move"]
+            tally["best_first"] = first
+            tally["best_cost"] = tally["cost"]
+            tally["best_picks"] = tally["picks"]
+            tally["improved_at"] = tally["move"]
         kind = _surplus(tally)
         if kind == STUCK:
             return True
@@ -79,14 +82,14 @@ def _begin_move(tally: np.void) -> None:
 
 
 @inner
-def _draw_row(state: State) -> Index:
-    """An uncovered row, if possible in a cluster that is past its budget."""
+def _draw_demand(state: State) -> Index:
+    """An unmatched demand, if possible in a cluster that is past its budget."""
     tally = state.tally[0]
     index = NONE
-    for _ in range(min(tally["open_rows"], 1 + 4 * len(state.clusters))):
+    for _ in range(min(tally["open_demands"], 1 + 4 * len(state.clusters))):
         tally["work"] += 5
-        index = np.int64(state.open_rows[random_below(tally, tally["open_rows"])])
-        cluster = state.clusters[state.rows[index]["cluster"]]
+        index = np.int64(state.open_demands[random_below(tally, tally["open_demands"])])
+        cluster = state.clusters[state.demands[index]["cluster"]]
         if tally["excess"] == 0 or cluster["forgotten"] > cluster["max_forgotten"]:
             break
     return index
@@ -95,11 +98,14 @@ def _draw_row(state: State) -> Index:
 @inner
 def _appeal(state: State, at: Index) -> tuple[float, float, float]:
     """About how much adding a column helps, how much it harms a cluster that loses the tag, and its cost."""
-    column, tally = state.columns[at], state.tally[0]
-    gain, cost = state.score[at], column["cost"]
+    column = state.columns[at]
+    tally = state.tally[0]
+    gain = state.score[at]
+    cost = column["cost"]
     if column["linked"]:
         gain, cost = bundle_score(state, at)
-    tag, loss = state.tags[column["tag"]], 0.0
+    tag = state.tags[column["tag"]]
+    loss = 0.0
     if tag["uses"] == 1 and (tag["max_uses"] == 1 or (tally["overlap_counts"] and not tally["size_weight"])):
         loss = harm(state, np.int64(state.columns[tag["owner"]]["cluster"]), state.score[tag["owner"]])
     return -harm(state, np.int64(column["cluster"]), -gain), loss, cost
@@ -107,28 +113,31 @@ def _appeal(state: State, at: Index) -> tuple[float, float, float]:
 
 @inner
 def _draw_column(state: State, index: Index, greed: float) -> Index:
-    """One of a row's columns: with chance `greed` the most appealing, otherwise any."""
+    """One of a demand's columns: with chance `greed` the most appealing, otherwise any."""
     tally = state.tally[0]
-    start, end = np.int64(state.columns_of.starts[index]), np.int64(state.columns_of.starts[index + 1])
-    found, most = np.int64(state.columns_of.entries[start + random_below(tally, end - start)]), -np.inf
+    start = np.int64(state.columns_of.starts[index])
+    end = np.int64(state.columns_of.starts[index + 1])
+    found = np.int64(state.columns_of.entries[start + random_below(tally, end - start)])
+    most = -np.inf
     if greed and random_share(tally) <= greed:
         for place in range(start, end):
             at = np.int64(state.columns_of.entries[place])
             tally["work"] += 5
             gain, loss, cost = _appeal(state, at)
             if (gain - loss) / cost > most and state.columns[at]["changed"] + _TENURE < tally["move"]:
-                found, most = at, (gain - loss) / cost
+                found = at
+                most = (gain - loss) / cost
     return found
 
 
 @inner
 def _reweigh(state: State, index: Index, change: float) -> None:
-    row = state.rows[index]
-    row["weight"] += change
-    if row["covers"] == 1:
-        state.score[row["owner"]] += change
-    elif row["covers"] == 0:
-        state.clusters[row["cluster"]]["over"] += change
+    demand = state.demands[index]
+    demand["weight"] += change
+    if demand["matches"] == 1:
+        state.score[demand["owner"]] += change
+    elif demand["matches"] == 0:
+        state.clusters[demand["cluster"]]["over"] += change
         for place in range(state.columns_of.starts[index], state.columns_of.starts[index + 1]):
             state.score[state.columns_of.entries[place]] += change
             state.tally[0]["work"] += 1
@@ -146,13 +155,13 @@ def _energy(state: State) -> float:
 
 @inner
 def _adapt(state: State, weighing: bool) -> None:
-    """Let row weights fade, and shift urgency towards the clusters that are past their budgets."""
+    """Let demand weights fade, and shift urgency towards the clusters that are past their budgets."""
     if weighing:
-        for index in range(len(state.rows)):
-            extra = state.rows[index]["weight"] - state.rows[index]["count"]
+        for index in range(len(state.demands)):
+            extra = state.demands[index]["weight"] - state.demands[index]["count"]
             if extra > 1e-3:
                 _reweigh(state, index, (_WEIGHT_KEPT - 1) * extra)
-        state.tally[0]["work"] += len(state.rows)
+        state.tally[0]["work"] += len(state.demands)
     highest = 0.0
     for index in range(len(state.clusters)):
         cluster = state.clusters[index]
@@ -170,16 +179,18 @@ def _adapt(state: State, weighing: bool) -> None:
 def walk(state: State, work: Index, temperature: float, bump: float, greed: float) -> bool:
     """One stretch of moves, of about `work` entries read. False if no move is left.
 
-    Each drawn row's weight rises by `bump`, so that rows which stay uncovered come to matter more.
+    Each drawn demand's weight rises by `bump`, so that demands which stay unmatched come to matter more.
     """
     tally = state.tally[0]
-    until, unsettled = tally["work"] + work, True
-    while tally["work"] < until:
+    until = tally["work"] + work
+    unsettled = True
+    while tally["work"] < until:  # beginning a move counts as work
         _begin_move(tally)
         if unsettled:
             _settle(state)
         _begin_move(tally)
-        index, unsettled = _draw_row(state), False
+        index = _draw_demand(state)
+        unsettled = False
         if index == NONE:
             return False
         if bump:
@@ -194,9 +205,11 @@ def walk(state: State, work: Index, temperature: float, bump: float, greed: floa
             continue
         before = _energy(state)
         done = insert(state, at)
-        inserted, inserted_cost = _energy(state), tally["cost"]
+        inserted = _energy(state)
+        inserted_cost = tally["cost"]
         done = done and _settle(state)
-        after, unsettled = _energy(state), tally["improved_at"] == tally["move"]
+        after = _energy(state)
+        unsettled = tally["improved_at"] == tally["move"]
         if done and tally["cost"] < inserted_cost:
             tally["drop_rate"] += 0.01 * (
                 (after - inserted) / (inserted_cost - tally["cost"]) - tally["drop_rate"]
