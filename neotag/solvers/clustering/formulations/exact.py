@@ -1,12 +1,17 @@
 """The method ``exact``: a formulation's Pyomo model on a MILP solver."""
 
+import numpy as np
+
 from neotag.control import Run
+from neotag.models.clustering.pair_objectives import PairObjective, is_on_pairs, weights_of
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Settings
+from neotag.solvers.clustering.base import given_settings
 from neotag.solvers.clustering.formulation_base import FormulationMethod
+from neotag.solvers.clustering.pairs.search import divide
 from neotag.solvers.clustering.task import Draft
 from neotag.solvers.milp.base import MilpSolver
 
@@ -28,10 +33,18 @@ class Exact(FormulationMethod):
         return super().accept(problem, options, f"the Pyomo model on {solver.name}, {reason}")
 
     def draft(self, problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Draft:
-        from neotag.solvers.clustering.formulations.whole import solve_whole  # Pyomo is slow to load
+        from neotag.models.clustering.instances import check_size  # Pyomo is slow to load
+        from neotag.solvers.clustering.formulations import pair_proof, whole
 
         settings = Settings(run, options.seed, options.solver_options or {})
-        return solve_whole(problem, _solver(options), settings)
+        if not is_on_pairs(problem):
+            return whole.solve_whole(problem, _solver(options), settings)
+        assert isinstance(problem.objective, PairObjective)
+        check_size(problem.objective, pair_proof.size(problem))
+        with run.stage("multilevel"), run.share(run.policy.method_share):
+            start = divide(weights_of(problem), problem.asked.k, np.random.default_rng(options.seed), run)
+        is_short = options.method == "auto" and not given_settings(options) & {"solver", "solver_options"}
+        return pair_proof.prove(problem, _solver(options), settings, start, is_short)
 
 
 def _solver(options: RelaxOptions) -> MilpSolver:
