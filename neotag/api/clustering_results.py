@@ -26,16 +26,21 @@ from neotag.solvers.clustering.task import Draft, Relaxed, Task
 _SMALL_BESIDE_ERROR = 0.1
 
 
-def parameters(problem: ClusteringProblem, options: RelaxOptions) -> dict[str, Any]:
-    """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
+def problem_parameters(problem: ClusteringProblem) -> dict[str, Any]:
+    """Enough to make the problem again from its data."""
     own: dict[str, Any] = {"data": problem.source, "k": problem.k}
     own |= {"overlap": problem.overlap, "outliers": problem.outliers}
     if problem.free_k:
         own["free_k"] = True
     if problem.constraints:
         own["constraints"] = [each.record() for each in problem.constraints]
+    return {**own, **problem.preparation}
+
+
+def parameters(problem: ClusteringProblem, options: RelaxOptions) -> dict[str, Any]:
+    """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
     chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
-    return {**own, **problem.preparation, **chosen}
+    return problem_parameters(problem) | chosen
 
 
 def checked_cover(

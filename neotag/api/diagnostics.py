@@ -10,6 +10,8 @@ from neotag.errors import named
 from neotag.evaluation import communities
 from neotag.evaluation.cover import has_giant
 from neotag.evaluation.metrics import graph_scores
+from neotag.evaluation.pairs import disagreements, positive_part
+from neotag.models.clustering.pair_objectives import Correlation
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
 from neotag.problems import ClusteringProblem
@@ -20,23 +22,31 @@ _STRENGTH_DIGITS = 4
 
 def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], membership: Any, run: Run) -> Any:
     """Fields of a `Cover`. `clusters` has the positions of each one's members."""
-    cover, graph = communities.Assignments.of(clusters), problem.graph
+    cover = communities.Assignments.of(clusters)
     nested = communities.nested_pairs(cover) if problem.assignments > problem.min_covered else []
     found: dict[str, Any] = {"nested": tuple(nested), "k_evidence": problem.k_evidence}
+    graph = problem.graph
     if graph is None:
         space = problem.given if problem.kind == "graph" else problem
         strengths = ties = np.concatenate([communities.closeness(space, each) for each in clusters])
         typicality = strengths
     else:
-        inside = communities.look_inside(graph, cover)
-        strengths, ties = inside.links / graph.sum(axis=1)[cover.items], inside.links
+        is_signed = graph.data.min() < 0
+        positive = positive_part(graph) if is_signed else graph
+        inside = communities.look_inside(positive, cover)
+        ties = inside.links
+        degrees = positive.sum(axis=1)[cover.items]
+        strengths = np.divide(ties, degrees, out=np.zeros(len(ties)), where=degrees > 0)
         # By its share alone a leaf would be typical, and by its edges alone a hub of the whole graph.
         typicality = inside.links * strengths**2
         largest = max(map(len, clusters))
+        metrics = {}
+        if not is_signed:  # cuts and modularity mean nothing with negative weights
+            metrics |= graph_scores(graph, membership) | communities.modularities(graph, cover, inside)
+        if isinstance(problem.objective, Correlation):
+            metrics["disagreements"] = disagreements(graph, clusters)
         found["pieces"] = tuple(inside.pieces.tolist())
-        found["metrics"] = {
-            **graph_scores(graph, membership),
-            **communities.modularities(graph, cover, inside),
+        found["metrics"] = metrics | {
             "largest_share": largest / problem.n,
             "disconnected_clusters": float((inside.pieces > 1).sum()),
             "nested_clusters": float(len(nested)),

@@ -2,22 +2,29 @@
 
 import os
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.io.atomic import check_writable, replacing
+from neotag.models.clustering.formulation import ClusteringFormulation
 from neotag.problems import ClusteringProblem, DescriptionProblem
+from neotag.problems.clustering import ClusteringRequest
+from neotag.problems.objectives import Context
 
 if TYPE_CHECKING:
     from neotag.models.description.formulation import Formulation
 
 DESCRIPTION_SUFFIXES = (".lp", ".mps", ".cnf", ".dat")
-CLUSTERING_SUFFIXES = (".dat-s", ".sdpa")
+SDP_SUFFIXES = (".dat-s", ".sdpa")
+MILP_SUFFIXES = (".lp", ".mps")
+CLUSTERING_SUFFIXES = (*SDP_SUFFIXES, *MILP_SUFFIXES)
 
 
 def build(
-    problem: DescriptionProblem | ClusteringProblem, formulation: "Formulation | str | None" = None
+    problem: DescriptionProblem | ClusteringProblem,
+    formulation: "Formulation | ClusteringFormulation | str | None" = None,
 ) -> Any:
     """The Pyomo instance of a description problem, or the CVXPY problem of a clustering problem.
 
@@ -25,7 +32,8 @@ def build(
     For a clustering problem, `formulation` is "tight" (the default) or "published". Its matrix variable,
     ``var_dict["cooccurrence"]``, is ``X = W^-1/2 Z W^-1/2`` for the item weights W: for a cover, X_ij sums
     ``sqrt(w_i w_j) / (the cluster's weight)`` over the clusters that hold both items. `round_solution`
-    turns a solution back into a cover.
+    turns a solution back into a cover. An objective that is a `ClusteringFormulation`, such as
+    "modularity", gives its Pyomo instance instead.
 
     Examples
     --------
@@ -36,6 +44,10 @@ def build(
     4
     """
     if isinstance(problem, ClusteringProblem):
+        if (formulated := _formulated(problem, formulation)) is not None:
+            from neotag.models.clustering.instances import build as build_instance
+
+            return build_instance(formulated)
         from neotag.models.clustering.sdp import build_sdp
 
         return build_sdp(*_clustering_model(problem, formulation)).problem
@@ -46,7 +58,7 @@ def build(
 
 def export(
     problem: DescriptionProblem | ClusteringProblem,
-    formulation: "Formulation | str | None",
+    formulation: "Formulation | ClusteringFormulation | str | None",
     path: str | os.PathLike[str],
     *,
     presolve: bool = False,
@@ -56,7 +68,8 @@ def export(
     A description problem goes to ``.lp``, ``.mps``, ``.cnf`` (feasibility only) or ``.dat`` (Pyomo data,
     with a script that holds the AbstractModel). ``PATH.names.json`` beside it maps the variables back to
     tags, for `verify`. A clustering problem goes to ``.dat-s`` (SDPA); its `formulation` is "tight" or
-    "published".
+    "published". If its objective is a `ClusteringFormulation`, such as "modularity", it goes to ``.lp`` or
+    ``.mps``, with a name map too; `formulation` is then None, or one to use in the objective's place.
 
     Parameters
     ----------
@@ -70,6 +83,18 @@ def export(
         return _export_description(problem, _description_model(problem, formulation), path, presolve)
     if presolve:
         raise InputError("Presolve is for description problems.")
+    formulated = _formulated(problem, formulation)
+    if path.suffix.lower() in MILP_SUFFIXES:
+        if formulated is None:
+            raise InputError(
+                f"Cannot export to {path}: NEO-K-Means has no linear model, and its SDP goes to .dat-s. "
+                f"{named('objective', 'modularity')} has one, as has any ClusteringFormulation."
+            )
+        from neotag.api.formulation_files import write_model
+
+        return write_model(formulated, path)
+    if formulated is not None:
+        raise InputError(f"Cannot export a Pyomo model to {path}: the name must end in .lp or .mps.")
     from neotag.io.sdpa import write_sdpa
 
     with replacing(path) as scratch:
@@ -84,6 +109,20 @@ def check_suffix(path: Path, clustering: bool) -> None:
         raise InputError(
             f"Cannot export a {kind} model to {path}: the name must end in {', '.join(suffixes)}."
         )
+
+
+def _formulated(problem: ClusteringProblem, formulation: Any) -> ClusteringProblem | None:
+    """The resolved problem, if it is to become a Pyomo model. None if it is to become an SDP."""
+    from neotag.discovery.resolving import resolve
+
+    request = ClusteringRequest.of(problem)
+    if isinstance(formulation, ClusteringFormulation):
+        return resolve(replace(request, objective=formulation), Context())
+    if not isinstance(request.objective, ClusteringFormulation):
+        return None
+    if formulation is not None:
+        raise InputError(f"The objective {request.objective.name} is its own model, and takes no {formulation!r}.")
+    return resolve(problem, Context())
 
 
 def _clustering_model(problem: ClusteringProblem, model: Any) -> tuple[ClusteringProblem, Any]:

@@ -18,7 +18,7 @@ _EXPORT = FlagGroup(
     "Export",
     flag(
         "-o --output FILE",
-        "With --tags: .lp, .mps, .cnf or .dat (Pyomo). With --graph or --vectors: .dat-s (SDPA).",
+        "A description: .lp, .mps, .cnf or .dat. Clusters: .dat-s (SDPA), or .lp or .mps for a formulation.",
         required=True,
     ),
     flag("--presolve/--no-presolve", "Write the reduced model, with the same optimum.", default=False),
@@ -33,10 +33,10 @@ _EXPORT = FlagGroup(
 @command(
     *(_EXPORT, *TAGGED_CLUSTERS, *FORMULATION, DATA, PROBLEM, SEED, FILES),
     example="neotag export --tags tags.csv --clusters clusters.json -o model.lp",
-    common="--tags --clusters --formulation --graph -k -o",
+    common="--tags --clusters --formulation --graph -k --objective -o",
 )
 def export(given: Given) -> None:
-    """Write a description model, or the clustering SDP, for an outside solver."""
+    """Write a description model, or a clustering model, for an outside solver."""
     from neotag.api.export import check_suffix
     from neotag.io.atomic import check_writable
 
@@ -62,7 +62,7 @@ def export(given: Given) -> None:
         model = chosen_formulation(given)
         problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
     written = list(map(str, neotag.export(problem, model, given.output, presolve=given.presolve)))
-    say_notes(problem.notes if clustering else _notes(Path(written[1])))
+    say_notes(_notes(Path(written[1])) if written[1:] else problem.notes)
     if given.json:
         print_json({"format_version": 1, "files": written})
     else:
@@ -71,7 +71,8 @@ def export(given: Given) -> None:
 
 def _notes(name_map: Path) -> list[str]:
     saved = json.loads(name_map.read_bytes())
-    notes, weights = saved["notes"], saved["objective"]
+    notes = saved["notes"]
+    weights = saved.get("objective", {})
     if len(weights) > 1:
         first, second = weights
         notes.append(

@@ -15,9 +15,7 @@ _ROUNDING = 1e-12
 def pair_costs(problem: ClusteringProblem, clusters: Sequence[np.ndarray]) -> tuple[list[float], float]:
     """Each cluster's value with its sign reversed, and how far rounding can move their sum."""
     weights = weights_of(problem)
-    labels = np.empty(problem.n, dtype=np.int32)
-    for number, members in enumerate(clusters):
-        labels[members] = number
+    labels = _labels(clusters)
     links = weights.links
     first = np.repeat(labels, np.diff(links.indptr))
     inside = first == labels[links.indices]
@@ -25,6 +23,22 @@ def pair_costs(problem: ClusteringProblem, clusters: Sequence[np.ndarray]) -> tu
     expected = np.bincount(labels, weights.masses) ** 2
     scale = np.abs(links.data).sum() + expected.sum()
     return (expected - linked).tolist(), float(_ROUNDING * scale)
+
+
+def disagreements(adjacency: sparse.csr_array, clusters: Sequence[np.ndarray]) -> float:
+    """The weight of the positive edges between clusters, and of the negative ones within them."""
+    labels = _labels(clusters)
+    inside = np.repeat(labels, np.diff(adjacency.indptr)) == labels[adjacency.indices]
+    disagrees = inside == (adjacency.data < 0)
+    return float(np.abs(adjacency.data[disagrees]).sum() / 2)
+
+
+def _labels(clusters: Sequence[np.ndarray]) -> np.ndarray:
+    """Each node's cluster in a division."""
+    labels = np.empty(sum(map(len, clusters)), dtype=np.int32)
+    for number, members in enumerate(clusters):
+        labels[members] = number
+    return labels
 
 
 def positive_part(adjacency: sparse.csr_array) -> sparse.csr_array:

@@ -201,7 +201,7 @@ def read_dataset(
 def _from_memory(part: str, data: Any, earlier: Mapping[str, Any], keywords: Mapping[str, Any]) -> Any:
     """Labels without ids go with the items of the parts that were read `earlier`."""
     if part == "graph":
-        return as_graph(data, **keywords)
+        return as_graph(data, signed=True, **keywords)
     if part in POINTS:
         return as_vectors(data)
     if part == "table":

@@ -47,7 +47,7 @@ def read_edge_table(
     if two_mode is None:  # KONECT states it in the first line
         two_mode = bool(table.delimiter and re.match(r"%\s*bip\b", next(source.lines()))) or None
     groups: list[Sequence[int]] = [[at] for at in ends] if two_mode else [ends]
-    convert = None if has_dicts or weights is None else numbers_in(table, [weights], negative=False)
+    convert = None if has_dicts or weights is None else numbers_in(table, [weights])
     if has_dicts:
         groups.append([2])
     coded, numbers = read_columns(table, groups, convert)

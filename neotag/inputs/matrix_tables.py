@@ -38,7 +38,7 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     if not (labelled_alike or (could_be and _is_matrix(table, labelled, two_mode))):
         return None
     numeric = range(labelled, len(table.names))
-    convert = numbers_in(table, numeric, negative=not weighted)
+    convert = numbers_in(table, numeric)
     label_columns = [[0]] if labelled else []
     coded, blocks = read_columns(table, label_columns, lambda rows: sparse.csr_array(convert(rows)))
     matrix, source = sparse.vstack(blocks, format="csr"), table.source
@@ -101,7 +101,7 @@ def two_mode_graph(
             f"{len(down):,} x {len(across):,} one. If they are two kinds of node, pass "
             f"{named('two_mode', True)}."
         )
-    cells = sparse.coo_array(float_matrix(matrix, "matrix", down, across, negative=not weighted))
+    cells = sparse.coo_array(float_matrix(matrix, "matrix", down, across))
     ends = np.column_stack([cells.row, cells.col + len(down)])
     ids = two_mode_ids(source, ("row", down), ("column", across))
     return graph_from_edges(ids, ends, cells.data if weighted else None)

@@ -38,7 +38,7 @@ def write_cover_graph(result: Cover | Explanation, graph: Any, path: Path) -> No
 
 def _as_networkx(graph: Any) -> Any:
     """The graph as it was clustered, with text for ids and one plain type for each attribute."""
-    converted = as_graph(graph)
+    converted = as_graph(graph, signed=True)
     drawn = nx.from_scipy_sparse_array(converted.adjacency)
     for name, values in attributes_of(graph)[1].items() if is_graph(graph) else ():
         held = {at: value for at, value in enumerate(values) if not is_missing(value)}

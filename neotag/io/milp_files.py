@@ -10,13 +10,13 @@ from pyomo.common.errors import PyomoException
 from neotag.errors import InputError
 from neotag.models.description.instances import quiet_pyomo
 
-_CONSTANT = "ONE_VAR_CONSTANT"
+CONSTANT = "ONE_VAR_CONSTANT"
 
 
 def write_lp(instance: Any, named: Mapping[str, Any], path: Path) -> list[str]:
     """Write the file, and return its variables in the order in which a reader meets them."""
     text = _written(instance, named, path, "lp")
-    return list(dict.fromkeys(re.findall(rf"^[-+\d]\S* (\w+\(\w+\)|{_CONSTANT})$", text, re.MULTILINE)))
+    return list(dict.fromkeys(re.findall(rf"^[-+\d]\S* (\w+\(\w+\)|{CONSTANT})$", text, re.MULTILINE)))
 
 
 def write_mps(instance: Any, named: Mapping[str, Any], path: Path) -> list[str]:
@@ -27,12 +27,12 @@ def write_mps(instance: Any, named: Mapping[str, Any], path: Path) -> list[str]:
         re.sub(r"^NAME.*", "NAME neotag FREE", text, count=1, flags=re.MULTILINE), encoding="ascii"
     )
     columns = text.partition("\nCOLUMNS\n")[2].partition("\nRHS\n")[0]
-    return list(dict.fromkeys(re.findall(rf"^ +(\w+\(\w+\)|{_CONSTANT}) ", columns, re.MULTILINE)))
+    return list(dict.fromkeys(re.findall(rf"^ +(\w+\(\w+\)|{CONSTANT}) ", columns, re.MULTILINE)))
 
 
 def _written(instance: Any, named: Mapping[str, Any], path: Path, kind: str, **settings: Any) -> str:
     names = {id(component): name for name, component in named.items()}
-    settings["labeler"] = lambda component: names.get(id(component), _CONSTANT)
+    settings["labeler"] = lambda component: names.get(id(component), CONSTANT)
     instance.name = "neotag"
     try:
         with quiet_pyomo():

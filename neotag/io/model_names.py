@@ -77,13 +77,14 @@ def write_name_map(contents: Mapping[str, Any], path: Path) -> None:
 
 @dataclass(frozen=True)
 class NameMap:
-    """What `verify` needs of a saved map."""
+    """What `verify` needs of a saved map. Only that of a clustering model has `parameters`."""
 
     path: Path
     formulation: str
     options: dict[str, Any]
     input_hash: str
     columns: list[str] | None
+    parameters: dict[str, Any]
 
     @classmethod
     def read(cls, model: str | os.PathLike[str]) -> Self:
@@ -93,7 +94,8 @@ class NameMap:
             if (saved["kind"], saved["format_version"]) != ("name_map", FORMAT_VERSION):
                 raise ValueError(f"it is not a name map of version {FORMAT_VERSION}")
             formulation, options = str(saved["formulation"]), dict(saved["formulation_options"])
-            return cls(path, formulation, options, saved["input_hash"], list(saved["variables"]))
+            parameters = dict(saved.get("parameters", {}))
+            return cls(path, formulation, options, saved["input_hash"], list(saved["variables"]), parameters)
         except OSError as error:
             raise InputError(f"Cannot read the name map {path}: {error.strerror}.") from error
         except (ValueError, KeyError, TypeError, RecursionError) as error:
@@ -106,7 +108,7 @@ class NameMap:
         by_file = [path for path in maps if solution.name.startswith(path.name.removesuffix(SUFFIX))]
         by_stem = [path for path in maps if path.name.startswith(f"{solution.stem}.")]
         found = [cls.read(path) for path in by_file or by_stem or maps]
-        models = [(each.formulation, each.options, each.input_hash) for each in found]
+        models = [(each.formulation, each.options, each.input_hash, each.parameters) for each in found]
         if not found or any(model != models[0] for model in models):
             return None
         # One model in two formats has its variables in two orders.

@@ -104,7 +104,8 @@ class ClusteringProblem(metaclass=ABCMeta):
         ----------
         weight : the edge attribute to use; None ignores weights.
         objective : "ncut", the papers' normalised cut; "communities", which suits large and sparse graphs
-            better; or a `neotag.Objective` of your own.
+            better; "modularity"; "correlation", for negative weights too; or a `neotag.Objective` or
+            `neotag.ClusteringFormulation` of your own.
         tags : the nodes' tags, in any form that `DescriptionProblem.from_tags` takes, to shape the clusters.
 
         Examples
@@ -117,9 +118,9 @@ class ClusteringProblem(metaclass=ABCMeta):
         if tags is not None and not objective.uses_tags:
             cure = named("objective", "communities")
             raise InputError(f"The objective {objective.name} makes no use of tags; {cure} does.")
-        graph = as_graph(graph, weight)
+        graph = as_graph(graph, weight, signed=objective.signed)
         adjacency, ids, notes = graph.adjacency, graph.ids, graph.notes
-        degrees = adjacency.sum(axis=1)
+        degrees = (abs(adjacency) if objective.signed else adjacency).sum(axis=1)
         connected = np.flatnonzero(degrees > 0)
         if len(connected) == 0:
             raise InputError("The graph has no edge between two different nodes.")

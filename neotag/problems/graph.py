@@ -1,4 +1,4 @@
-"""A graph as neotag clusters it: undirected, without self-loops, with positive weights."""
+"""A graph as neotag clusters it: undirected, and without self-loops."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,8 +27,9 @@ from neotag.data.values import (
     refuse_path,
     to_float,
 )
-from neotag.errors import InputError
+from neotag.errors import InputError, named
 from neotag.labels import Label, counted, spell
+from neotag.notes import about
 
 DEFAULT_WEIGHT = "weight"
 # From this many edges on, compiled loops repay their loading.
@@ -42,7 +43,7 @@ class Graph:
     Attributes
     ----------
     ids : the nodes.
-    adjacency : their symmetric sparse matrix of float64 weights.
+    adjacency : their symmetric sparse matrix of float64 weights. Only ``correlation`` takes negative ones.
     notes : the rules that were applied.
     attributes : for each attribute that the file gave the nodes, its text or None for each of `ids`.
     origin : the file and the columns that were read.
@@ -67,12 +68,30 @@ class Graph:
         return f"<Graph: {counted(len(self.ids), 'node')}, {counted(self.adjacency.nnz // 2, 'edge')}>"
 
 
-def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT) -> Graph:
+def as_graph(graph: Any, weight: str | None = DEFAULT_WEIGHT, *, signed: bool = False) -> Graph:
     """Convert a graph in any of the forms below, leaving it untouched.
 
     A graph of NetworkX or igraph; a sparse or dense adjacency matrix; a DataFrame that is such a matrix
     or an edge list; ``{node: neighbours}`` or ``{node: {neighbour: weight}}``; a list of edge tuples.
+    A negative weight is refused unless the graph may be `signed`.
     """
+    converted = _converted(graph, weight)
+    if not signed and converted.adjacency.data.min(initial=0) < 0:
+        raise InputError(_negative_edge(converted))
+    return converted
+
+
+def _negative_edge(graph: Graph) -> str:
+    edges = graph.adjacency.tocoo()
+    at = np.argmax(edges.data < 0)
+    edge = _edge(graph.ids, np.array([edges.row[at], edges.col[at]]))
+    return (
+        f"The weight of {edge} is {fault_of(edges.data[at])}. "
+        f"To cluster a graph with negative edges, use {named('objective', 'correlation')}."
+    )
+
+
+def _converted(graph: Any, weight: str | None) -> Graph:
     refuse_path(graph, "read_graph")
     if isinstance(graph, Graph):
         return graph if weight is not None else replace(graph, adjacency=(graph.adjacency != 0).astype(float))
@@ -106,12 +125,15 @@ def graph_from_edges(
     check_shape(len(ids))
     if len(ids) == 0:
         raise InputError("The graph has no nodes.")
+    if weights is not None:
+        _check_weights(ids, ends, weights)
+        if (weights < 0).any():
+            return _signed_graph(ids, ends, weights, directed, mirrored)
     notes = ["The graph is directed; directions are ignored."] if directed else []
     keep = ends[:, 0] != ends[:, 1]
     if loops := len(keep) - int(np.count_nonzero(keep)):
         notes.append(f"Dropped {counted(loops, 'self-loop')}.")
     if weights is not None:
-        _check_weights(ids, ends, weights)
         if zeros := int(np.count_nonzero(keep & (weights == 0))):
             notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
             keep &= weights > 0
@@ -123,6 +145,19 @@ def graph_from_edges(
         rule = f"; where the two weights differ ({unequal:,}), the larger is used" if unequal else ""
         notes.append(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}.")
     return Graph(tuple(ids), adjacency, tuple(notes))
+
+
+def _signed_graph(
+    ids: Sequence[Label], ends: np.ndarray, weights: np.ndarray, directed: bool, mirrored: bool
+) -> Graph:
+    """The rules apply to the positive and to the negative edges on their own. Then the two are added."""
+    against = weights < 0
+    positive = graph_from_edges(ids, ends[~against], weights[~against], directed=directed, mirrored=mirrored)
+    negative = graph_from_edges(ids, ends[against], -weights[against], mirrored=mirrored)
+    notes = [*positive.notes, *(about("Negative edges", note) for note in negative.notes)]
+    if mixed := positive.adjacency.multiply(negative.adjacency).nnz // 2:
+        notes.append(f"Added up the positive and the negative weight of {counted(mixed, 'pair')} with both.")
+    return Graph(positive.ids, sparse.csr_array(positive.adjacency - negative.adjacency), tuple(notes))
 
 
 def _merged(
@@ -153,7 +188,7 @@ def _merged(
 
 
 def _check_weights(ids: Sequence[Label], ends: np.ndarray, weights: np.ndarray) -> None:
-    valid = np.isfinite(weights) & (weights >= 0)
+    valid = np.isfinite(weights)
     if not valid.all():
         at = valid.argmin()
         raise InputError(f"The weight of {_edge(ids, ends[at])} is {fault_of(weights[at])}.")
@@ -165,7 +200,7 @@ def _edge(ids: Sequence[Label], ends: np.ndarray) -> str:
 
 def graph_from_matrix(matrix: Any, ids: Sequence[Label] | None = None, *, weighted: bool = True) -> Graph:
     """The graph of an adjacency matrix."""
-    matrix = float_matrix(matrix, "adjacency matrix", ids, ids, negative=not weighted)
+    matrix = float_matrix(matrix, "adjacency matrix", ids, ids)
     rows, width = matrix.shape
     if rows != width:
         raise InputError(f"An adjacency matrix must be square, not {rows:,} x {width:,}.")

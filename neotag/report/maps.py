@@ -11,6 +11,7 @@ from scipy import sparse
 from neotag.control import check_seed
 from neotag.errors import InputError
 from neotag.labels import Label
+from neotag.evaluation.pairs import positive_part
 from neotag.problems import ClusteringProblem
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import standardized
@@ -63,13 +64,14 @@ def graph(
             raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")
         ids, all_ids, adjacency = graph.ids, graph.input_ids, graph.graph
     else:
-        read = as_graph(graph)
+        read = as_graph(graph, signed=True)
         ids, all_ids, adjacency = read.ids, read.ids, read.adjacency
     linked = [item for item, degree in zip(ids, np.diff(adjacency.indptr), strict=True) if degree]
     marks = CoverMarks(drawing_of(result, all_ids, linked), highlight)
     cover = marks.cover
     rows = rows_for(cover.items, ids, "the graph")
-    adjacency, seed = adjacency[rows][:, rows], check_seed(seed)
+    adjacency = positive_part(adjacency[rows][:, rows])  # a negative edge draws no two nodes together
+    seed = check_seed(seed)
     points = layout.graph_layout(adjacency, seed) if positions is None else _given(positions, cover, all_ids)
     across, up = np.ptp(points, axis=0)
     ax = style.prepare(ax, *marks.figure_size(up / (across or 1), legend))

@@ -111,7 +111,6 @@ def test_a_first_row_is_data_if_it_recurs_anywhere(tmp_path):
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("2,3,-1", "row 4, column 'weight' is -1, and must not be negative"),
         ("2,3,inf", "row 4, column 'weight' is infinite"),
         ("2,3,NaN", "row 4, column 'weight' is missing"),
         ("2,3,", "row 4, column 'weight' is missing"),

@@ -82,7 +82,7 @@ def test_a_weight_that_changes_over_time_counts_as_its_mean(tmp_path):
     assert edges_of(read_graph(path, weight=None)) == {("a", "b"): 1}
 
 
-@pytest.mark.parametrize(("bad", "fault"), [("much", "'much', not a number"), (-1, "negative")])
+@pytest.mark.parametrize(("bad", "fault"), [("much", "'much', not a number"), ("inf", "infinite")])
 def test_a_mean_hides_no_bad_weight(tmp_path, bad, fault):
     assert fault in refusal(read_graph, write(tmp_path, "a.gexf", changing(5, bad)))
 

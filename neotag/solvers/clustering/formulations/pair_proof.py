@@ -149,11 +149,9 @@ class _Rounds:
 
     @property
     def tolerance(self) -> float:
-        return (
-            0.0
-            if self.incumbent.labels is None
-            else _SAME_VALUE * abs(self.incumbent.objective) + self.rounding
-        )
+        if self.incumbent.labels is None:
+            return 0.0
+        return _SAME_VALUE * abs(self.incumbent.objective) + self.rounding
 
     @property
     def is_closed(self) -> bool:
