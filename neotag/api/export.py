@@ -121,7 +121,9 @@ def _formulated(problem: ClusteringProblem, formulation: Any) -> ClusteringProbl
     if not isinstance(request.objective, ClusteringFormulation):
         return None
     if formulation is not None:
-        raise InputError(f"The objective {request.objective.name} is its own model, and takes no {formulation!r}.")
+        raise InputError(
+            f"The objective {request.objective.name} is its own model, and takes no {formulation!r}."
+        )
     return resolve(problem, Context())
 
 

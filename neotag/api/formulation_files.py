@@ -20,6 +20,7 @@ from neotag.io.model_names import NameMap
 from neotag.io.solutions import read_solution
 from neotag.labels import spell
 from neotag.models.clustering import instances
+from neotag.models.clustering.constraints.built_in import from_records
 from neotag.models.clustering.pair_objectives import PairObjective, is_on_pairs
 from neotag.models.description.components import Model
 from neotag.options import ClusterOptions
@@ -29,7 +30,9 @@ from neotag.results import Cover, SolverChoice, Status
 from neotag.solvers.clustering.formulation_base import NoAnswer, membership_of
 from neotag.solvers.clustering.task import Draft
 
-_REVERSED = "The objective is minimised with its sign reversed, since solvers disagree on how to read a maximum."
+_REVERSED = (
+    "The objective is minimised with its sign reversed, since solvers disagree on how to read a maximum."
+)
 # Solution files print about six digits.
 _PRINTED_ACCURACY = 1e-5
 
@@ -72,14 +75,19 @@ def name_map_of(solution: Path, model: str | os.PathLike[str] | None) -> NameMap
     """The map of the exported clustering model that a solution file solves."""
     names = NameMap.beside(solution) if model is None else NameMap.read(model)
     if names is None:
-        raise InputError(f"Cannot tell which model {solution} solves; name the exported file with {named('model')}.")
+        raise InputError(
+            f"Cannot tell which model {solution} solves; name the exported file with {named('model')}."
+        )
     if not names.parameters:
-        raise InputError(f"{names.path} is of a description model, which is checked against tags and clusters.")
+        raise InputError(
+            f"{names.path} is of a description model, which is checked against tags and clusters."
+        )
     return names
 
 
 def read_cover(problem: ClusteringProblem, path: Path, names: NameMap) -> Cover:
     """The checked cover of a solution file. Its status is "feasible", or "unknown" if it holds no answer."""
+    problem = _as_exported(problem, names)
     run = Run()
     options = ClusterOptions(method="exact")
     claim = read_solution(path, names.columns)
@@ -88,12 +96,32 @@ def read_cover(problem: ClusteringProblem, path: Path, names: NameMap) -> Cover:
         subject = "this answer" if claim.status is Status.OPTIMAL else "the model"
         run.note(f"The solver calls {subject} {claim.status}, which a check cannot confirm.")
     if claim.status not in (Status.OPTIMAL, Status.FEASIBLE):
-        return no_cover(problem, NoAnswer(f"{path.name} holds no answer.", Status.UNKNOWN), choice, options, run)
+        return no_cover(
+            problem, NoAnswer(f"{path.name} holds no answer.", Status.UNKNOWN), choice, options, run
+        )
     instance = instances.build(problem)
     _write_claim(instance, claim, path)
     check_point(instance)
     _check_claimed_objective(claim, instance)
     return checked_cover(problem, _draft(problem, instance), choice, options, run)
+
+
+def _as_exported(problem: ClusteringProblem, names: NameMap) -> ClusteringProblem:
+    """The problem, under the exported constraints if it has none. It must then be the exported one."""
+    exported = names.parameters
+    if not problem.constraints:
+        records = exported.get("constraints", ())
+        if any(record.get("kind") == "own" for record in records):
+            raise InputError(
+                "The model was exported with a constraint of your own; give the problem that too."
+            )
+        problem = problem.with_constraints(from_records(records))
+    own = problem_parameters(problem)
+    for name in ("free_k", "k", "overlap", "outliers", "constraints"):
+        if own.get(name) != exported.get(name):
+            differing = "k" if name == "free_k" else name
+            raise InputError(f"The problem and the exported model {names.path} differ in their {differing}.")
+    return problem
 
 
 def _write_claim(instance: Model, claim: SolverOutput, path: Path) -> None:

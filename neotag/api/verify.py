@@ -21,6 +21,7 @@ from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import DescriptionSeries
 
 if TYPE_CHECKING:
+    from neotag.io.model_names import NameMap
     from neotag.models.description.formulation import Formulation
 
 
@@ -45,12 +46,14 @@ def verify(
 
     Returns
     -------
-    The result itself, or the outside solution as a `Description` with the status "feasible"
+    The result itself, or the outside solution as a `Description` or `Cover` with the status "feasible"
     ("unknown" if the file holds no answer).
     """
     if not isinstance(answer, Result):
         path = Path(answer).expanduser()
         if not is_saved_result(path):
+            if isinstance(problem, ClusteringProblem):
+                return _verify_outside_cover(problem, path, model)
             from neotag.api.verify_description import verify_solution
 
             return verify_solution(_described(problem, "solution file"), path, formulation, model)
@@ -132,11 +135,25 @@ def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
         _warn(f"The clusters are valid, but the objective's value was not checked, since {cause}.")
 
 
+def _verify_outside_cover(
+    problem: ClusteringProblem, path: Path, model: str | os.PathLike[str] | None
+) -> Cover:
+    from neotag.api import formulation_files  # Pyomo is slow to load
+
+    if formulation_of(problem) is None:
+        raise InputError(
+            "A solution file is checked against a DescriptionProblem, or against a ClusteringProblem whose "
+            "objective is a formulation."
+        )
+    names = formulation_files.name_map_of(path, model)
+    return formulation_files.read_cover(_as_solved(problem, names), path, names)
+
+
 def _is_pyomo_only(problem: ClusteringProblem) -> bool:
     return formulation_of(problem) is not None and not is_on_pairs(problem)
 
 
-def _as_solved(problem: ClusteringProblem, result: Cover | Relaxation) -> ClusteringProblem:
+def _as_solved(problem: ClusteringProblem, result: "Cover | Relaxation | NameMap") -> ClusteringProblem:
     """The problem, with whatever it leaves open as the result records it."""
     recorded = result.parameters
     request = ClusteringRequest.of(problem)

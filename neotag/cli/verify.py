@@ -1,6 +1,7 @@
 """``neotag verify``."""
 
 import warnings
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,8 @@ from neotag.cli.solving import PROBLEM
 from neotag.errors import InputError, NeotagWarning
 
 if TYPE_CHECKING:
+    from neotag.inputs.datasets import Dataset
+    from neotag.problems import ClusteringProblem
     from neotag.results import Result
 
 _VERIFY = FlagGroup(
@@ -47,12 +50,13 @@ def verify(given: Given) -> int:
             raise InputError(
                 f"{answer} holds a {saved.kind}; give the --graph or --vectors that it was made from."
             )
-        if given.graph and made_from.parameters.get("weighted") is False and not given.weight_column:
-            given = given.but(unweighted=True)
-        described = getattr(saved, "description", None) is not None
-        data = read_points(given, with_tags=described or "use_tags" in made_from.parameters)
-        problem = data.clustering_problem(_problem_settings(made_from, given) | tag_settings)
+        described = isinstance(saved, Explanation) and saved.description is not None
+        problem, data = _clustering_problem(made_from.parameters, given, described)
         tags = data.tags(tag_settings) if described else None
+    elif saved is None and point_files(given) and not _names_clusters(given):
+        from neotag.api.formulation_files import name_map_of
+
+        problem, _ = _clustering_problem(name_map_of(answer, given.model).parameters, given, described=False)
     else:
         problem = read_tagged_clusters(given).description_problem(tag_settings)
     with warnings.catch_warnings(record=True, action="always", category=NeotagWarning) as unchecked:
@@ -72,13 +76,29 @@ def verify(given: Given) -> int:
     return ExitCode.ANSWER if has_answer else ExitCode.NO_ANSWER
 
 
-def _problem_settings(result: "Result", given: Given) -> dict[str, Any]:
+def _names_clusters(given: Given) -> bool:
+    return bool(given.clusters or given.cluster_column or given.period_column)
+
+
+def _clustering_problem(
+    parameters: Mapping[str, Any], given: Given, described: bool
+) -> tuple["ClusteringProblem", "Dataset"]:
+    if given.graph and parameters.get("weighted") is False and not given.weight_column:
+        given = given.but(unweighted=True)
+    data = read_points(given, with_tags=described or "use_tags" in parameters)
+    settings = _problem_settings(parameters, given) | given.of(*TAGGED_CLUSTERS)
+    return data.clustering_problem(settings), data
+
+
+def _problem_settings(parameters: Mapping[str, Any], given: Given) -> dict[str, Any]:
     """The problem as the result records it, unless -k shows that the flags describe it."""
     if given.k is not None:
         return given.of(PROBLEM)
-    if not {"k", "overlap", "outliers"} <= result.parameters.keys():
+    if not {"k", "overlap", "outliers"} <= parameters.keys():
         raise InputError("The result does not record its problem; give -k, --overlap and --outliers.")
-    recorded = {each.name: result.parameters.get(each.name) for each in PROBLEM.flags}
+    recorded = {each.name: parameters.get(each.name) for each in PROBLEM.flags}
+    if parameters.get("free_k"):
+        recorded["k"] = "auto"
     if point_files(given) != ["vectors"]:
         del recorded["kernel"]
     if ":" in (recorded["objective"] or "") and recorded["objective"] != given.objective:
@@ -98,6 +118,4 @@ def _show(result: Any, path: Path, outside: bool) -> None:
     else:
         print_line(f"Verified: {path} is a valid {result.kind}, with objective {result.objective:.10g}.")
     if not outside and (result.status == "optimal" or result.bound is not None):
-        print_line(
-            "Its lower bound, and so any claim of optimality, rests on the solver and was not proved again."
-        )
+        print_line("Its bound, and so any claim of optimality, rests on the solver and was not proved again.")

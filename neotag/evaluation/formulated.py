@@ -42,7 +42,7 @@ def verify_formulated(problem: ClusteringProblem, cover: Cover) -> None:
     """Raise `VerificationError` unless the saved solution meets the model, and is the cover and its value."""
     assert cover.objective is not None
     stated = verify_clusters(problem, cover)
-    instance = instances.build(problem)
+    instance = instances.build(problem, constrained=False)  # the constraints have had their own check
     _write_solution(instance, cover.solution)
     check_point(instance)
     decoded = instances.read_clusters(problem, instance)

@@ -21,8 +21,10 @@ from neotag.problems import ClusteringProblem
 MAX_VARIABLES_AND_INEQUALITIES = 2_000_000
 
 
-def build(problem: ClusteringProblem, data: Mapping[str, Any] | None = None) -> Model:
-    """The instance under the problem's constraints. Its one objective is minimised.
+def build(
+    problem: ClusteringProblem, data: Mapping[str, Any] | None = None, constrained: bool = True
+) -> Model:
+    """The instance, by default under the problem's constraints. Its one objective is minimised.
 
     `data` stands in for the formulation's own, for a method that starts with a part of the inequalities.
     """
@@ -44,7 +46,7 @@ def build(problem: ClusteringProblem, data: Mapping[str, Any] | None = None) -> 
             indexed = {name: _indexed(model.component(name), each) for name, each in values.items()}
             instance = model.create_instance({None: indexed})
             _minimise(instance, formulation)
-            if problem.constraints:
+            if constrained and problem.constraints:
                 _add_constraints(instance, formulation, problem)
     except (NeotagError, MemoryError):
         raise
@@ -151,6 +153,7 @@ def _as_constrained(
 
 
 def read_solution(instance: Model) -> dict[str, float]:
-    """The variables that are not zero, by their names in Pyomo."""
+    """The formulation's own variables that are not zero, by their names in Pyomo."""
     variables = instance.component_data_objects(pyo.Var)
-    return {variable.name: float(variable.value) for variable in variables if variable.value}
+    values = {variable.name: float(variable.value) for variable in variables if variable.value}
+    return {name: value for name, value in values.items() if not name.startswith("neotag_")}
