@@ -158,8 +158,17 @@ class ProblemOptions(Options):
         ),
     ] = 0.0
     objective: Annotated[
-        str, Option(str, "For a graph: ncut, communities or module:Class.", metavar="NAME", any_case=True)
+        str,
+        Option(
+            str,
+            "For a graph: ncut, communities, modularity or correlation. Or module:Class.",
+            metavar="NAME",
+            any_case=True,
+        ),
     ] = "ncut"
+    resolution: Annotated[
+        float | None, Option(float, "For modularity: above 1 gives smaller clusters.", metavar="R")
+    ] = None
     objective_options: Annotated[
         Mapping[str, Any] | None, Option(dict, "A parameter of the objective.", metavar="NAME=VALUE")
     ] = None
@@ -271,14 +280,14 @@ class RelaxOptions(RunOptions):
         Any,
         Option(
             str,
-            "The SDP's solver: one that `neotag solvers` lists, or that CVXPY knows.",
+            "The solver of the SDP, or of a formulation's MILP; see `neotag solvers`.",
             metavar="NAME",
             key="sdp_solver",
         ),
     ] = None
     solver_options: Annotated[
         Mapping[str, Any] | None,
-        Option(dict, "Passed on to the SDP solver.", metavar="NAME=VALUE", key="sdp_options"),
+        Option(dict, "Passed on to that solver.", metavar="NAME=VALUE", key="sdp_options"),
     ] = None
 
 

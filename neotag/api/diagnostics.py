@@ -11,9 +11,9 @@ from neotag.evaluation import communities
 from neotag.evaluation.cover import has_giant
 from neotag.evaluation.metrics import graph_scores
 from neotag.evaluation.pairs import disagreements, positive_part
-from neotag.models.clustering.pair_objectives import Correlation
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
+from neotag.models.clustering.pair_objectives import Correlation
 from neotag.problems import ClusteringProblem
 from neotag.results.clustering import EXAMPLES
 

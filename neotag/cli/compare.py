@@ -78,6 +78,8 @@ def compare(given: Given) -> int:
     neutral = ["table", *given.of(TAGS, TAG_CHOICE)] if shaping else ["table"]
     if given.clusters:
         neutral.append("cluster_column")
+    if given.objective != "ncut":  # and so do MILP solvers, if the objective is a formulation
+        neutral.append("solver")
     telling = given.but(**dict.fromkeys(neutral))
     to_cluster = list(telling.of(*_TO_CLUSTER))
     to_describe = list(telling.of(*_TO_DESCRIBE))
@@ -93,7 +95,7 @@ def compare(given: Given) -> int:
         if to_cluster:
             data = read_points(given.but(clusters=None), shaping)
             problem = data.clustering_problem(given.of(PROBLEM, TAG_CHOICE))
-            ways = given.of(_METHODS) | {"truth": data.truth}
+            ways = given.of(_METHODS) | {"truth": data.truth, "solvers": given.solver}
             ways["methods"] = ways.pop("method", None)
             ways["clusters"] = _outside_clusters(given)
         else:

@@ -17,7 +17,6 @@ from neotag.errors import InputError, NeotagWarning
 if TYPE_CHECKING:
     from neotag.inputs.datasets import Dataset
     from neotag.problems import ClusteringProblem
-    from neotag.results import Result
 
 _VERIFY = FlagGroup(
     "Verify",

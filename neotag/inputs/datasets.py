@@ -82,13 +82,14 @@ class Dataset:
 
     def clustering_problem(self, settings: Mapping[str, Any]) -> ClusteringProblem:
         given = options.keywords(options.ProblemOptions, settings)
+        _make_objective(given)
+        if "objective" in given and given["objective"].decides_k:
+            given.setdefault("k", "auto")
         if "k" not in given:
             raise InputError(f"Give the number of clusters with {named('k')}.")
         given["constraints"] = self.constraints(given)
         if self._tags_shape_clusters(given):
             given["tags"] = self.tags(settings)
-        if objective_options := given.pop("objective_options", None):
-            given["objective"] = find_objective(given.get("objective", "ncut"), objective_options)
         if "weights" in self.parts:
             given["weights"] = self.parts["weights"]
         part = next(part for part in POINTS if part in self.parts)
@@ -138,6 +139,17 @@ class Dataset:
         tags = self.tags(settings, of_points=False)
         clusters = self.parts.get("clusters")
         return DescriptionProblem.from_tags(tags, clusters, community=settings.get("community"))
+
+
+def _make_objective(given: dict[str, Any]) -> None:
+    """Put the objective itself in place of its name and its options."""
+    objective_options = dict(given.pop("objective_options", None) or {})
+    if (resolution := given.pop("resolution", None)) is not None:
+        if given.get("objective", "ncut") == "ncut":
+            raise InputError(f"{named('resolution')} is for {named('objective', 'modularity')}.")
+        objective_options["resolution"] = resolution
+    if objective_options or "objective" in given:
+        given["objective"] = find_objective(given.get("objective", "ncut"), objective_options)
 
 
 def as_file(given: Any) -> dict[str, Any] | None:

@@ -401,6 +401,8 @@ class ClusteringRequest:
         if name in ("overlap", "outliers"):
             amount = self.asked._asdict()[name]
             return math.nan if amount is None else amount
+        if name == "free_k":
+            return self.asked.k is None and not self.is_k_open
         if name == "preparation":
             return {**self.given.preparation, **objective_record(self.objective)}
         if name == "input_hash":

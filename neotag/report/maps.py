@@ -10,8 +10,8 @@ from scipy import sparse
 
 from neotag.control import check_seed
 from neotag.errors import InputError
-from neotag.labels import Label
 from neotag.evaluation.pairs import positive_part
+from neotag.labels import Label
 from neotag.problems import ClusteringProblem
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import standardized

@@ -10,8 +10,10 @@ import pandas as pd
 from neotag.api.clustering import cluster, cover_from, estimate_parameters, relax
 from neotag.api.clustering_setup import known_truth
 from neotag.control import Progress, Run
+from neotag.errors import InputError, named
 from neotag.evaluation import metrics
 from neotag.io.table_text import frame_of
+from neotag.models.clustering.formulation import ClusteringFormulation
 from neotag.notes import Detail
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
@@ -19,6 +21,7 @@ from neotag.results import Status
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
 from neotag.solvers.clustering.base import RelaxingMethod
+from neotag.studies import compare_formulated
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, shape_figures
 from neotag.studies.outside_clusters import outside_rows
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
@@ -96,6 +99,7 @@ def compare_methods(
     problem: ClusteringProblem,
     methods: Any,
     model: Any,
+    solvers: Any,
     allow_duplicates: bool,
     truth: Any,
     outside: Any,
@@ -104,20 +108,21 @@ def compare_methods(
     time_limit: float | None,
     progress: Progress | None,
 ) -> pd.DataFrame:
-    names = several(DEFAULT_METHODS if methods is None else methods, "method")
-    for name in names:
-        registry.find(name, ModelKind.CLUSTERING)
-    default_model = "published" if problem.n <= _SMALL_ITEMS and not problem.constraints else "tight"
-    models = several(default_model if model is None else model, "model")
-    for each in models:
-        RelaxOptions(model=each)
     true_clusters = None if truth is None else known_truth(problem, truth, Run())
-    problem = estimate_parameters(problem, seed)
-
-    rows = _rows(_Contest(problem, seed, allow_duplicates, time_limit), names, models)
-    for row in rows if methods is None else ():
-        if problem.n > (limit := SLOW_ABOVE.get(row.cells["method"], problem.n)):
-            row.skip(f"Slow above {limit:,} items; name the method to run it.")
+    is_formulated = isinstance(problem.objective, ClusteringFormulation)
+    if is_formulated:
+        if model is not None:
+            raise InputError(f"{named('model')} is for NEO-K-Means; this objective is its own model.")
+        problem = estimate_parameters(problem, seed)
+        rows = compare_formulated.formulated_rows(problem, methods, solvers, seed, time_limit)
+    else:
+        if solvers is not None:
+            raise InputError("solvers= is for a description problem, or an objective that is a formulation.")
+        names, models = _checked_ways(problem, methods, model)
+        problem = estimate_parameters(problem, seed)
+        rows = _rows(_Contest(problem, seed, allow_duplicates, time_limit), names, models)
+        if methods is None:
+            _skip_slow(rows, problem.n)
     given_rows = outside_rows(problem, outside, taken=[row.label for row in rows])
     rows += given_rows
     interrupted = solve_rows(rows, progress)
@@ -138,15 +143,23 @@ def compare_methods(
     if given_rows or problem.free_k:
         shape.insert(0, "k")
     columns = (
-        *_COLUMNS,
+        *(compare_formulated.COLUMNS if is_formulated else _COLUMNS),
         *shape,
         *(TRUTH_SCORES if true_clusters else ()),
-        "relax_seconds",
+        *(
+            ["relax_seconds"]
+            if any("relax_seconds" in row.cells for row in rows) or not is_formulated
+            else []
+        ),
         "seconds",
         "note",
     )
-    table = frame_of((row.cells for row in rows), columns, text=("model", "note"))
-    amounts = {"k": problem.k, "overlap": problem.overlap, "outliers": problem.outliers}
+    table = frame_of((row.cells for row in rows), columns, text=(columns[1], "note"))
+    amounts = {
+        "k": "auto" if problem.free_k else problem.k,
+        "overlap": problem.overlap,
+        "outliers": problem.outliers,
+    }
     table.attrs = record(rows, problem.notes, notes) | {
         "interrupted": interrupted,
         "agreement": pairs,
@@ -160,6 +173,24 @@ def compare_methods(
         "input_hash": problem.input_hash,
     }
     return table
+
+
+def _checked_ways(problem: ClusteringProblem, methods: Any, model: Any) -> tuple[list[str], list[str]]:
+    """The names of the methods and of the models."""
+    names = several(DEFAULT_METHODS if methods is None else methods, "method")
+    for name in names:
+        registry.find(name, ModelKind.CLUSTERING)
+    default_model = "published" if problem.n <= _SMALL_ITEMS and not problem.constraints else "tight"
+    models = several(default_model if model is None else model, "model")
+    for each in models:
+        RelaxOptions(model=each)
+    return names, models
+
+
+def _skip_slow(rows: Sequence[Row], items: int) -> None:
+    for row in rows:
+        if items > (limit := SLOW_ABOVE.get(row.cells["method"], items)):
+            row.skip(f"Slow above {limit:,} items; name the method to run it.")
 
 
 def _is_above_rounded(row: Row) -> bool:

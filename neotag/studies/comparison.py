@@ -41,7 +41,7 @@ def compare(
     formulations : for a description problem, objects or names, or ``{label: formulation}``. By default
         basic, min-overlap, cover-or-forget at 5% and min-forget.
     solvers : each is tried on each formulation. By default "auto", and for a single formulation every
-        installed MILP solver too.
+        installed MILP solver too. For a `ClusteringFormulation`, the MILP solvers of the method exact.
     time_limit : seconds for each row.
 
     Returns
@@ -61,8 +61,11 @@ def compare(
     if isinstance(problem, ClusteringProblem):
         from neotag.studies.compare_methods import compare_methods
 
-        _refuse("a description problem", formulations=formulations, solvers=solvers)
-        return compare_methods(problem, methods, model, bool(allow_duplicates), truth, clusters, **common)
+        _refuse("a description problem", formulations=formulations)
+        duplicates_allowed = bool(allow_duplicates)
+        return compare_methods(
+            problem, methods, model, solvers, duplicates_allowed, truth, clusters, **common
+        )
     if isinstance(problem, DescriptionProblem):
         from neotag.studies.compare_formulations import compare_formulations
 

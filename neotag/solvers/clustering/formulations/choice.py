@@ -26,11 +26,15 @@ def choose_method(
         name, reason = options.method, "as asked"
     if name in registry.FORMULATION_METHODS and (method := _method(name)).understands(problem):
         return method, method.accept(problem, options, reason)
-    suited = [each for each in registry.FORMULATION_METHODS if _method(each).understands(problem)]
+    suited = methods_for(problem)
     raise InputError(
         f"For the objective {problem.objective.name} the method must be one of auto, {', '.join(suited)}; "
         f"not {name!r}."
     )
+
+
+def methods_for(problem: ClusteringProblem) -> list[str]:
+    return [name for name in registry.FORMULATION_METHODS if _method(name).understands(problem)]
 
 
 def _method(name: str) -> FormulationMethod:
