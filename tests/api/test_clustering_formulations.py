@@ -236,15 +236,10 @@ def test_the_command_line_takes_a_formulation(cli, tmp_path, monkeypatch):
 
 
 @pytest.mark.long
-def test_sweep_takes_a_formulation():
-    study = {
-        "task": "cluster",
-        "vectors": POINTS,
-        "objective": f"{__name__}:Medoids",
-        "k": 2,
-        "overlap": [0, 0.34],
-    }
-    table = neotag.sweep(study)
-    assert table["objective_value"].tolist() == pytest.approx(
-        [least_cost(medoids(each)) for each in (0, 0.34)]
-    )
+def test_sweep_takes_a_formulation(tmp_path):
+    (tmp_path / "plane.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in POINTS))
+    settings = {"objective": f"{__name__}:Medoids", "k": 2, "overlap": [0, 0.34]}
+    study = {"data": {"plane": {"vectors": tmp_path / "plane.csv"}}, "cluster": settings}
+    table = neotag.sweep(study, folder=tmp_path / "runs", workers=1)
+    assert table["status"].tolist() == ["optimal", "optimal"]
+    assert table["objective"].tolist() == pytest.approx([least_cost(medoids(each)) for each in (0, 0.34)])
