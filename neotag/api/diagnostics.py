@@ -40,7 +40,7 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
         # By its share alone a leaf would be typical, and by its edges alone a hub of the whole graph.
         typicality = inside.links * strengths**2
         largest = max(map(len, clusters))
-        metrics = {}
+        metrics: dict[str, float] = {}
         if not is_signed:  # cuts and modularity mean nothing with negative weights
             metrics |= graph_scores(graph, membership) | communities.modularities(graph, cover, inside)
         if isinstance(problem.objective, Correlation):

@@ -133,10 +133,9 @@ def graph_from_edges(
     keep = ends[:, 0] != ends[:, 1]
     if loops := len(keep) - int(np.count_nonzero(keep)):
         notes.append(f"Dropped {counted(loops, 'self-loop')}.")
-    if weights is not None:
-        if zeros := int(np.count_nonzero(keep & (weights == 0))):
-            notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
-            keep &= weights > 0
+    if weights is not None and (zeros := int(np.count_nonzero(keep & (weights == 0)))):
+        notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
+        keep &= weights > 0
     adjacency, arcs, unequal = _merged(len(ids), ends, keep, weights)
     if repeats := int(np.count_nonzero(keep)) - arcs:
         rule = "each edge counts once" if weights is None else "their weights are added"

@@ -1,4 +1,4 @@
-"""The rows of a comparison whose objective is a formulation: its methods, and the MILP solvers of ``exact``."""
+"""The rows of a comparison under a formulation: its methods, and the MILP solvers of ``exact``."""
 
 from functools import partial
 from typing import Any
@@ -30,13 +30,12 @@ def formulated_rows(
     """By default every method that understands the problem, or with only ``exact`` every free solver."""
     assert problem.objective is not None
     suited = methods_for(problem)
-    if methods is None:
-        names = suited if solvers is None else ["exact"]
-    else:
-        names = several(methods, "method")
+    default = suited if solvers is None else ["exact"]
+    names = several(default if methods is None else methods, "method")
     if unsuited := [name for name in names if name not in suited]:
         raise InputError(
-            f"For the objective {problem.objective.name} the methods are {', '.join(suited)}; not {unsuited[0]!r}."
+            f"For the objective {problem.objective.name} the methods are {', '.join(suited)}; "
+            f"not {unsuited[0]!r}."
         )
     if solvers is not None and "exact" not in names:
         raise InputError("The solvers are for the method exact; name that too.")
