@@ -11,6 +11,7 @@ from .api.explanation import explain as explain
 from .api.export import build as build
 from .api.export import export as export
 from .api.sdp_solutions import round_solution as round_solution
+from .api.segments import segment as segment
 from .api.series import alternatives as alternatives
 from .api.series import tradeoff as tradeoff
 from .api.verify import verify as verify

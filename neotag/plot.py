@@ -5,6 +5,7 @@ from neotag.report.evidence import k_evidence
 from neotag.report.grids import intersections, members, tags
 from neotag.report.maps import graph, scatter
 from neotag.report.matrices import matrix
+from neotag.report.trees import tree
 
 __all__ = [
     "convergence",
@@ -16,4 +17,5 @@ __all__ = [
     "scatter",
     "tags",
     "tradeoff",
+    "tree",
 ]

@@ -43,6 +43,8 @@ def verify(
     formulation : by default the one recorded in the result or the name map. Needed for a ``module:Class``.
     model : the exported file, if its name map is not the only one beside the solution.
     tags : the tags, when the answer is an `Explanation` and `problem` its clustering problem.
+        For segments, the table or the tags that define them. A table that was segmented by its own columns
+        may stand in for `problem`.
 
     Returns
     -------
@@ -60,6 +62,8 @@ def verify(
         answer = load(path)
     if answer.names:
         verify(problem, _as_found(answer, problem), formulation, tags=tags)
+    elif isinstance(answer, Explanation) and answer.are_segments:
+        _verify_segments(problem, answer, tags)
     elif isinstance(answer, Explanation) and answer.description is None:
         verify(problem, answer.clustering)
         check_headline(answer)
@@ -102,6 +106,16 @@ def is_saved_result(path: Path) -> bool:
     return ".json" in path.suffixes or start.lstrip().startswith(b"{")
 
 
+def _verify_segments(data: Any, found: Explanation, tags: Any) -> None:
+    from neotag.api.segments import as_segmented
+    from neotag.evaluation.segments import verify_rules
+
+    problem, source = as_segmented(data, found, tags)
+    verify(problem, found.clustering)
+    verify_rules(source, found)
+    check_headline(found)
+
+
 def _described(problem: Any, what: str) -> DescriptionProblem:
     if not isinstance(problem, DescriptionProblem):
         raise InputError(f"A {what} is checked against a DescriptionProblem, not a {type(problem).__name__}.")
@@ -109,13 +123,15 @@ def _described(problem: Any, what: str) -> DescriptionProblem:
 
 
 def _verify_clustering(problem: Any, result: Cover | Relaxation) -> None:
-    from neotag.evaluation.cover import verify_clusters, verify_cover, verify_relaxation
+    from neotag.evaluation.cover import verify_clusters, verify_cover, verify_relaxation, with_total_of
 
     if not isinstance(problem, ClusteringProblem):
         raise InputError(
             f"A {result.kind} is checked against a ClusteringProblem, not a {type(problem).__name__}."
         )
     problem = _with_recorded_constraints(_as_solved(problem, result), result)
+    if isinstance(result, Cover) and "segments" in result.parameters:
+        problem = with_total_of(problem, sum(map(len, result.clusters)))
     try:
         if isinstance(result, Cover) and result.clusters and _is_pyomo_only(problem):
             from neotag.evaluation.formulated import verify_formulated  # Pyomo is slow to load

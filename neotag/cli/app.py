@@ -23,6 +23,7 @@ from neotag.cli.name import name
 from neotag.cli.output import ExitCode, say
 from neotag.cli.report import report
 from neotag.cli.reproduce import reproduce
+from neotag.cli.segment import segment
 from neotag.cli.series import alternatives, tradeoff
 from neotag.cli.solvers import solvers
 from neotag.cli.sweep import sweep
@@ -33,6 +34,7 @@ from neotag.errors import InputError, NeotagError, NeotagWarning, naming_flags
 COMMANDS = [
     demo,
     discover,
+    segment,
     explain,
     cluster,
     describe,

@@ -34,7 +34,7 @@ OUTPUT = FlagGroup(
     "Run",
     flag(
         "-o --output FILE",
-        "Save as .json, .csv or .xlsx; descriptors also as .md or .tex, clusters as .graphml or .gexf.",
+        "Save as .json, .csv or .xlsx; descriptors also as .md, .tex or .sql, clusters as .graphml or .gexf.",
     ),
     flag("--json", "Print one JSON object instead of tables."),
 )

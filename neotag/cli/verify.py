@@ -11,6 +11,7 @@ from neotag.cli.flags import FlagGroup, Given, argument, flag
 from neotag.cli.formulation_flags import FORMULATION, KEYWORDS, chosen_formulation
 from neotag.cli.inputs import DATA, FILES, point_files, read_points, read_tagged_clusters
 from neotag.cli.output import ExitCode, print_json, print_line, print_result, say, say_notes
+from neotag.cli.segment import read_segment_files
 from neotag.cli.solving import PROBLEM
 from neotag.errors import InputError, NeotagWarning
 
@@ -38,12 +39,17 @@ def verify(given: Given) -> int:
     from neotag.io.result_files import load, save
     from neotag.results import Cover, Explanation, Relaxation
 
-    answer, tags, tag_settings = given.answer, None, given.of(*TAGGED_CLUSTERS)
+    answer = given.answer
+    tag_settings = given.of(*TAGGED_CLUSTERS)
     saved = load(answer) if api.is_saved_result(answer) else None
     # None stands for the recorded formulation, and a bare name keeps the recorded keywords.
     formulation = chosen_formulation(given) if given.of(*KEYWORDS) else given.formulation
     problem: Any
-    if isinstance(saved, Cover | Relaxation | Explanation):
+    tags: Any = None
+    if isinstance(saved, Explanation) and saved.are_segments:
+        problem, tags, table, _ = read_segment_files(given)
+        tags = tags if table is None else table
+    elif isinstance(saved, Cover | Relaxation | Explanation):
         made_from = saved.clustering if isinstance(saved, Explanation) else saved
         if not point_files(given):
             raise InputError(
@@ -116,5 +122,7 @@ def _show(result: Any, path: Path, outside: bool) -> None:
         print_line(f"Verified: each description in {path} is valid.")
     else:
         print_line(f"Verified: {path} is a valid {result.kind}, with objective {result.objective:.10g}.")
+    if result.kind == "explanation" and result.are_segments:
+        print_line("Each rule matches exactly the members of its cluster.")
     if not outside and (result.status == "optimal" or result.bound is not None):
         print_line("Its bound, and so any claim of optimality, rests on the solver and was not proved again.")

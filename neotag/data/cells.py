@@ -77,6 +77,11 @@ def truth_of(cell: str) -> float | None:
     return _FLAG_VALUES.get(text, _INITIALS.get(text))
 
 
+def spellings_of_truth(truth: float) -> list[str]:
+    """Every cell, in lower case, whose `truth_of` is this."""
+    return [text for text, value in (_FLAG_VALUES | _INITIALS).items() if value == truth]
+
+
 def holds_words(cells: Sequence[str]) -> bool:
     """A few words among numbers are faulty values, to be reported with their row."""
     words = [cell for cell in cells if cell and not (stands_for_number(cell) or numeral(cell))]

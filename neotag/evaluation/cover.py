@@ -1,6 +1,7 @@
 """Checking covers and relaxations against the problem's own data. No solver code is shared."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -157,6 +158,13 @@ def check_memberships(problem: ClusteringProblem, clusters: Sequence[np.ndarray]
             if not constraint.holds(problem, membership):
                 raise VerificationError(f"The cover breaks a constraint: {constraint}.")
     return np.flatnonzero(counts == 0)
+
+
+def with_total_of(problem: ClusteringProblem, assignments: int) -> ClusteringProblem:
+    """The problem for segments with so many assignments. To them its own number is only a floor."""
+    if assignments <= problem.assignments:
+        return problem
+    return replace(problem, overlap=assignments / problem.n - 1)
 
 
 def has_giant(problem: ClusteringProblem, largest: int) -> bool:

@@ -26,6 +26,8 @@ _SIGNS = {r"\\ensuremath\{<\}=": r"$\\leq$", " != ": r" $\\neq$ "}
 def rules_frame(description: Description) -> pd.DataFrame:
     """A row for each cluster, with its rules in words and their scores, under headings for readers."""
     table = description.summary().drop(columns="forgotten").astype({"cluster": str})
+    if "segments" in description.parameters:  # their scores are 1 by definition
+        table = table[["cluster", "size", "tags"]]
     return table.assign(tags=list(map(description.in_words, description.descriptors))).rename(
         columns=_HEADINGS
     )
@@ -75,6 +77,8 @@ def _lines(description: Description, cluster: Label) -> list[str]:
 
 
 def _caption(description: Description) -> str:
+    if "segments" in description.parameters:
+        return "Each cluster is exactly the items that match its rule."
     sentences = ["An item matches a cluster if it meets any of its rules."]
     if description.descriptor_scores:
         sentences.append(

@@ -11,11 +11,13 @@ from neotag.errors import InputError
 from neotag.io.atomic import check_writable, replacing
 from neotag.io.source import FilePath, reading
 from neotag.io.spreadsheet_text import protect
+from neotag.io.sql import rules_query
 from neotag.labels import spell
 from neotag.results import Cover, Description, Explanation, Result, result_from_dict
 
 SUFFIXES = (".json", ".csv", ".xlsx")
 PAPER_FORMATS = {".md": "markdown", ".tex": "latex"}
+RULE_SUFFIXES = (*PAPER_FORMATS, ".sql")
 GRAPH_SUFFIXES = (".graphml", ".gexf")
 _LABEL_COLUMNS = ("item", "cluster", "tag")
 # Unquoted, the first could be read as a comment, and the others could split the cell in some locales.
@@ -25,7 +27,7 @@ _NEEDS_QUOTES = re.compile(r"^[#%`]|[;\t|]")
 def check_destination(path: FilePath, has_cover: bool = False, describes: bool = False) -> None:
     """Raise `InputError` now if `save` could not write `path` later."""
     check_writable(path)
-    *others, last = SUFFIXES + tuple(PAPER_FORMATS) * describes + GRAPH_SUFFIXES * has_cover
+    *others, last = SUFFIXES + (RULE_SUFFIXES if describes else ()) + (GRAPH_SUFFIXES if has_cover else ())
     if Path(path).suffix.lower() not in (*others, last):
         raise InputError(f"Cannot write {path}: the name must end in {', '.join(others)} or {last}.")
 
@@ -38,7 +40,8 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
     path : ending in .json for the whole result, which `load` reads back; in .csv for the table of
         ``result.to_frame()``; in .xlsx for that table, a summary and the record of the run; or, for a cover
         or an explanation, in .graphml or .gexf for Gephi and Cytoscape; or, for a description or an
-        explanation, in .md or .tex for a table of the rules and their scores.
+        explanation, in .md or .tex for a table of the rules and their scores, or in .sql for a query that
+        applies the rules.
     graph : the graph that was clustered, whose edges and attributes go into a .graphml or .gexf file.
     """
     if not isinstance(result, Result):
@@ -56,6 +59,8 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
 
             text = paper_table(description, PAPER_FORMATS[suffix])
             scratch.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
+        elif suffix == ".sql" and isinstance(description, Description):
+            scratch.write_bytes(rules_query(description).encode())
         else:
             {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[suffix](result, scratch)
 
@@ -63,7 +68,7 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
 def load(path: FilePath) -> Result:
     """Read a result that `save` or ``-o`` wrote as JSON, or that ``--json`` printed."""
     with reading(path) as source:
-        if source.suffix in SUFFIXES[1:] + GRAPH_SUFFIXES + tuple(PAPER_FORMATS):
+        if source.suffix in SUFFIXES[1:] + GRAPH_SUFFIXES + RULE_SUFFIXES:
             raise InputError("Only a result saved as .json can be loaded; a table holds just part of one.")
         return result_from_dict(source.json())
 

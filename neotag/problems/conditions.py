@@ -63,7 +63,7 @@ def table_tags(table: TableLike, clusters: Any = None, roles: Roles | None = Non
     positions(conditions, "condition")
     if named is not None:
         notes += _giveaways(typed.features, typed.items, named)
-    tags = _tagged(typed.items, typed.features, conditions)
+    tags = conditions_met(typed.items, typed.features, conditions)
     return replace(tags, clusters=named, notes=tuple(notes), origin=typed.origin, columns=typed.saved())
 
 
@@ -84,7 +84,7 @@ def apply_conditions(
         return as_new_rows(table, saved, needed, roles)
 
     typed, named = table_with_clusters(table, clusters, read=read)
-    return replace(_tagged(typed.items, typed.features, conditions), clusters=named, notes=typed.notes)
+    return replace(conditions_met(typed.items, typed.features, conditions), clusters=named, notes=typed.notes)
 
 
 def _columns_shown_by(conditions: Sequence[Condition]) -> dict[str, SavedColumn]:
@@ -103,10 +103,10 @@ def _columns_shown_by(conditions: Sequence[Condition]) -> dict[str, SavedColumn]
     return saved
 
 
-def _tagged(
+def conditions_met(
     items: tuple[Label, ...], typed: Mapping[str, np.ndarray | Categories], conditions: Sequence[Condition]
 ) -> TagTable:
-    rows = [np.flatnonzero(_holds(each, typed[each.column])).astype(np.int32) for each in conditions]
+    rows = [np.flatnonzero(holds(each, typed[each.column])).astype(np.int32) for each in conditions]
     starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
     indices = np.concatenate([np.empty(0, np.int32), *rows])
     by_condition = sparse.csc_array((np.ones(len(indices), bool), indices, starts), (len(items), len(rows)))
@@ -117,14 +117,19 @@ def _missing(column: np.ndarray | Categories) -> np.ndarray:
     return column.codes < 0 if isinstance(column, Categories) else np.isnan(column)
 
 
-def _holds(condition: Condition, column: np.ndarray | Categories) -> np.ndarray:
+def holds(condition: Condition, column: np.ndarray | Categories) -> np.ndarray:
+    """For each row, whether it meets the condition."""
+    return np.where(_missing(column), condition.passes_gaps, _holds_if_known(condition, column))
+
+
+def _holds_if_known(condition: Condition, column: np.ndarray | Categories) -> np.ndarray | bool:
     operator, value = condition.operator, condition.value
     if value is None:
-        return _missing(column) == (operator == "is missing")
+        return operator == "is known"
     if not isinstance(column, Categories):
         return column > float(value) if operator == ">" else column <= float(value)
     equal = column.codes == (column.names.index(value) if value in column.names else len(column.names))
-    return equal if operator == "=" else ~equal & ~_missing(column)
+    return equal if operator == "=" else ~equal
 
 
 def _conditions(
@@ -179,12 +184,12 @@ def thresholds(numbers: np.ndarray, count: int = THRESHOLDS) -> list[float]:
         ]
     cuts: dict[int, float] = {}
     for low, high in spans:
-        threshold = _roundest(float(distinct[low]), float(distinct[high]))
+        threshold = roundest(float(distinct[low]), float(distinct[high]))
         cuts.setdefault(int(np.searchsorted(distinct, threshold, side="right")), threshold)
     return sorted(cuts.values())
 
 
-def _roundest(low: float, high: float) -> float:
+def roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` to just under `high`; of several, the most central."""
     start, end = Decimal(repr(low)), Decimal(repr(high))
     exponent = max(abs(start), abs(end)).adjusted() + 1

@@ -7,7 +7,7 @@ from neotag.errors import TooLargeError
 from neotag.io.paper_tables import rules_frame
 from neotag.labels import counted, preview
 from neotag.problems import ClusteringProblem
-from neotag.report import curves, grids, maps, matrices
+from neotag.report import curves, grids, maps, matrices, segments, trees
 from neotag.report.content import Fold, Section, id_folds, picture, settings, table
 from neotag.report.evidence import k_evidence
 from neotag.report.inputs import cover_of, membership_of
@@ -30,10 +30,15 @@ _METRICS = {
     "f1_control": "F1 by true class of one cluster of everything",
     "overlapping_nmi": "overlapping NMI",
     "omega": "Omega",
+    "price": "price of the rules",
+    "objective_without_rules": "objective without rules",
+    "bound_without_rules": "lower bound without rules",
 }
 
 
 def sections(result: Result, data: Any) -> list[Section]:
+    if isinstance(result, Explanation) and result.are_segments:
+        return [*_segments(result), *_choices(result), _clusters(result, data)]
     if isinstance(result, Explanation):
         tags = [] if result.description is None else [_tags(result.description)]
         return [
@@ -103,6 +108,18 @@ def _rules(description: Description | None, data: Any = None) -> list[Section]:
         text += [description.verdict, *map(str, description.checks)]
     section = Section("What each cluster is", text=text, table=_rules_table(description))
     _draw_on(section, description, data)
+    return [section]
+
+
+def _segments(found: Explanation) -> list[Section]:
+    cover, description = found.clustering, found.description
+    if description is None or not cover.clusters:
+        return []
+    text = ["Each cluster is exactly the items that match its rule.", *segments.findings(cover)]
+    section = Section("What each cluster is", text=text, table=segments.rule_table(cover, description))
+    if description.tree:
+        caption = "Every item, also a new one, follows exactly one path from left to right."
+        section.pictures.append(picture(caption, trees.tree, description))
     return [section]
 
 

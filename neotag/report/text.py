@@ -9,7 +9,7 @@ from neotag.errors import on_command_line
 from neotag.io.table_text import lay_out
 from neotag.labels import counted
 from neotag.notes import note_lines
-from neotag.report import overview, text_descriptions
+from neotag.report import overview, segments, text_descriptions
 from neotag.report.listing import ALL_DIGITS, DIGITS, Listing, number, printable
 from neotag.results import Alternatives, Cover, Explanation, Relaxation, Result, Tradeoff
 
@@ -49,6 +49,8 @@ def _blocks(result: Result, verbose: bool) -> list[Block]:
         blocks = [*text_descriptions.alternatives(result), [f"Status: {overview.status(result)}."]]
     elif isinstance(result, Alternatives):
         return _blocks(result[0], verbose)
+    elif isinstance(result, Explanation) and result.are_segments:
+        blocks = [*_segments(result), segments.outcome(result, ALL_DIGITS if verbose else DIGITS)]
     else:
         blocks = [*_answer(result, verbose), _outcome(result, verbose)]
     if verbose:
@@ -75,6 +77,18 @@ def _answer(result: Result, verbose: bool) -> list[Block]:
     if description is not None and not description.descriptors:
         blocks += text_descriptions.why_there_is_none(description)
     return blocks
+
+
+def _segments(found: Explanation) -> list[Block]:
+    cover, description = found.clustering, found.description
+    if description is None or not cover.clusters:
+        return [[overview.no_answer(cover, "set of segments")]]
+    return [
+        [overview.headline(cover)],
+        segments.rule_table(cover, description),
+        segments.tree_lines(description),
+        segments.findings(cover) + overview.cover_findings(cover),
+    ]
 
 
 def _outcome(result: Result, verbose: bool) -> list[str]:
@@ -134,10 +148,10 @@ def _details(result: Result) -> list[Block]:
             blocks.append([f"The same result: {result.command}"])
     if cover is not None and cover.clusters:
         blocks += [overview.cover_details(cover), _costs(cover)]
-    if description is not None and description.descriptors:
+    if description is not None and description.descriptors and "segments" not in description.parameters:
         blocks += text_descriptions.score_tables(description)
     solvers = [part.solver for part in (cover, description) if part is not None] or [result.solver]
-    run = [f"Solver: {solver.name} ({solver.reason})." for solver in solvers]
+    run = [f"Solver: {solver.name} ({solver.reason})." for solver in dict.fromkeys(solvers)]
     if "total" in result.seconds:
         run.append(f"Time: {result.seconds['total']:.2f} s.")
     return [*blocks, run]
@@ -194,7 +208,9 @@ def _wrapped(cell: str, width: int) -> str:
 
 def _as_html(block: Block) -> str:
     if not isinstance(block, Listing):
-        return f"<p>{'<br>'.join(_escaped(printable(line)) for line in block)}</p>"
+        lines = "<br>".join(_escaped(printable(line)) for line in block)
+        is_tree = any(line.startswith("`-- ") for line in block)
+        return f"<pre>{lines}</pre>" if is_tree else f"<p>{lines}</p>"
     rows = [_html_row("th", block.columns, block.words)]
     rows += [_html_row("td", row, block.words) for row in block.rows]
     more = f"<p>and {block.left_out:,} more</p>" if block.left_out else ""

@@ -1,7 +1,7 @@
 """The result of `neotag.describe`."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -10,7 +10,7 @@ from neotag.labels import Label
 from neotag.results.base import Result
 from neotag.results.columns import SavedColumn
 from neotag.results.conflict import Conflict
-from neotag.results.rules import Condition, Rule
+from neotag.results.rules import Branch, Condition, Rule
 from neotag.results.saved import ClusterName, Item, Tag
 from neotag.results.scores import (
     CrossValidation,
@@ -38,6 +38,7 @@ class Description(Result):
     rules : the same as `Rule` objects. A descriptor matches the items that meet any of its rules.
     conditions : if made from a table, the ``column``, ``operator`` and ``value`` of each tag of the rules.
     columns : if made from a table, the role of each of its columns, by which `predict` reads new rows.
+    tree : if `segment` found the rules as a tree, its branches from top to bottom.
     members : the clusters that were described, so that the result can be drawn on its data.
     forgotten : the members of each cluster that its descriptor does not match.
     descriptor_scores : precision, recall and F1 of each whole descriptor, beside matching every item.
@@ -70,6 +71,7 @@ class Description(Result):
     cross_validation: CrossValidation | None = None
     shuffle_test: ShuffleTest | None = None
     unclustered: int = 0
+    tree: tuple[Branch, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.rules:  # the first saved results have only tags, and each tag is a rule
@@ -78,6 +80,8 @@ class Description(Result):
         if self.conditions:  # a saved rule has only the text of each condition
             rules = {name: tuple(map(self._with_conditions, of)) for name, of in self.rules.items()}
             object.__setattr__(self, "rules", rules)
+            tree = tuple(replace(branch, test=self._with_conditions(branch.test)) for branch in self.tree)
+            object.__setattr__(self, "tree", tree)
 
     def _with_conditions(self, rule: Rule) -> Rule:
         def restored(tag: Label) -> Label:
@@ -191,7 +195,10 @@ class Description(Result):
             self.shuffle_test and not self.shuffle_test.shuffled_f1
         ):
             yield "fold_f1 and shuffled_f1 should not be empty"
+        if self.tree and {branch.cluster for branch in self.tree} - {None} != self.rules.keys():
+            yield "tree should have a leaf for each cluster"
         tags = [str(tag) for rules in self.rules.values() for rule in rules for tag in rule.tags]
+        tags += [str(tag) for branch in self.tree for tag in branch.test.tags]
         if self.conditions is not None and not all(
             _is_condition(t, self.conditions.get(t, {})) for t in tags
         ):

@@ -42,6 +42,11 @@ class Explanation(Result):
         """Those of the description, if there is one."""
         return {} if self.description is None else self.description.descriptors
 
+    @property
+    def are_segments(self) -> bool:
+        """Whether `segment` made it, so that each cluster is exactly what its rule matches."""
+        return "segments" in self.clustering.parameters
+
     def to_frame(self) -> "pd.DataFrame":
         """One row for each (item, cluster) pair, with the cluster's tags."""
         table = self.clustering.to_frame()

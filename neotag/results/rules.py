@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from neotag.labels import Label, spell
-from neotag.results.saved import Tag
+from neotag.results.saved import ClusterName, Tag
 
 OPERATORS = (">", "<=", "=", "!=", "is missing", "is known")
 GAP_RULES = ("fail", "pass", "unseen")
@@ -114,7 +114,7 @@ class Rule:
     @property
     def phrases(self) -> list[str]:
         """Each of its conditions in words."""
-        return [*map(phrase, self.all), *(f"not {phrase(tag)}" for tag in self.none)]
+        return [*map(phrase, self.all), *(f"not {phrase(tag)}" for tag in self.none)] or ["(every item)"]
 
     def __str__(self) -> str:
         return " and ".join(self.phrases)
@@ -126,3 +126,25 @@ class Rule:
     def from_dict(cls, saved: Mapping[str, Any], tag: Callable[[str], Label] = str) -> Self:
         """`tag` turns saved text back into a tag or a `Condition`."""
         return cls(tuple(map(tag, saved["all"])), tuple(map(tag, saved["none"])))
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One line of a tree. It comes before the branches below it, which have a greater `depth`.
+
+    Attributes
+    ----------
+    test : one condition. Every item meets the test of exactly one of a node's two branches.
+    size : the items that reach it.
+    cluster : None unless it is a leaf.
+    others : if the test is "not this category", the categories that its items have, if those are few.
+    """
+
+    depth: int
+    test: Rule
+    size: int
+    cluster: ClusterName | None = None
+    others: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.test} [{', '.join(map(phrase, self.others))}]" if self.others else str(self.test)

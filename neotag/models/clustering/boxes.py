@@ -3,24 +3,25 @@
 The objective is a sum over clusters, so each candidate r has a known cost c_r, and the model is linear.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
 
+from neotag.models.clustering.formulation import ClusteringFormulation
 from neotag.models.clustering.segment_limits import SegmentLimits
 from neotag.models.description.components import Model
+from neotag.problems import ClusteringProblem
 
 
-@dataclass(frozen=True, eq=False)
-class Boxes:
+class Boxes(ClusteringFormulation):
     """Choose k of the candidates. `matches` is candidates x items, and no two of its rows are the same."""
 
-    matches: np.ndarray
-    costs: np.ndarray
-    limits: SegmentLimits
+    def __init__(self, matches: np.ndarray, costs: np.ndarray, limits: SegmentLimits) -> None:
+        self.matches = matches
+        self.costs = costs
+        self.limits = limits
 
     def model(self) -> Model:
         """x_r = 1 chooses candidate r. A group g is the n_g items that the same candidates match.
@@ -75,28 +76,25 @@ class Boxes:
         model.no_duplicates = pyo.Constraint(model.rules, rule=no_duplicates)
         return model
 
-    def data(self) -> dict[str, Any]:
+    def data(self, problem: ClusteringProblem) -> dict[str, Any]:
         group_matches, group_sizes = self._groups
         return {
             "rules": list(range(len(self.matches))),
             "groups": list(range(len(group_sizes))),
             "rules_of": _columns_of_each(group_matches.T),
             "similar_to": _columns_of_each(self._similar),
-            "cost": dict(enumerate(map(float, self.costs))),
-            "rule_size": {rule: int(members.sum()) for rule, members in enumerate(self.matches)},
-            "group_size": dict(enumerate(group_sizes.tolist())),
+            "cost": self.costs,
+            "rule_size": self.matches.sum(axis=1),
+            "group_size": group_sizes,
             "k": self.limits.k,
             "assignments": self.limits.assignments,
             "min_covered": self.limits.min_covered,
         }
 
-    def instance(self) -> Model:
-        data = {
-            name: value if isinstance(value, dict) else {None: value} for name, value in self.data().items()
-        }
-        return self.model().create_instance({None: data})
+    def decode(self, instance: Model) -> list[list[int]]:
+        return [np.flatnonzero(self.matches[rule]).tolist() for rule in self.chosen(instance)]
 
-    def decode(self, instance: Model) -> list[int]:
+    def chosen(self, instance: Model) -> list[int]:
         """The numbers of the chosen candidates."""
         return [rule for rule, variable in instance.used.items() if (variable.value or 0) > 0.5]
 

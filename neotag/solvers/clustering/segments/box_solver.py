@@ -6,8 +6,10 @@ from itertools import chain
 
 import numpy as np
 
+from neotag.models.clustering import instances
 from neotag.models.clustering.boxes import Boxes
 from neotag.models.clustering.segment_limits import SegmentLimits
+from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice, Status, StopReason
 from neotag.solvers import registry
 from neotag.solvers.base import Settings
@@ -55,8 +57,9 @@ class BoxAnswer:
 
 @dataclass(frozen=True, eq=False)
 class BoxSolver:
-    """`solver` is None to let the registry choose."""
+    """`items` are those of `problem`. `solver` is None to let the registry choose."""
 
+    problem: ClusteringProblem
     items: Items
     limits: SegmentLimits
     solver: MilpSolver | None
@@ -109,13 +112,13 @@ class BoxSolver:
         if self.settings.run.should_stop:
             status = Status.FEASIBLE if start else Status.UNKNOWN
             return BoxAnswer(start, candidates, formulation, status, choice, None)
-        instance = formulation.instance()
+        instance = instances.build(replace(self.problem, objective=formulation))
         if start:
             formulation.encode(instance, list(range(len(start))))
         outcome = checked.solve(
             solver, instance, replace(self.settings, warm_start=bool(start), node_limit=_NODES)
         )
-        chosen = [candidates[at] for at in formulation.decode(instance)] if outcome.status in ANSWERED else []
+        chosen = [candidates[at] for at in formulation.chosen(instance)] if outcome.status in ANSWERED else []
         return BoxAnswer(
             chosen, candidates, formulation, outcome.status, choice, outcome.stop_reason, bound=outcome.bound
         )

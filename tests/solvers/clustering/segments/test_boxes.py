@@ -5,6 +5,7 @@ import pytest
 
 from neotag.control import Run
 from neotag.models.clustering.segment_limits import SegmentLimits
+from neotag.problems import ClusteringProblem
 from neotag.results import Status
 from neotag.solvers.base import Settings
 from neotag.solvers.clustering.segments.box_solver import BoxSolver
@@ -45,6 +46,11 @@ def valid_answers(items, limits):
     }
 
 
+def solved(items, limits, start):
+    problem = ClusteringProblem.from_vectors(items.points, limits.k)
+    return BoxSolver(problem, items, limits, None, Settings()).solve([start])
+
+
 def as_set(members):
     return frozenset(np.flatnonzero(members).tolist())
 
@@ -63,7 +69,7 @@ LIMITS = [
 def test_boxes_agree_with_brute_force(seed, limits):
     items = tiny(seed)
     answers = valid_answers(items, limits)
-    answer = BoxSolver(items, limits, None, Settings()).solve([[()] * limits.k])
+    answer = solved(items, limits, [()] * limits.k)
     assert answer.complete
     if not answers:
         assert answer.status is Status.INFEASIBLE
@@ -91,7 +97,7 @@ def test_a_proof_among_some_candidates_is_not_one_among_all():
     points = np.random.default_rng(0).normal(size=(60, 4))
     items = Items.of(points, points.argsort(axis=0).argsort(axis=0).T)
     halves = [(Side(0, 29, above=False),), (Side(0, 29, above=True),)]
-    answer = BoxSolver(items, SegmentLimits(2, 60, 57), None, Settings()).solve([halves])
+    answer = solved(items, SegmentLimits(2, 60, 57), halves)
     assert answer.status is Status.OPTIMAL
     assert not answer.complete
     assert answer.bound is None
