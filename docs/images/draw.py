@@ -11,7 +11,7 @@ from sklearn.datasets import load_wine
 
 import neotag
 from neotag import plot
-from neotag.report import style
+from neotag.drawing import colours
 
 
 def save(figure, name):
@@ -86,7 +86,7 @@ def discoveries():
     above.set_title("discover(table): 178 wines, two of their 13 columns", loc="left")
     below.set_axis_off()
     for at, rules in enumerate(found.description.descriptors.values()):
-        height, colour = 0.9 - 0.36 * at, style.FEW_COLOURS[at]
+        height, colour = 0.9 - 0.36 * at, colours.FEW[at]
         below.scatter(0.01, height, s=90, color=colour, transform=below.transAxes, clip_on=False)
         below.text(0.05, height, ",\nor ".join(rules), va="center", fontsize=9, transform=below.transAxes)
     save(figure, "cover.png")

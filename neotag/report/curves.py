@@ -11,6 +11,7 @@ from neotag.errors import InputError
 from neotag.report import style
 from neotag.report.inputs import kind_of
 from neotag.report.listing import printable
+from neotag.report.overview import tag_word
 from neotag.results import Cover, Description, Explanation, Relaxation
 
 _COLOURS = (style.BLUE, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
@@ -46,7 +47,8 @@ def convergence(
         look: dict[str, Any] = {"color": _COLOURS[at % 6], "linestyle": _DASHES[at % 4], "linewidth": 1.4}
         if run.history:
             points = [point for point in run.history if show == "objective" or point.violation > 0]
-            steps, values = [point.iteration for point in points], [getattr(point, show) for point in points]
+            steps = [point.iteration for point in points]
+            values = [point.objective if show == "objective" else point.violation for point in points]
             lines += ax.plot(steps, values, marker="o" if len(points) <= 40 else "", markersize=3, **look)
         elif (final := _final(run, show)) is not None:
             lines.append(ax.axhline(final, **look))
@@ -94,8 +96,7 @@ def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:
     ----------
     result : what `neotag.tradeoff` returns, or a list of descriptions of one problem.
     """
-    points = getattr(result, "points", [result] if isinstance(result, Description) else result)
-    points = list(points) if isinstance(points, Iterable) else [points]
+    points = list(result) if isinstance(result, Iterable) else [result]
     if odd := [each for each in points if not isinstance(each, Description)]:
         raise InputError(f"This plot draws a trade-off or a list of descriptions, not {kind_of(odd[0])}.")
     rows = sorted(_tags_and_coverage(each) for each in points if each.descriptors)
@@ -115,7 +116,11 @@ def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:
         texts.append("not ruled out by the bound")
     options = {name for each in points for name in each.parameters.get("formulation_options", {})}
     by_cost = "costs" in options
-    spending = ("cost of the tags" if by_cost else "tags") + (" allowed" if "budget" in options else "")
+    spending = f"{tag_word(points[0])}s"
+    if by_cost:
+        spending = f"cost of the {spending}"
+    if "budget" in options:
+        spending += " allowed"
     gained = "errors avoided" if any("errors" in each.objectives for each in points) else "members covered"
     ax.set(xlabel=spending, ylabel=gained, ylim=(0, 1.02), xlim=(0, None))
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=not by_cost))

@@ -9,10 +9,11 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
+from neotag.drawing.colours import membership_of
 from neotag.errors import InputError
 from neotag.labels import Label
 from neotag.report import style
-from neotag.report.inputs import cover_of, description_of, membership_of
+from neotag.report.inputs import cover_of, description_of
 from neotag.report.overview import tag_word
 from neotag.results import Cover, Description, Explanation
 

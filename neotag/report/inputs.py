@@ -1,14 +1,14 @@
 """Finding, in what the caller passed, the part that a plot draws."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
 from neotag.problems.clusters import as_clusters, check_shared
+from neotag.report.overview import parts_of
 from neotag.results import Cover, Description, Explanation, Result, SolverChoice, Status
 
 
@@ -22,11 +22,11 @@ def cover_of(result: Any) -> Cover:
 
 
 class Drawing(NamedTuple):
-    """Clusters to draw, with a name for each, their descriptors, and how many members cannot be drawn."""
+    """Clusters to draw, with a name for each, their description, and how many members cannot be drawn."""
 
     cover: Cover
     names: list[str]
-    descriptors: Mapping[Label, tuple[Label, ...]]
+    description: Description | None
     absent: int = 0
 
 
@@ -34,13 +34,15 @@ def drawing_of(result: Any, ids: Sequence[Label], shown: Sequence[Label]) -> Dra
     """From a result, or from clusters that were found elsewhere. Of the data's `ids`, only `shown` appear."""
     if isinstance(result, Result) and not isinstance(result, Description):
         cover = cover_of(result)
-        return Drawing(cover, list(cover.named_clusters()), getattr(result, "descriptors", {}))
-    descriptors: dict[Label, tuple[Label, ...]] = {}
+        return Drawing(cover, list(cover.named_clusters()), _in_legend(parts_of(result)[1]))
+    description = None
     if isinstance(result, Description):
         if not description_of(result).members:
             raise InputError("This description was saved without its clusters' members; describe them again.")
-        result, descriptors = result.members, {str(name): of for name, of in result.descriptors.items()}
-    given, item = as_clusters(result, ids), dict(zip(spell(shown), shown, strict=True))
+        description = result
+        result = description.members
+    given = as_clusters(result, ids)
+    item = dict(zip(spell(shown), shown, strict=True))
     listed = dict.fromkeys(text for members in given.values() for text in spell(members))
     check_shared(listed, item, "the clusters", "the data")
     drawn = {
@@ -54,9 +56,13 @@ def drawing_of(result: Any, ids: Sequence[Label], shown: Sequence[Label]) -> Dra
         items=tuple(shown),
         unassigned=tuple(item[text] for text in item if text not in listed),
     )
-    return Drawing(
-        cover, [name for name in drawn if drawn[name]], descriptors, len(listed.keys() - item.keys())
-    )
+    names = [name for name in drawn if drawn[name]]
+    return Drawing(cover, names, _in_legend(description), len(listed.keys() - item.keys()))
+
+
+def _in_legend(description: Description | None) -> Description | None:
+    """Clusters that the user has named need no more words there."""
+    return None if description is None or description.names else description
 
 
 def description_of(result: Any) -> Description:
@@ -83,12 +89,3 @@ def rows_for(items: Sequence[Label], ids: Sequence[Label], source: str) -> np.nd
             f"The result has {counted(len(missing), 'item')} missing from {source}: {preview(missing)}."
         )
     return np.array([row[text] for text in wanted], dtype=np.int64)
-
-
-def membership_of(cover: Cover) -> sparse.csr_array:
-    """Items x clusters, of zeros and ones. Sparse, since k may be as large as n."""
-    row = {item: at for at, item in enumerate(cover.items)}
-    rows = np.array([row[item] for members in cover.clusters for item in members], dtype=np.int64)
-    columns = np.repeat(np.arange(len(cover.clusters)), [len(members) for members in cover.clusters])
-    shape = (len(cover.items), len(cover.clusters))
-    return sparse.csr_array((np.ones(len(rows), dtype=np.int64), (rows, columns)), shape=shape)

@@ -1,7 +1,7 @@
 """A cover drawn on its graph or its vectors."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,6 +9,16 @@ from matplotlib.collections import LineCollection
 from scipy import sparse
 
 from neotag.control import check_seed
+from neotag.data.attributes import is_graph
+from neotag.drawing import layout
+from neotag.drawing.projection import (
+    Projection,
+    Rows,
+    clearest,
+    kernel_components,
+    neighbour_map,
+    principal_components,
+)
 from neotag.errors import InputError
 from neotag.evaluation.pairs import positive_part
 from neotag.labels import Label
@@ -16,7 +26,7 @@ from neotag.problems import ClusteringProblem
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import standardized
 from neotag.problems.vectors import as_vectors
-from neotag.report import layout, style
+from neotag.report import style
 from neotag.report.inputs import drawing_of, rows_for
 from neotag.report.marks import CoverMarks
 from neotag.results import Cover, Result
@@ -62,10 +72,13 @@ def graph(
     if isinstance(graph, ClusteringProblem):
         if graph.graph is None:
             raise InputError(f"This is a problem on {graph.kind}, not on a graph; draw it with plot.scatter.")
-        ids, all_ids, adjacency = graph.ids, graph.input_ids, graph.graph
+        ids = graph.ids
+        all_ids = graph.input_ids
+        adjacency = graph.graph
     else:
         read = as_graph(graph, signed=True)
-        ids, all_ids, adjacency = read.ids, read.ids, read.adjacency
+        ids = all_ids = read.ids
+        adjacency = read.adjacency
     linked = [item for item, degree in zip(ids, np.diff(adjacency.indptr), strict=True) if degree]
     marks = CoverMarks(drawing_of(result, all_ids, linked), highlight)
     cover = marks.cover
@@ -87,6 +100,7 @@ def scatter(
     *,
     highlight: Iterable[Label] | None = None,
     positions: Any = None,
+    projection: Literal["auto", "pca", "neighbours"] = "auto",
     labels: bool = False,
     legend: bool = True,
     seed: int = 0,
@@ -94,8 +108,7 @@ def scatter(
 ) -> Axes:
     """Draw the clusters on their vectors, marking the items that are in several or in none.
 
-    More than two features are projected on their first two principal components, after
-    standardising if the clustering did.
+    The vectors are first standardised if the clustering did that.
 
     Parameters
     ----------
@@ -104,35 +117,65 @@ def scatter(
     vectors : the `ClusteringProblem`, or anything that `ClusteringProblem.from_vectors` takes.
     highlight : the numbers or names of the clusters to colour; the others are grey. By default all.
     positions : your own embedding, as ``{id: (x, y)}`` or an array with a row for each of `vectors`.
+    projection : "pca" draws the first two principal components, and "neighbours" a map that keeps each
+        point beside its nearest ones. "auto" takes the map only where the components mix the clusters.
     labels : write the ids beside the points, where there is room.
     """
     if isinstance(vectors, Result):
         raise InputError("The result of cluster or explain comes first, and then the vectors.")
+    if projection not in ("auto", "pca", "neighbours"):
+        raise InputError(f"projection must be 'auto', 'pca' or 'neighbours', not {projection!r}.")
     is_problem = isinstance(vectors, ClusteringProblem)
-    if hasattr(vectors, "adjacency") or (is_problem and vectors.source == "graph"):
+    if is_graph(vectors) or (is_problem and vectors.source == "graph"):
         raise InputError("This is a graph, not vectors; draw it with plot.graph.")
-    read: Any = vectors if is_problem else as_vectors(vectors)
-    values, ids, names = read.data if is_problem else read.values, read.ids, ("", "")
+    values, ids = _rows_and_ids(vectors)
     marks = CoverMarks(drawing_of(result, ids, ids), highlight)
     cover = marks.cover
     if ids == tuple(range(len(cover.items))) and set(map(str, ids)) != set(map(str, cover.items)):
         ids = cover.items  # bare rows, whose ids were given to from_vectors
     if positions is not None:
-        points = _given(positions, cover, ids)
+        drawn = Projection(_given(positions, cover, ids), ("", ""))
     else:
         rows = rows_for(cover.items, ids, "the vectors")
-        if vectors.kind == "kernel" if is_problem else cover.parameters.get("kernel") == "precomputed":
-            points, names = layout.kernel_projection(_square(values)[rows][:, rows])
+        is_kernel = (
+            vectors.kind == "kernel" if is_problem else cover.parameters.get("kernel") == "precomputed"
+        )
+        if is_kernel:
+            drawn = kernel_components(_square(values)[rows][:, rows])
         else:
-            scale = cover.parameters.get("standardize") and values.shape[1] > 2
-            points, names = layout.projection(
-                (standardized(values) if scale else values)[rows], check_seed(seed)
-            )
+            if cover.parameters.get("standardize") and values.shape[1] > 2:
+                values = standardized(values)
+            drawn = _projected(values[rows], marks.membership, projection, check_seed(seed))
     ax = style.prepare(ax, *marks.figure_size(0.8, legend))
-    ax.set(xlabel=names[0], ylabel=names[1])
-    ax.spines[["top", "right"]].set_visible(False)
-    marks.draw(ax, points, labels, legend)
+    _label_axes(ax, drawn.axes)
+    marks.draw(ax, drawn.points, labels, legend)
     return ax
+
+
+def _rows_and_ids(vectors: Any) -> tuple[Rows, tuple[Label, ...]]:
+    if isinstance(vectors, ClusteringProblem):
+        return vectors.data, vectors.ids
+    read = as_vectors(vectors)
+    return read.values, read.ids
+
+
+def _projected(values: Rows, membership: sparse.csr_array, projection: str, seed: int) -> Projection:
+    if projection == "pca":
+        return principal_components(values, seed)
+    if projection == "neighbours":
+        return neighbour_map(values, seed)
+    return clearest(values, membership, seed)
+
+
+def _label_axes(ax: Axes, names: tuple[str, str] | None) -> None:
+    if names is None:
+        ax.set(xticks=[], yticks=[])
+        ax.spines[:].set_visible(False)
+        ax.set_xlabel("a map of nearest neighbours: long distances mean little", color=style.GREY, fontsize=9)
+    else:
+        ax.set_xlabel(names[0], **style.PLAIN)
+        ax.set_ylabel(names[1], **style.PLAIN)
+        ax.spines[["top", "right"]].set_visible(False)
 
 
 def _square(kernel: Any) -> Any:

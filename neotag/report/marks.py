@@ -1,5 +1,6 @@
 """The marks of a cover on given points: members, shared items, outliers, names and the legend."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,35 +11,45 @@ from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from scipy.spatial import KDTree
 
+from neotag.drawing import colours
 from neotag.errors import InputError
 from neotag.labels import Label, counted, preview, spell
-from neotag.report import colouring, style
-from neotag.report.inputs import Drawing, membership_of
+from neotag.report import style
+from neotag.report.inputs import Drawing
 from neotag.report.lettering import Writer
+from neotag.report.overview import has_rules
+from neotag.results import Description
 
-_PIES_UP_TO = 600
-_MOST_NAMED_CLUSTERS = 40
-_MOST_NAMED_ITEMS = 1000
-_TAG_CHARACTERS, _RULE_CHARACTERS = 26, 56
+_PIES_UP_TO = 600  # items; beyond it a mark is too small for slices
+_MOST_NAMED_CLUSTERS = 40  # the lines of a legend that fit beside the plot
+_MOST_NAMED_ITEMS = 1000  # far more than find room
+_TAG_CHARACTERS = 26  # of a cluster's tags in the legend, which then leaves the plot most of the width
+_RULE_CHARACTERS = 56  # a rule of two conditions
 _BACKGROUND = "#d4d4d4"
 # The area of a mark, in square points, at a few numbers of items.
-_ITEMS, _AREAS = (20, 100, 600, 3000, 20_000), (130, 70, 26, 9, 2.2)
+_AREAS = {20: 130, 100: 70, 600: 26, 3000: 9, 20_000: 2.2}
 
 
 class CoverMarks:
     """How a cover looks. Only the clusters in `highlight`, if given, get a colour."""
 
     def __init__(self, drawing: Drawing, highlight: Iterable[Label] | Label | None) -> None:
-        self.cover, self.names, self.tags, self.absent = drawing
-        self.membership, n = membership_of(self.cover), len(self.cover.items)
-        self.counts, self.sizes = self.membership.sum(axis=1), self.membership.sum(axis=0)
-        shown = _cluster_numbers(highlight, self.names)
-        self.shown = shown
+        self.cover = drawing.cover
+        self.names = drawing.names
+        self.absent = drawing.absent
+        self.description = drawing.description
+        self.captions = {} if self.description is None else _captions(self.description)
+        self.membership = colours.membership_of(self.cover)
+        self.counts = self.membership.sum(axis=1)
+        self.sizes = self.membership.sum(axis=0)
+        self.shown = _cluster_numbers(highlight, self.names)
+        n = len(self.cover.items)
         self.pies = n <= _PIES_UP_TO
-        self.area = float(np.exp(np.interp(np.log(n), np.log(_ITEMS), np.log(_AREAS))))
+        self.area = float(np.exp(np.interp(np.log(n), np.log(list(_AREAS)), np.log(list(_AREAS.values())))))
         # A shared item shows its smallest cluster, which would otherwise vanish inside a larger one.
-        self.largest_first = sorted(shown, key=lambda cluster: -self.sizes[cluster])
-        self.home, self.members = np.full(n, -1), self.membership.T.tolil().rows
+        self.largest_first = sorted(self.shown, key=lambda cluster: -self.sizes[cluster])
+        self.members = self.membership.T.tolil().rows
+        self.home = np.full(n, -1)
         for cluster in self.largest_first:
             self.home[self.members[cluster]] = cluster
 
@@ -46,13 +57,21 @@ class CoverMarks:
         """Room for points whose height over width is `shape`, and for the legend beside them."""
         width = float(np.interp(len(self.home), (8, 18, 5000), (4.5, 6.4, 6.6)))
         height = max(width * min(max(shape, 0.55), 0.95), 0.15 * min(len(self.shown) + 3, 44))
-        longest = max((len(name + _few_tags(self.tags.get(name, ()))) for name in self.names), default=0)
-        return width + legend * max(2.6 if self.tags else 1.8, 0.065 * min(longest, 70)), height
+        if legend:
+            longest = max((len(self._entry(cluster)) for cluster in self.shown), default=0)
+            width += max(2.6 if self.captions else 1.8, 0.065 * min(longest, 70))
+        return width, height
+
+    def _entry(self, cluster: int) -> str:
+        """The cluster's line in the legend."""
+        name = self.names[cluster]
+        entry = f"{style.short(name)} ({self.sizes[cluster]:,})"
+        return f"{entry}: {self.captions[name]}" if self.captions.get(name) else entry
 
     def draw(self, ax: Axes, points: np.ndarray, labels: bool, legend: bool, links: Any = None) -> None:
         """`links` is the adjacency matrix, if the points are the nodes of a graph."""
-        looks = colouring.looks(self.membership[:, self.shown], points, links)
-        self.looks = dict(zip(self.shown, looks, strict=True))
+        chosen = colours.of_clusters(self.membership[:, self.shown], points, links)
+        self.looks = dict(zip(self.shown, zip(chosen, _markers(chosen), strict=True), strict=True))
         square_inches = ax.bbox.width * ax.bbox.height / ax.figure.dpi**2
         area = self.area * float(np.clip(square_inches / 22, 0.4, 1))  # smaller in a small panel
         self._draw_points(ax, points, area)
@@ -60,7 +79,7 @@ class CoverMarks:
         ax.autoscale_view()
         if legend:
             self._draw_legend(ax)
-        numbered = len(self.looks) > len(style.FEW_COLOURS)
+        numbered = len(self.looks) > len(colours.FEW)
         if not (numbered or labels):
             return
         writer = Writer(ax, points, np.sqrt(area) / 2)
@@ -68,7 +87,7 @@ class CoverMarks:
             own = points[self.home == cluster]
             own = own if len(own) else points[self.members[cluster]]
             writer.number(
-                style.short(self.names[cluster], 12),
+                style.short(self.names[cluster], 20),
                 _heart(own),
                 self.looks[cluster][0],
                 on_top=len(own) > 150,
@@ -86,7 +105,8 @@ class CoverMarks:
         others = (self.home < 0) & (self.counts > 0)
         draw(others, "others", s=0.7 * area, color=_BACKGROUND, linewidths=0, zorder=2)
         for cluster in self.largest_first:
-            (colour, marker), here = self.looks[cluster], self.home == cluster
+            colour, marker = self.looks[cluster]
+            here = self.home == cluster
             # In a crowd, the members of a tiny cluster are drawn larger, or they could not be found.
             own = area * float(np.clip(np.sqrt(n / (40 * self.sizes[cluster])), 1, max(1, 11 / area)))
             marks = {"s": own, "marker": marker, "facecolors": colour, "zorder": 3}
@@ -94,7 +114,7 @@ class CoverMarks:
                 here & (self.counts == 1),
                 f"cluster-{cluster}",
                 edgecolors="white",
-                linewidths=0.5 * self.pies,
+                linewidths=0.5 if self.pies else 0,
                 **marks,
             )
             if not self.pies:
@@ -142,27 +162,27 @@ class CoverMarks:
                 **marks,
             )
 
+    def _legend_title(self) -> str:
+        if self.description is None or not self.captions:
+            return "cluster (size)"
+        return f"cluster (size): {'rules' if has_rules(self.description) else 'tags'}"
+
     def _draw_legend(self, ax: Axes) -> None:
-        count, entries = len(self.looks), []
+        count = len(self.looks)
+        entries = []
 
         def add(text: str, marker: Any, **settings: Any) -> None:
             size = 7 if count <= 12 else 5.5
             entries.append((Line2D([], [], linestyle="", marker=marker, markersize=size, **settings), text))
 
         for cluster, (colour, marker) in list(self.looks.items())[:_MOST_NAMED_CLUSTERS]:
-            tags = _few_tags(self.tags.get(self.names[cluster], ()))
-            add(
-                f"{style.short(self.names[cluster])} ({self.sizes[cluster]:,}){tags}",
-                marker,
-                color=colour,
-                markeredgewidth=0,
-            )
+            add(self._entry(cluster), marker, color=colour, markeredgewidth=0)
         if count > _MOST_NAMED_CLUSTERS:
             add(f"and {counted(count - _MOST_NAMED_CLUSTERS, 'more cluster')}", "")
         if others := len(self.sizes) - count:
             add(counted(others, "other cluster"), "o", color=_BACKGROUND)
         if shared := np.count_nonzero((self.home >= 0) & (self.counts > 1)):
-            first, second, *_ = style.palette(count)
+            first, second, *_ = colours.palette(count)
             halves = {"markerfacecolor": first, "markerfacecoloralt": second}
             fill = halves if self.pies else {"markerfacecolor": "white"}
             ring = MarkerStyle("o", "left" if self.pies else "full")
@@ -175,7 +195,7 @@ class CoverMarks:
         box = style.legend(
             ax,
             *zip(*entries, strict=True),
-            title="cluster (size): tags" if self.tags else "cluster (size)",
+            title=self._legend_title(),
             title_fontsize=size,
             fontsize=size,
             labelspacing=spacing,
@@ -209,16 +229,29 @@ def _cluster_numbers(highlight: Any, names: list[str]) -> list[int]:
 
 def _heart(members: np.ndarray) -> np.ndarray:
     """The member with the most others close by. The mean of a scattered cluster may lie in another."""
-    sample = members[:: -(-len(members) // 1000)]
+    sample = members[:: math.ceil(len(members) / 1000)]
     reach = KDTree(sample).query(sample, [max(1, len(sample) // 8)])[0]
     return sample[reach.argmin()]
 
 
-def _few_tags(tags: tuple[Any, ...]) -> str:
-    shown: list[str] = []
-    for tag in (style.short(tag, _RULE_CHARACTERS if " and " in str(tag) else 28) for tag in tags):
-        if shown and len(", ".join([*shown, tag])) > _TAG_CHARACTERS:
-            break
-        shown.append(tag)
-    more = f" +{len(tags) - len(shown)}" if len(shown) < len(tags) else ""
-    return f": {', '.join(shown)}{more}" if shown else ""
+def _markers(chosen: list[str]) -> list[str]:
+    """Clusters of one colour differ in their markers."""
+    repeats = (chosen[:at].count(colour) for at, colour in enumerate(chosen))
+    return [style.MARKERS[repeat % len(style.MARKERS)] for repeat in repeats]
+
+
+def _captions(description: Description) -> dict[str, str]:
+    """As many of each cluster's tags or rules as fit in the legend."""
+    of_rules = has_rules(description)
+    joint = " or " if of_rules else ", "
+    captions = {}
+    for name, tags in description.descriptors.items():
+        shown: list[str] = []
+        for tag in tags:
+            text = style.short(tag, _RULE_CHARACTERS) if of_rules else style.short(tag)
+            if shown and len(joint.join([*shown, text])) > _TAG_CHARACTERS:
+                break
+            shown.append(text)
+        more = f" +{len(tags) - len(shown)}" if len(shown) < len(tags) else ""
+        captions[str(name)] = joint.join(shown) + more
+    return captions

@@ -180,27 +180,34 @@ def maximises_modularity(result: Result) -> bool:
 
 
 def values(result: Cover | Relaxation | Description, digits: int = DIGITS) -> dict[str, str]:
-    """The objective and its bound, by name. Modularity is saved with its sign reversed, and shown with it."""
+    """The objective and its bound, by name. One that is maximised is saved with its sign reversed."""
     if result.objective is None:
         return {}
     # Of an optimal answer the bound would only repeat the value.
     bound = None if result.status == Status.OPTIMAL else result.bound
-    if maximises_modularity(result):
-        resolution = result.parameters.get("objective_options", {}).get("resolution", 1)
-        name = "modularity" if resolution == 1 else f"modularity at resolution {number(resolution)}"
-        shown = {name: number(-result.objective, digits)}
-        if bound is not None:
-            shown["upper bound"] = upper_bound(-bound, digits)
-        return shown
     goals = {"objective": result.objective}
     if isinstance(result, Description) and result.objectives:
         words = {"tags": f"{tag_word(result)}s"}
         goals = {words.get(name, name): value for name, value in result.objectives.items()}
+    elif isinstance(result, Cover) and "disagreements" in result.metrics:
+        goals = {"disagreements": result.metrics["disagreements"]}
+        if bound is not None:
+            bound = max(0.0, goals["disagreements"] - (result.objective - bound))
+    elif result.parameters.get("maximised"):
+        shown = {_maximised_name(result): number(-result.objective, digits)}
+        return shown if bound is None else shown | {"upper bound": upper_bound(-bound, digits)}
     first, *others = goals
     shown = {first: number(goals[first], digits)}
     if bound is not None:
         shown["lower bound"] = lower_bound(bound, digits)
     return shown | {name: number(goals[name], digits) for name in others}
+
+
+def _maximised_name(result: Result) -> str:
+    if not maximises_modularity(result):
+        return "maximised objective"
+    resolution = result.parameters.get("objective_options", {}).get("resolution", 1)
+    return "modularity" if resolution == 1 else f"modularity at resolution {number(resolution)}"
 
 
 def status(result: Result) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from neotag.data.attributes import is_graph
+from neotag.drawing.colours import membership_of
 from neotag.errors import TooLargeError
 from neotag.io.paper_tables import rules_frame
 from neotag.labels import counted, preview
@@ -10,7 +11,7 @@ from neotag.problems import ClusteringProblem
 from neotag.report import curves, grids, maps, matrices, segments, trees
 from neotag.report.content import Fold, Section, id_folds, picture, settings, table
 from neotag.report.evidence import k_evidence
-from neotag.report.inputs import cover_of, membership_of
+from neotag.report.inputs import cover_of
 from neotag.report.listing import Listing, number
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import Alternatives, Tradeoff

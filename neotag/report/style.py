@@ -1,5 +1,6 @@
 """What the plots share: colours, markers, new axes, and text that stays text."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,25 +12,16 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
+from neotag.drawing import colours
 from neotag.errors import InputError
 from neotag.report.listing import printable
 
-# Two palettes made for colour-blind readers: Okabe and Ito's, and Paul Tol's "muted".
-FEW_COLOURS = ("#56B4E9", "#E69F00", "#009E73", "#CC79A7", "#0072B2", "#D55E00")
-MANY_COLOURS = (
-    "#88CCEE",
-    "#CC6677",
-    "#DDCC77",
-    "#117733",
-    "#332288",
-    "#AA4499",
-    "#44AA99",
-    "#999933",
-    "#882255",
-)
 MARKERS = ("o", "s", "^", "D", "v", "P", "<", ">")
-SKY, ORANGE, GREEN, PINK, BLUE, RED = FEW_COLOURS
-INK, SLATE, GREY, FAINT = "#1a1a1a", "#404040", "#707070", "#e6e6e6"
+SKY, ORANGE, GREEN, PINK, BLUE, RED = colours.FEW
+INK = "#1a1a1a"
+SLATE = "#404040"
+GREY = "#707070"
+FAINT = "#e6e6e6"
 SHADES = "Blues"
 
 # Without these, a tag such as $x$ or 50% would be read as a formula or as LaTeX.
@@ -59,11 +51,6 @@ def layout_engine(ax: Axes) -> Any:
     return whole.get_layout_engine()
 
 
-def palette(count: int) -> tuple[str, ...]:
-    """The colours for this many clusters. There may be fewer colours than clusters."""
-    return FEW_COLOURS if count <= len(FEW_COLOURS) else MANY_COLOURS
-
-
 def short(label: object, limit: int = 28) -> str:
     """The label for a plot. A long one loses its middle, since similar labels tend to differ at an end."""
     text = printable(label)
@@ -78,7 +65,7 @@ def fitting_font(ax: Axes, rows: int, columns: int = 1) -> float:
 
 def label_ticks(axis: Any, labels: Sequence[str], size: float, limit: int = 80, **text: Any) -> None:
     """A label at 0, 1, ...; of more than `limit`, evenly spaced ones."""
-    step = -(-len(labels) // limit)
+    step = math.ceil(len(labels) / limit)
     axis.set_ticks(range(0, len(labels), step), labels[::step], fontsize=size, **PLAIN, **text)
     axis.set_tick_params(length=0)
 

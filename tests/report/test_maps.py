@@ -9,10 +9,11 @@ from matplotlib.text import Text
 from scipy import sparse
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
+from sklearn.metrics import silhouette_score
 
 import neotag
 from neotag import plot
-from neotag.report import colouring, layout
+from neotag.drawing import colours, layout, projection
 from tests.drawing import AWKWARD, drawn_texts, make_cover, make_explanation, new_axes
 
 LINE = {node: (node, node % 2) for node in range(6)}
@@ -166,25 +167,48 @@ def test_refusals(draw, message):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_neighbours_share_a_colour_only_when_none_is_free(seed):
-    k = (10, 14, 32, 60)[seed % 4]
+    k = (21, 25, 32, 60)[seed % 4]
     ties = nx.gnp_random_graph(k, 0.1 if seed < 4 else 0.5, seed=seed)
     ties.add_edge(0, 9)
     # Each cluster is a tight clump of eight nodes, so only the edges make neighbours.
     clumps = sparse.csr_array(sparse.kron(sparse.eye_array(k), np.ones((8, 1))))
     points = clumps @ np.random.default_rng(seed).random((k, 2))
-    looks = colouring.looks(clumps, points, clumps @ nx.to_scipy_sparse_array(ties) @ clumps.T)
+    chosen = colours.of_clusters(clumps, points, clumps @ nx.to_scipy_sparse_array(ties) @ clumps.T)
     for cluster in ties:
-        around = {looks[other][0] for other in ties[cluster]}
-        assert looks[cluster][0] not in around or len(around) == 9
-    assert len(set(looks)) == k or k > 32
+        around = {chosen[other] for other in ties[cluster]}
+        assert chosen[cluster] not in around or len(around) == 20
 
 
-def test_the_ends_of_a_ring_of_ten_clusters_differ_in_colour():
-    ring = nx.ring_of_cliques(10, 6)
-    cover = make_cover([range(6 * at, 6 * at + 6) for at in range(10)], range(60))
-    ax = plot.graph(cover, ring, ax=new_axes())
-    colours = {each.get_gid(): each.get_facecolor().tolist() for each in ax.collections if each.get_gid()}
-    assert all(colours[f"cluster-{at}"] != colours[f"cluster-{(at + 1) % 10}"] for at in range(10))
+@pytest.mark.parametrize("k", [6, 7, 20])
+def test_up_to_twenty_clusters_differ_in_colour(k):
+    cover = make_cover([[at] for at in range(k)], range(k))
+    ax = plot.scatter(cover, np.arange(k), ax=new_axes())
+    assert len({each.get_color() for each in ax.get_legend().legend_handles}) == k
+
+
+def corners_of_a_simplex(k, size):
+    """Clusters that are all equally far apart, which no plane can show."""
+    points = np.eye(k).repeat(size, axis=0) + np.random.default_rng(0).normal(0, 0.12, (k * size, k))
+    return points, make_cover(np.arange(k * size).reshape(k, size).tolist(), range(k * size))
+
+
+@pytest.mark.parametrize("landmarks", [10_000, 300])
+def test_the_map_separates_clusters_that_the_components_mix(landmarks, monkeypatch):
+    monkeypatch.setattr(projection, "_LANDMARKS", landmarks)
+    points, cover = corners_of_a_simplex(15, 40)
+
+    def silhouette(**options):
+        drawn = marks(plot.scatter(cover, points, ax=new_axes(), **options))
+        places = np.vstack([drawn[f"cluster-{at}"] for at in range(15)])
+        return silhouette_score(places, np.arange(15).repeat(40))
+
+    assert silhouette(projection="pca") < 0.2
+    assert silhouette() > 0.6
+
+
+def test_the_components_stay_where_they_show_the_clusters():
+    points, cover = corners_of_a_simplex(3, 40)
+    assert plot.scatter(cover, points, ax=new_axes()).get_xlabel().startswith("principal component 1")
 
 
 @pytest.mark.parametrize("draw", ["graph", "scatter"])

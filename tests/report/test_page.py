@@ -12,7 +12,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
 import neotag
-from neotag.report import content, layout, style
+from neotag.drawing import colours, layout
+from neotag.report import content, style
 from neotag.results.clustering import Checkpoint
 from tests.drawing import AWKWARD, make_cover, make_explanation, make_relaxation, svg_texts
 
@@ -81,7 +82,7 @@ def test_in_chromium(awkward_page, program, tmp_path):
     check_awkward(Page(shown.stdout))
     # Only the plots have these colours, so the browser has decoded and drawn them.
     pixels = imread(tmp_path / "page.png")[..., :3]
-    for colour in (style.MANY_COLOURS[3], style.SKY):
+    for colour in (colours.MANY[3], style.SKY):
         assert (abs(pixels - to_rgb(colour)).max(axis=2) < 0.02).sum() > 100
 
 

@@ -1,4 +1,4 @@
-"""Places in the plane for nodes and vectors. They depend on the data alone, never on the clusters."""
+"""Places in the plane for the nodes of a graph. They depend on the edges alone, never on the clusters."""
 
 import numpy as np
 from scipy import sparse
@@ -8,23 +8,28 @@ from scipy.spatial import KDTree
 from neotag.errors import TooLargeError
 from neotag.jit import compiled
 
-MAX_NODES = 300_000
-_EXACT_NODES = 150
-_SPACED_NODES = 3000
-_PULLS_PER_NODE = 400
-_LEAST_PULLS, _MOST_PULLS = 1_000_000, 40_000_000
-_PUSHES_PER_PULL = 4
-_BATCH = 1 << 17
+MAX_NODES = 300_000  # beyond it a node gets too few pulls to find its place
+_EXACT_NODES = 150  # Kamada and Kawai's layout takes about a second here, and grows with the square
+_SPACED_NODES = 3000  # in a larger crowd nobody looks for a single node
+_PULLS_PER_NODE = 400  # more no longer changes the picture
+_LEAST_PULLS = 1_000_000  # they cost little, and let a small graph untangle
+_MOST_PULLS = 40_000_000  # some seconds
+_PUSHES_PER_PULL = 4  # LargeVis takes 5
+_BATCH = 1 << 17  # pulls that are drawn at once, in a few megabytes
 
 
-def graph_layout(adjacency: sparse.csr_array, seed: int) -> np.ndarray:
-    """A row (x, y) for each node, with neighbours close together. Only small graphs use the weights."""
+def graph_layout(adjacency: sparse.csr_array, seed: int, spaced: bool = True) -> np.ndarray:
+    """A row (x, y) for each node, with neighbours close together. Only small graphs use the weights.
+
+    If `spaced`, the nodes of a graph that is not too large are moved apart until each can be seen.
+    """
     n = adjacency.shape[0]
     if n > MAX_NODES:
         raise TooLargeError(f"A layout of {n:,} nodes is past the limit of {MAX_NODES:,}.")
-    links, random = sparse.csr_array(adjacency != 0).astype(float), np.random.default_rng(seed)
+    links = sparse.csr_array(adjacency != 0).astype(float)
+    random = np.random.default_rng(seed)
     points = _by_distances(adjacency, links, random) if n <= _EXACT_NODES else _by_neighbours(links, random)
-    if n <= _SPACED_NODES:
+    if spaced and n <= _SPACED_NODES:
         _space_out(points)
     points -= points.mean(axis=0)
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]  # the long side lies flat
@@ -38,7 +43,8 @@ def _by_distances(
 
     # An edge between nodes with few common neighbours is long, so that dense groups come apart.
     closed = links + sparse.eye_array(links.shape[0])
-    common, degrees = (closed @ closed).toarray(), closed.sum(axis=1)
+    common = (closed @ closed).toarray()
+    degrees = closed.sum(axis=1)
     similarity = common / np.sqrt(np.outer(degrees, degrees))
     lengths = links.toarray() * (2 - 1.3 * similarity)
     lengths[adjacency.nonzero()] /= strengths(adjacency.data[adjacency.data != 0]) ** 0.7
@@ -70,8 +76,10 @@ def _smooth_start(links: sparse.csr_array, random: np.random.Generator) -> np.nd
 
 def _by_neighbours(links: sparse.csr_array, random: np.random.Generator) -> np.ndarray:
     """Pull sampled edges together and push random pairs apart, as LargeVis does: linear in the nodes."""
-    n, degrees = links.shape[0], np.diff(links.indptr)
-    points, linked = 15 * _smooth_start(links, random), np.flatnonzero(degrees)
+    n = links.shape[0]
+    degrees = np.diff(links.indptr)
+    linked = np.flatnonzero(degrees)
+    points = 15 * _smooth_start(links, random)
     batches = int(np.clip(_PULLS_PER_NODE * n, _LEAST_PULLS, _MOST_PULLS)) // _BATCH
     for batch in range(batches if len(linked) else 0):
         nodes = random.choice(linked, _BATCH)
@@ -113,7 +121,8 @@ def _drawn_in(points: np.ndarray) -> np.ndarray:
     radii = np.hypot(*points.T)
     order = radii.argsort()
     steps = np.minimum(np.diff(radii[order], prepend=0), 0.12 * np.quantile(radii, 0.9))
-    closed, rim = steps.cumsum(), np.quantile(steps.cumsum(), 0.95)
+    closed = steps.cumsum()
+    rim = np.quantile(closed, 0.95)
     closed = np.minimum(closed, rim + 0.3 * rim * np.log1p(np.maximum(closed - rim, 0) / (0.3 * rim)))
     points[order] *= (closed / np.maximum(radii[order], 1e-12))[:, None]
     return points
@@ -129,42 +138,3 @@ def _space_out(points: np.ndarray) -> None:
         nudge = 0.25 * (room - lengths) * between / lengths
         np.add.at(points, first, nudge)
         np.add.at(points, second, -nudge)
-
-
-def projection(values: np.ndarray | sparse.csr_array, seed: int) -> tuple[np.ndarray, tuple[str, str]]:
-    """The vectors in the plane, and the names of its two axes."""
-    rows, width = values.shape
-    if width <= 2 or rows <= 2:
-        dense = values.toarray() if isinstance(values, sparse.csr_array) else values
-        if width == 1:
-            return np.column_stack([dense, np.arange(rows)]), ("feature 1", "row")
-        return dense[:, :2], ("feature 1", "feature 2")
-    if _is_constant(values):
-        return np.zeros((rows, 2)), ("principal component 1", "principal component 2")
-    from sklearn.decomposition import PCA
-
-    analysis = PCA(2, random_state=seed % 2**32)
-    points = analysis.fit_transform(values)
-    first, second = analysis.explained_variance_ratio_
-    return points, (f"principal component 1 ({first:.0%})", f"principal component 2 ({second:.0%})")
-
-
-def _is_constant(values: np.ndarray | sparse.csr_array) -> bool:
-    return bool(abs(values.max(axis=0) - values.min(axis=0)).sum() == 0)
-
-
-def kernel_projection(kernel: np.ndarray | sparse.csr_array) -> tuple[np.ndarray, tuple[str, str]]:
-    """Kernel principal components. The kernel may be sparse, and need not be positive semidefinite."""
-    from scipy.sparse.linalg import LinearOperator, eigsh
-
-    n, names = kernel.shape[0], ("kernel component 1", "kernel component 2")
-    if n <= 3 or _is_constant(kernel):
-        return projection(kernel, 0)[0], names
-
-    def centred(vector: np.ndarray) -> np.ndarray:
-        product = kernel @ (vector - vector.mean())
-        return product - product.mean()
-
-    start = np.random.default_rng(0).normal(size=n)
-    values, vectors = eigsh(LinearOperator((n, n), centred, dtype=float), 2, which="LA", v0=start, tol=1e-4)
-    return (vectors * np.sqrt(abs(values)))[:, ::-1], names
