@@ -21,7 +21,7 @@ _CLEARER = 0.05  # the gain in separation for which those axes are given up
 
 
 class Projection(NamedTuple):
-    """A row (x, y) for each vector. A map of neighbours has no `axes`, since directions mean nothing in it."""
+    """A row (x, y) for each vector. A map of neighbours has no `axes`: its directions mean nothing."""
 
     points: np.ndarray
     axes: tuple[str, str] | None

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from neotag.results.rules import Condition, Rule
-from tests.promises.frozen import RELEASES, differences, each_entry
+from tests.promises.frozen import RELEASES, differences, each_entry, recorded
 from tests.promises.surface import public_objects
 from tests.test_docs import run
 
@@ -48,6 +48,11 @@ def test_page(release, page, expected, tmp_path):
         expected = {name: {} for name in expected}
     left = left_behind(release / "examples" / f"{page}.md", tmp_path)
     assert list(differences(left, expected)) == []
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
+def test_every_page_has_a_record(release):
+    assert {page.stem for page in release.glob("examples/*.md")} == set(recorded(release, "examples.json"))
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
