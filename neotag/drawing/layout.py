@@ -15,21 +15,22 @@ _PULLS_PER_NODE = 400  # more no longer changes the picture
 _LEAST_PULLS = 1_000_000  # they cost little, and let a small graph untangle
 _MOST_PULLS = 40_000_000  # some seconds
 _PUSHES_PER_PULL = 4  # LargeVis takes 5
+_START_WIDTH = 15  # in units of the distance at which a pull is strongest
 _BATCH = 1 << 17  # pulls that are drawn at once, in a few megabytes
 
 
-def graph_layout(adjacency: sparse.csr_array, seed: int, spaced: bool = True) -> np.ndarray:
-    """A row (x, y) for each node, with neighbours close together. Only small graphs use the weights.
-
-    If `spaced`, the nodes of a graph that is not too large are moved apart until each can be seen.
-    """
+def graph_layout(adjacency: sparse.csr_array, seed: int) -> np.ndarray:
+    """A row (x, y) for each node, with neighbours close together. Only small graphs use the weights."""
     n = adjacency.shape[0]
     if n > MAX_NODES:
         raise TooLargeError(f"A layout of {n:,} nodes is past the limit of {MAX_NODES:,}.")
     links = sparse.csr_array(adjacency != 0).astype(float)
     random = np.random.default_rng(seed)
-    points = _by_distances(adjacency, links, random) if n <= _EXACT_NODES else _by_neighbours(links, random)
-    if spaced and n <= _SPACED_NODES:
+    if n <= _EXACT_NODES:
+        points = _by_distances(adjacency, links, random)
+    else:
+        points = by_neighbours(links, _smooth_start(links, random), random)
+    if n <= _SPACED_NODES:
         _space_out(points)
     points -= points.mean(axis=0)
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]  # the long side lies flat
@@ -69,17 +70,21 @@ def _smooth_start(links: sparse.csr_array, random: np.random.Generator) -> np.nd
     for _ in range(40):
         points = points + walk @ points
         points = np.linalg.qr(points - points.mean(axis=0))[0]
-    # Ranks, because a few far-flung nodes would squeeze the rest into a dot.
+    return evened_out(points, random)
+
+
+def evened_out(points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """A start in the unit square: ranks, because a few far-flung points would squeeze the rest into a dot."""
     ranks = points.argsort(axis=0).argsort(axis=0) / len(points) - 0.5
     return ranks + random.normal(scale=0.01, size=points.shape)
 
 
-def _by_neighbours(links: sparse.csr_array, random: np.random.Generator) -> np.ndarray:
+def by_neighbours(links: sparse.csr_array, start: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Pull sampled edges together and push random pairs apart, as LargeVis does: linear in the nodes."""
     n = links.shape[0]
     degrees = np.diff(links.indptr)
     linked = np.flatnonzero(degrees)
-    points = 15 * _smooth_start(links, random)
+    points = _START_WIDTH * start
     batches = int(np.clip(_PULLS_PER_NODE * n, _LEAST_PULLS, _MOST_PULLS)) // _BATCH
     for batch in range(batches if len(linked) else 0):
         nodes = random.choice(linked, _BATCH)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from neotag.drawing.layout import graph_layout
+from neotag.drawing.layout import by_neighbours, evened_out
 
 Rows: TypeAlias = np.ndarray | sparse.csr_array
 
-_NEIGHBOURS = 10  # about what UMAP and LargeVis take
+_NEIGHBOURS = 15  # as in UMAP
 _COMPONENTS = 50  # in which neighbours are found; the usual number before t-SNE, and it drops much noise
 _LANDMARKS = 10_000  # points that are laid out; finding their neighbours takes seconds
 _LANDMARKS_FOR_A_POINT = 3  # the fewest with a median that one far landmark cannot move
@@ -90,7 +90,9 @@ def neighbour_map(values: Rows, seed: int) -> Projection:
         reduced = _dense(values)
     search = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, rows - 1)).fit(reduced[landmarks])
     nearest = sparse.csr_array(search.kneighbors_graph())
-    places = graph_layout(nearest.maximum(nearest.T), seed, spaced=False)
+    # From the principal components, so that islands of one cluster stay near each other.
+    start = evened_out(principal_components(reduced[landmarks], seed).points, random)
+    places = by_neighbours(nearest.maximum(nearest.T), start, random)
     if rows == len(landmarks):
         return Projection(places, None)
     around = search.kneighbors(reduced, _LANDMARKS_FOR_A_POINT, return_distance=False)

@@ -230,7 +230,7 @@ def _cluster_numbers(highlight: Any, names: list[str]) -> list[int]:
 def _heart(members: np.ndarray) -> np.ndarray:
     """The member with the most others close by. The mean of a scattered cluster may lie in another."""
     sample = members[:: math.ceil(len(members) / 1000)]
-    reach = KDTree(sample).query(sample, [max(1, len(sample) // 8)])[0]
+    reach = KDTree(sample).query(sample, [max(1, len(sample) // 4)])[0]
     return sample[reach.argmin()]
 
 
