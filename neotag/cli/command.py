@@ -75,7 +75,8 @@ class Command(click.Command):
         with page.section("Example"):
             page.write(textwrap.indent(self.example, "  ") + "\n")
         rest = self.headed_flags()
-        for title in list(rest) if in_full else [_COMMON]:
+        described = list(rest) if in_full else [_COMMON]
+        for title in described:
             with page.section(title):
                 page.write_dl([each.get_help_record(context) for each in rest.pop(title)])
         if rest:

@@ -41,7 +41,8 @@ def flag(usage: str, help: str, **settings: Any) -> click.Option:
 
 
 def _refuse_flag_as_value(_: object, option: click.Option, given: Any) -> Any:
-    for pair in given if option.multiple else [given or ()]:
+    pairs = given if option.multiple else [given or ()]
+    for pair in pairs:
         if any(value.startswith("--") for value in pair):
             raise InputError(f"{option.opts[0]} takes two values, as in {option.opts[0]} A B.")
     return given

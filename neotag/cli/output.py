@@ -129,7 +129,9 @@ def progress_display() -> Iterator[Progress]:
         with Console(stderr=True).status("working") as status:
             yield lambda stage, detail: status.update(Text(f"{stage} {detail}"))
         return
-    latest, started, done = "working", time.monotonic(), threading.Event()
+    latest = "working"
+    started = time.monotonic()
+    done = threading.Event()
 
     def remember(stage: str, detail: str) -> None:
         nonlocal latest

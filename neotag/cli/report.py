@@ -28,7 +28,9 @@ def report(given: Given) -> None:
     from neotag.report.page import check_page_path, clusters_of, write_report
 
     with progress_display() as progress:
-        saved, output, drawn_on = load(given.result), given.output or given.result.with_suffix(".html"), None
+        saved = load(given.result)
+        output = given.output or given.result.with_suffix(".html")
+        drawn_on = None
         check_page_path(output)
         if roles := point_files(given):
             parameters = {} if saved.kind == "description" else clusters_of(saved).parameters

@@ -36,7 +36,9 @@ def reproduce(given: Given) -> int:
     from neotag.io.table_text import FORMATS, format_table, frame_of, write_text
     from neotag.studies.experiments import catalog
 
-    shown, data, unprinted = printed_format(given), given.data, None
+    shown = printed_format(given)
+    data = given.data
+    unprinted = None
     if given.list:
         rows = [{"name": name, **each._asdict()} for name, each in catalog.EXPERIMENTS.items()]
         table = frame_of(rows, ["name", "title", "source", "needs"])
@@ -124,6 +126,7 @@ def _as_prose(report: "Findings", format: str) -> str:
     parts = [words(f"{heading}{report.name}: {report.title}\n{report.source}")]
     for title, table in report.tables().items():
         parts.append(words(title) + ("\n\n" if format == "markdown" else "\n") + format_table(table, format))
-    parts += bullets("Notes:", [*report.notes, *["Interrupted before the last row."] * report.interrupted])
+    stopped = ["Interrupted before the last row."] if report.interrupted else []
+    parts += bullets("Notes:", [*report.notes, *stopped])
     parts += bullets("Where this differs from the paper:", [*report.differences, *absent])
     return "\n\n".join(parts)

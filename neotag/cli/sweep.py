@@ -79,7 +79,8 @@ def _readable(table: "pd.DataFrame") -> str:
 
     if table.empty:
         return "No clustering run has finished."
-    of_runs, parts = "seed" in table, []
+    of_runs = "seed" in table
+    parts = []
     settings = table.columns[1 : table.columns.get_loc("status" if of_runs else "seeds")]
     for task, rows in table.groupby("task", sort=False):
         rows = rows.drop(columns=["task", *_ONLY_IN_FILES], errors="ignore").dropna(axis=1, how="all")
@@ -95,7 +96,8 @@ def _readable(table: "pd.DataFrame") -> str:
 
 
 def _conclude(runs: "pd.DataFrame") -> ExitCode:
-    failed, pending = runs[runs["status"] == "error"], int((runs["status"] == "pending").sum())
+    failed = runs[runs["status"] == "error"]
+    pending = int((runs["status"] == "pending").sum())
     for (data, message), count in failed.value_counts(["data", "error"]).head(_MAX_ERRORS_SHOWN).items():
         say(f"Error in {counted(count, 'run')} on {data}: {message}")
     counts = {

@@ -48,7 +48,8 @@ def write_cnf(instance: Any, named: Mapping[str, Any], path: Path) -> list[str]:
     """Write the file, and return the names of variables 1, 2, ...; any further ones are counters."""
     form = LinearStandardFormCompiler().write(instance)
     kept = [at for at, variable in enumerate(form.columns) if variable.bounds != (0, 0)]
-    columns, matrix = [form.columns[at] for at in kept], sparse.csr_array(form.A)[:, kept]
+    columns = [form.columns[at] for at in kept]
+    matrix = sparse.csr_array(form.A)[:, kept]
     if form.c.toarray()[:, kept].any():
         raise InputError(
             "A CNF file has no objective, so it is for the formulation feasibility; use .lp or .mps."

@@ -45,7 +45,8 @@ def _statements(name: str, value: Any, is_set: bool) -> Iterator[str]:
     if isinstance(value, Mapping) and not indexed:
         value = value[None]
     if is_set:
-        for index, members in value.items() if indexed else [(None, value)]:
+        sets = value.items() if indexed else [(None, value)]
+        for index, members in sets:
             spelt = (
                 f"({_words(each, ',')})" if isinstance(each, tuple) else _words(each) for each in members
             )

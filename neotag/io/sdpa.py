@@ -17,7 +17,8 @@ from neotag.problems import ClusteringProblem
 
 def write_sdpa(problem: ClusteringProblem, model: str, path: Path) -> None:
     data = build_sdp(problem, model).problem.get_problem_data("SCS")[0]
-    equations, linear = data["dims"].zero, data["dims"].zero + data["dims"].nonneg
+    equations = data["dims"].zero
+    linear = data["dims"].zero + data["dims"].nonneg
     if len(data["b"]) != linear + problem.n * (problem.n + 1) // 2:  # there is a cone besides that of X
         raise InputError("An SDPA file takes only linear matrix_rows, and a constraint has others.")
     # SCS has b - Ax in the cone, so F_0 is -b and F_i is column i of -A.

@@ -38,7 +38,9 @@ def frame_of(
     rows: Iterable[Mapping[str, Any]], columns: Iterable[str], text: Iterable[str] = ()
 ) -> pd.DataFrame:
     """A frame in which whole numbers stay whole beside gaps, and a column of gaps counts as numbers."""
-    rows, text, built = list(rows), set(text), {}
+    rows = list(rows)
+    text = set(text)
+    built = {}
     for name in columns:
         values = [row.get(name) for row in rows]
         kinds = {type(value) for value in values if value is not None}

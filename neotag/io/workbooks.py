@@ -18,7 +18,9 @@ from neotag.io.rows import COMMENT, Record
 from neotag.io.source import Source, parsing
 from neotag.labels import preview
 
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+MAX_ROWS = 1_048_576
+MAX_COLUMNS = 16_384
+MAX_CELL_CHARACTERS = 32_767
 MAX_CELLS = 100_000_000
 # What XML cannot hold, and text that would be taken for the escape of it.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -39,7 +41,8 @@ def read_sheet(source: Source) -> list[Record]:
             records = _records(sheet)
             is_table = sum(sum(map(bool, record.cells)) > 1 for record in records) > 1
             if records and (is_table or not chosen):
-                chosen, title = records, sheet.title
+                chosen = records
+                title = sheet.title
             if is_table:
                 break
     if not chosen:
@@ -51,7 +54,8 @@ def read_sheet(source: Source) -> list[Record]:
 
 def _records(sheet: Any) -> list[Record]:
     sheet.reset_dimensions()  # the size that a sheet claims is often wrong
-    rows, seen = [], 0
+    rows = []
+    seen = 0
     for number, row in enumerate(sheet.iter_rows(), 1):
         if number > MAX_ROWS or (seen := seen + len(row)) > MAX_CELLS:
             raise TooLargeError(f"The sheet is past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")

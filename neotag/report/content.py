@@ -101,7 +101,8 @@ def picture(caption: str, plot: Callable[..., Any], *arguments: Any, **options: 
     import matplotlib.style
 
     with _DRAWING, matplotlib.style.context(["default", _SVG_SETTINGS]):
-        figure, image = FittedFigure(layout="constrained"), io.BytesIO()
+        figure = FittedFigure(layout="constrained")
+        image = io.BytesIO()
         plot(*arguments, ax=figure.subplots(), **options)
         figure.savefig(image, format="svg", dpi=170, metadata={"Date": None, "Creator": None})
     source = f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -42,7 +42,8 @@ def convergence(
         raise InputError("There is no history to draw: only the methods lowrank and alm record one.")
     labels = names_for(runs, names)
     ax = style.prepare(ax, 5.2, 3.3)
-    lines, texts = [], []
+    lines = []
+    texts = []
     for at, (run, label) in enumerate(zip(runs, labels, strict=True)):
         look: dict[str, Any] = {"color": _COLOURS[at % 6], "linestyle": _DASHES[at % 4], "linewidth": 1.4}
         if run.history:
@@ -105,7 +106,8 @@ def tradeoff(result: Any, *, ax: Axes | None = None) -> Axes:
     spent, covered, most, proven = (np.array(column) for column in zip(*rows, strict=True))
     ax = style.prepare(ax, 5.2, 3.3)
     ax.plot(spent, covered, color=style.BLUE, linewidth=1.4, gid="coverage")
-    handles, texts = [], []
+    handles = []
+    texts = []
     for kept, fill, text in ((proven, style.BLUE, "proven optimal"), (~proven, "white", "best found")):
         if kept.any():
             marks = {"color": style.BLUE, "markerfacecolor": fill, "markersize": 4.5, "clip_on": False}

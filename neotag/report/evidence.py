@@ -22,7 +22,8 @@ def k_evidence(result: Cover | Explanation | ClusteringProblem, *, ax: Axes | No
     evidence = (result if isinstance(result, ClusteringProblem) else cover_of(result)).k_evidence
     if evidence is None:
         raise InputError("There is no evidence to draw: k was not chosen from the data. Use k='auto'.")
-    table, ax = evidence.to_frame(), style.prepare(ax, 5.2, 3.3)
+    table = evidence.to_frame()
+    ax = style.prepare(ax, 5.2, 3.3)
     lines = [
         *ax.plot(table["k"], table[evidence.criterion], color=style.BLUE, marker="o", markersize=3.5),
         *ax.plot(table["k"], table["chance"], color=style.GREY, linestyle="--", marker="_"),

@@ -17,7 +17,8 @@ class Writer:
     """Puts each text at the first free spot near its point. All lengths are in typographic points."""
 
     def __init__(self, ax: Axes, points: np.ndarray, radius: float) -> None:
-        self.ax, self.radius = ax, radius
+        self.ax = ax
+        self.radius = radius
         # Matplotlib lays a figure out as it saves it; the free spots depend on that layout.
         if engine := style.layout_engine(ax):
             engine.execute(ax.figure.figure)

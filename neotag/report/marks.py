@@ -83,17 +83,22 @@ class CoverMarks:
         if not (numbered or labels):
             return
         writer = Writer(ax, points, np.sqrt(area) / 2)
-        for cluster in self.largest_first[:_MOST_NAMED_CLUSTERS] if numbered else ():
+        if numbered:
+            self._write_cluster_names(writer, points)
+        if labels:
+            shared_first = np.argsort(self.counts == 1, kind="stable")
+            for at in shared_first[:_MOST_NAMED_ITEMS]:
+                writer.name(
+                    style.short(self.cover.items[at], 22), points[at], 8 if len(points) <= 40 else 6.5
+                )
+
+    def _write_cluster_names(self, writer: Writer, points: np.ndarray) -> None:
+        for cluster in self.largest_first[:_MOST_NAMED_CLUSTERS]:
             own = points[self.home == cluster]
-            own = own if len(own) else points[self.members[cluster]]
-            writer.number(
-                style.short(self.names[cluster], 20),
-                _heart(own),
-                self.looks[cluster][0],
-                on_top=len(own) > 150,
-            )
-        for at in np.argsort(self.counts == 1, kind="stable")[:_MOST_NAMED_ITEMS] if labels else ():
-            writer.name(style.short(self.cover.items[at], 22), points[at], 8 if len(points) <= 40 else 6.5)
+            if not len(own):
+                own = points[self.members[cluster]]
+            colour, _ = self.looks[cluster]
+            writer.number(style.short(self.names[cluster], 20), _heart(own), colour, on_top=len(own) > 150)
 
     def _draw_points(self, ax: Axes, points: np.ndarray, area: float) -> None:
         n = len(points)

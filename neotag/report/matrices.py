@@ -47,7 +47,8 @@ def matrix(*relaxations: Relaxation, names: Sequence[str] | None = None, ax: Axe
     # A few hubs, or one tiny cluster, have entries far above all others.
     entries = np.concatenate([panel[panel > 1e-6 * panel.max()] for panel in panels])
     top = float(np.quantile(entries, 0.99)) if len(entries) else 1.0
-    n, norm = len(items), PowerNorm(0.5, 0, top)
+    n = len(items)
+    norm = PowerNorm(0.5, 0, top)
     ax = style.prepare(
         ax, 1.2 + (4 if len(panels) == 1 else 3.2 * len(panels)), 4.6 if len(panels) == 1 else 3.9
     )
@@ -71,7 +72,8 @@ def _grouped(relaxation: Relaxation) -> np.ndarray:
     kept = np.flatnonzero([item not in isolated for item in relaxation.items])
     # Y_ic times the sum of column c is item i's share of cluster c, up to a factor of its own.
     shares = relaxation.factor[kept] * relaxation.factor.sum(axis=0)
-    totals, strongest = shares.sum(axis=1), shares.argmax(axis=1)
+    totals = shares.sum(axis=1)
+    strongest = shares.argmax(axis=1)
     purity = (shares.max(axis=1) / np.maximum(totals, 1e-300)).round(1)
     faint = totals <= 1e-3 * np.median(totals)
     return kept[np.lexsort((-totals, -purity, strongest, -np.bincount(strongest)[strongest], faint))]

@@ -145,7 +145,8 @@ def cover_details(cover: Cover) -> list[str]:
     names = list(map(printable, cover.named_clusters()))
     found = []
     if "normalized_cut" in scores:
-        cut, conductance = number(scores["normalized_cut"]), number(scores["conductance"])
+        cut = number(scores["normalized_cut"])
+        conductance = number(scores["conductance"])
         found.append(f"Normalised cut: {cut}; mean conductance {conductance}.")
     if "overlapping_modularity" in scores and cover.bridges:
         found.append(f"Modularity in its overlapping form: {number(scores['overlapping_modularity'])}.")

@@ -48,7 +48,9 @@ def _short(value: Any) -> str:
 
 def distinct(labels: list[str]) -> list[str]:
     """Number the labels that would otherwise be the same."""
-    counts, seen, numbered = Counter(labels), Counter[str](), []
+    counts = Counter(labels)
+    seen = Counter[str]()
+    numbered = []
     for text in labels:
         seen[text] += 1
         numbered.append(f"{text} #{seen[text]}" if counts[text] > 1 else text)
@@ -102,9 +104,14 @@ def compare_formulations(
             "seconds": result.seconds["total"],
         }
 
+    def row_label(title: str, solver_name: str) -> str:
+        if len(solvers) == 1:
+            return title
+        return solver_name if len(named) == 1 else f"{title}, {solver_name}"
+
     rows = [
         Row(
-            title if len(solvers) == 1 else name if len(named) == 1 else f"{title}, {name}",
+            row_label(title, name),
             {"formulation": title, "solver": name},
             partial(solve, formulation, solver),
         )
@@ -159,4 +166,5 @@ def _solver_name(solver: Any) -> str:
         _is_installed(solver)
     if isinstance(solver, str):
         return solver
-    return getattr(solver, "name", None) or getattr(solver, "__name__", type(solver).__name__)
+    kind = solver if isinstance(solver, type) else type(solver)
+    return solver.name or kind.__name__

@@ -13,14 +13,18 @@ def description_figures(result: Description) -> dict[str, Any]:
     if not result.descriptors:
         return {}
     forgotten = sum(map(len, result.forgotten.values()))
-    return {
+    found: dict[str, Any] = {
         "tags": sum(map(len, result.descriptors.values())),
         "forgotten": forgotten,
         "coverage": 1 - forgotten / sum(result.sizes.values()),
-        **({"descriptor_f1": mean_f1(result.descriptor_scores)} if result.descriptor_scores else {}),
-        **({"held_out_f1": result.cross_validation.f1} if result.cross_validation else {}),
-        **({"p_value": result.shuffle_test.p_value} if result.shuffle_test else {}),
     }
+    if result.descriptor_scores:
+        found["descriptor_f1"] = mean_f1(result.descriptor_scores)
+    if result.cross_validation:
+        found["held_out_f1"] = result.cross_validation.f1
+    if result.shuffle_test:
+        found["p_value"] = result.shuffle_test.p_value
+    return found
 
 
 def shape_figures(result: Cover) -> dict[str, Any]:
@@ -39,9 +43,12 @@ def cover_figures(result: Cover) -> dict[str, Any]:
 
 def figures(result: Result) -> dict[str, Any]:
     own: dict[str, Any] = {}
-    for part in (result.clustering, result.description) if isinstance(result, Explanation) else (result,):
+    parts = (result.clustering, result.description) if isinstance(result, Explanation) else (result,)
+    for part in parts:
         if isinstance(part, Cover):
-            own |= cover_figures(part) | ({} if part is result else {"cover_objective": part.objective})
+            own |= cover_figures(part)
+            if part is not result:
+                own["cover_objective"] = part.objective
         elif isinstance(part, Description):
             own |= description_figures(part)
         elif isinstance(part, Relaxation):

@@ -75,8 +75,9 @@ def agreements(
     for one, other in combinations(answered, 2):
         value = measure(one.results[-1], other.results[-1])
         pairs[one.label][other.label] = pairs[other.label][one.label] = value
-    for row in answered if reference else ():
-        row.cells["agreement"] = pairs[row.label][reference.label] if reference else None
+    if reference is not None:
+        for row in answered:
+            row.cells["agreement"] = pairs[row.label][reference.label]
     return pairs
 
 

@@ -35,7 +35,8 @@ def timed(call: Callable[[], AnyResult], repeat_under: float = WARM_UP_SECONDS) 
     spent: list[float] = []
     with event.install_timer("numba:compiler_lock", spent.append):
         result = call()
-    total, compiling = result.seconds["total"], min(sum(spent), result.seconds["total"])
+    total = result.seconds["total"]
+    compiling = min(sum(spent), result.seconds["total"])
     starved = result.stop_reason == StopReason.TIME_LIMIT and compiling > 0.1 * total
     if result.stop_reason != StopReason.INTERRUPTED and (starved or total - compiling < repeat_under):
         return call()

@@ -83,7 +83,8 @@ def busiest(graph: Graph, nodes: int) -> Graph:
 
 
 def scaling(bench: Bench) -> None:
-    report, limit = bench.report, bench.time_limit or (2.0 if bench.quick else SCALING_SECONDS)
+    report = bench.report
+    limit = bench.time_limit or (2.0 if bench.quick else SCALING_SECONDS)
     report.notes += [
         "bound is a certified lower bound on forgotten. untagged counts the members that have none of the "
         "tags, and so must be forgotten. The status is optimal only if the tags are proven fewest too.",
@@ -101,7 +102,8 @@ def scaling(bench: Bench) -> None:
     ]
     if not (files := bench.files("twitch/edges.csv", "twitch/tags.csv")):
         return
-    graph, tags = read_graph(files[0]), read_tags(files[1])
+    graph = read_graph(files[0])
+    tags = read_tags(files[1])
     communities: dict[tuple[int, int], Cover] = {}
     measured: dict[tuple[int, int, int], dict[str, Any]] = {}
     preload("describe")

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 from neotag.api.clustering import cluster
 from neotag.inputs.vectors import read_vectors
+from neotag.labels import counted
 from neotag.problems import ClusteringProblem
 from neotag.studies.experiments.base import Bench
 
-RUNS = 5
+RUNS = 5  # as on the slides
 
 
 class Setting(NamedTuple):
@@ -16,6 +17,10 @@ class Setting(NamedTuple):
     k: int
     overlap: float
     standardize: bool
+
+    def __str__(self) -> str:
+        amounts = f"k {self.k}, overlap {self.overlap}"
+        return f"{amounts}, standardised" if self.standardize else amounts
 
 
 SETS = {
@@ -39,9 +44,10 @@ _STATISTICS = ("worst", "best", "mean")
 
 
 def mulan(bench: Bench) -> None:
-    report, runs = bench.report, 1 if bench.quick else RUNS
+    report = bench.report
+    runs = 1 if bench.quick else RUNS
     report.notes += [
-        f"Each row is over {runs} seed{'s' * (runs > 1)}. music is Mulan's emotions.",
+        f"Each row is over {counted(runs, 'seed')}. music is Mulan's emotions.",
         "F1 is the mean, over the true classes, of the best F1 with a found cluster. control is the F1 of "
         "one cluster that holds everything; a score below it shows nothing.",
     ]
@@ -49,16 +55,17 @@ def mulan(bench: Bench) -> None:
         "The slides give neither overlap, outliers nor the preprocessing, so the comparison is approximate: "
         "a lower objective here is not evidence of a better method. Ours were chosen to land near the "
         "published figures, with no outliers: "
-        + "; ".join(
-            f"{n} k {s.k}, overlap {s.overlap}{', standardised' * s.standardize}" for n, s in SETS.items()
-        )
+        + "; ".join(f"{name} {setting}" for name, setting in SETS.items())
         + ".",
         "lrsdp+neo and slrsdp+neo are the methods lowrank and sampled, with the tight model and neotag's "
         "refinement. kmeans+neo is iterative, from a k-means++ start. Duplicate clusters are allowed.",
         "The slides' other baselines (moc, esp, isp and okm) are not rerun.",
-        *(["Quick mode: music only."] if bench.quick else []),
     ]
-    for name in ["music"] if bench.quick else SETS:
+    names = list(SETS)
+    if bench.quick:
+        names = ["music"]
+        report.differences.append("Quick mode: music only.")
+    for name in names:
         setting = SETS[name]
         if not (files := bench.files(f"mulan/{setting.file}.arff", f"mulan/{setting.file}.xml")):
             continue

@@ -13,8 +13,12 @@ from neotag.studies.compare_methods import certified_gap
 from neotag.studies.experiments.base import Bench
 from neotag.studies.timing import preload, timed
 
-SIZES, QUICK_SIZES = (60, 125, 250, 500, 1000, 2000, 3000), (60, 125)
-K, OVERLAP, OUTLIERS, TOLERANCE = 6, 0.2, 0.05, 1e-4
+SIZES = (60, 125, 250, 500, 1000, 2000, 3000)
+QUICK_SIZES = (60, 125)
+K = 6
+OVERLAP = 0.2
+OUTLIERS = 0.05
+TOLERANCE = 1e-4
 
 
 def busiest(graph: nx.Graph, size: int) -> nx.Graph:

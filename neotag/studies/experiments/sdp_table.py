@@ -46,14 +46,16 @@ def sdp_table(bench: Bench) -> None:
     graphs["les miserables"] = nx.les_miserables_graph()
     preload("cluster", "sdp")
     for name, graph in graphs.items():
-        for k, overlap, outliers, *published in PUBLISHED[name][2:3] if bench.quick else PUBLISHED[name]:
+        rows = PUBLISHED[name][2:3] if bench.quick else PUBLISHED[name]
+        for k, overlap, outliers, *published in rows:
             bench.progress(name, f"k {k}, overlap {overlap}, outliers {outliers}")
             problem = ClusteringProblem.from_graph(graph, k, overlap, outliers, weight=None)
             solved = {
                 method: timed(partial(bench.solve, relax, problem, method=method, model="published"))
                 for method in ("sdp", "lowrank", *([] if bench.quick else ["alm"]))
             }
-            sdp, lowrank = solved["sdp"], solved["lowrank"]
+            sdp = solved["sdp"]
+            lowrank = solved["lowrank"]
             setting = {"graph": name, "k": k, "overlap": overlap, "outliers": outliers}
             report.add(
                 "Objective",

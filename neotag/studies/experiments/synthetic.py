@@ -8,12 +8,17 @@ import networkx as nx
 import numpy as np
 
 from neotag.api.clustering import cluster
+from neotag.labels import counted
 from neotag.problems import ClusteringProblem
 from neotag.studies.experiments.base import Bench
 
 _METHODS = {"neo": "iterative", "lrsdp": "lowrank"}
 
-CYCLE_NODES, CYCLE_REACH, CYCLE_K, CYCLE_OVERLAP = 100, 5, 6, 0.5
+# The slide gives none of these; they make a cycle that looks like its picture.
+CYCLE_NODES = 100
+CYCLE_REACH = 5
+CYCLE_K = 6
+CYCLE_OVERLAP = 0.5
 RECOVERED_F1 = 0.9
 
 
@@ -31,12 +36,13 @@ def strays(members: Collection[Any], nodes: int = CYCLE_NODES) -> int:
 
 
 def watts_strogatz(bench: Bench) -> None:
-    report, trials = bench.report, 1 if bench.quick else 10
+    report = bench.report
+    trials = 1 if bench.quick else 10
     report.notes += [
         "Published: a plot of an error from 0 to 25 against noise from 0 to 4, in which the low-rank start "
         "has the lower error. It gives no figures to print here.",
-        f"error counts the members outside their cluster's longest unbroken arc. Means over {trials} "
-        f"graph{'s' * (trials > 1)}.",
+        f"error counts the members outside their cluster's longest unbroken arc. Means over "
+        f"{counted(trials, 'graph')}.",
     ]
     report.differences += [
         "The slide defines neither the graph nor its error, so only the trend can be compared. Here: "
@@ -45,7 +51,8 @@ def watts_strogatz(bench: Bench) -> None:
         "neo is the method iterative, from a spectral start. lrsdp is lowrank, with the tight model and "
         "neotag's refinement.",
     ]
-    for noise in (0, 4) if bench.quick else range(5):
+    noises = (0, 4) if bench.quick else range(5)
+    for noise in noises:
         covers: dict[str, list[Any]] = {title: [] for title in _METHODS}
         for seed in bench.seeds(trials):
             bench.progress(f"noise {noise}", f"seed {seed}")
@@ -74,9 +81,11 @@ def _random_kmeans(points: np.ndarray, seed: int) -> np.ndarray:
 
 
 def three_clusters(bench: Bench) -> None:
-    report, trials = bench.report, 2 if bench.quick else 50
+    report = bench.report
+    trials = 2 if bench.quick else 50
     points, truth = three_cluster_points(bench.seed)
-    n, covered = len(points), len(set().union(*truth))
+    n = len(points)
+    covered = len(set().union(*truth))
     problem = ClusteringProblem.from_vectors(points, 3, sum(map(len, truth)) / n - 1, 1 - covered / n + 1e-9)
     report.notes += [
         "Published: pictures of one success and one failure of the k-means start, and the statement that "
