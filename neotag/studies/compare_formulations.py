@@ -167,4 +167,4 @@ def _solver_name(solver: Any) -> str:
     if isinstance(solver, str):
         return solver
     kind = solver if isinstance(solver, type) else type(solver)
-    return solver.name or kind.__name__
+    return getattr(solver, "name", kind.__name__)  # a user's solver need not have one
