@@ -8,7 +8,8 @@ from matplotlib.colors import to_hex
 import neotag
 from tests.drawing import make_cover, new_axes
 
-TIES = nx.barbell_graph(3, 1)
+TIES = nx.path_graph(7)
+TIES.add_edges_from([(0, 2), (4, 6)])
 TIES.add_node("alone")
 COVER = replace(
     make_cover([[0, 1, 2, 3], [3, 4, 5]], range(7)), strengths=((1.0, 1.0, 0.9, 0.4), (0.6, 0.7, 0.5))
