@@ -45,6 +45,13 @@ def wrongly_claimed(saved):
     return {"status", "bound"} if parameters.get("objective") == "communities" else set()
 
 
+def corrected_scores(answer):
+    """The scores that both releases got wrong, by leaving out the tagged items in no cluster."""
+    if not any("in no cluster" in note for note in answer.get("notes", ())):
+        return set()
+    return {"precision", "lift", "f1", "matched", "baseline_precision", "baseline_f1", "fold_f1"}
+
+
 def lost_keys(new, old, where=""):
     """The keys that a result, or a result within it, no longer has."""
     for key, value in old.items():

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.promises.frozen import FREE, differences, each_entry, lost_keys, wrongly_claimed
+from tests.promises.frozen import FREE, corrected_scores, differences, each_entry, lost_keys, wrongly_claimed
 
 
 def chooses_the_model(words):
@@ -25,7 +25,7 @@ def broken_promises(words, new, old):
         return lost_keys(new, old)
     if has_many_answers(words):
         return [*lost_keys(new, old), *differences(new["parameters"], old["parameters"], ".parameters")]
-    free = FREE | wrongly_claimed(old)
+    free = FREE | wrongly_claimed(old) | corrected_scores(new)
     if "rbf" in words:
         # The hash is of the kernel, and the last bits of its exponentials differ between processors.
         free |= {"input_hash"}
@@ -38,4 +38,5 @@ def test_answer(release, command, answer, cli, tmp_path, monkeypatch):
     words = shlex.split(command)
     done = cli(*words, "--json")
     assert done.code == answer["exit"], done.err
-    assert list(broken_promises(words, done.json if done.out else None, answer["json"])) == []
+    broken = list(broken_promises(words, done.json if done.out else None, answer["json"]))
+    assert not broken, "\n".join(broken)
