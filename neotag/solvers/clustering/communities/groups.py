@@ -29,11 +29,11 @@ def groups(network: Network, k: int, context: Context) -> np.ndarray:
         return context.shared(_by_edges if network.tags is None else _by_tags, network, k)
 
 
-def _most_columns(network: Network) -> int:
+def most_columns(network: Network) -> int:
     return int(np.clip(_MOST_NUMBERS // network.adjacency.shape[0], _FEWEST_COLUMNS, _MOST_COLUMNS))
 
 
-def _affordable(steps: int, step: sparse.csr_array, rows: np.ndarray) -> int:
+def affordable_steps(steps: int, step: sparse.csr_array, rows: np.ndarray) -> int:
     return min(steps, max(_FEWEST_STEPS, int(_MOST_WORK / (step.nnz * rows.shape[1]))))
 
 
@@ -44,7 +44,7 @@ def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
     labels, count, _ = structure.at(2) if 2 * k <= structure.at(1).communities else structure.with_at_least(k)
     if count <= k:
         return np.where(labels < count, labels, labels + k - count)
-    columns, major = _most_columns(network), labels < count
+    columns, major = most_columns(network), labels < count
     # Random directions are nearly at right angles, however many there are.
     directions = (
         np.eye(count)
@@ -62,7 +62,7 @@ def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
 def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int, run: Run) -> np.ndarray:
     """Smooth until neighbouring communities have grown so alike that about k directions are left."""
     step, rows = walk(adjacency, symmetric=True), unit(centred(rows))
-    for done in range(_affordable(_MERGING_STEPS, step, rows)):
+    for done in range(affordable_steps(_MERGING_STEPS, step, rows)):
         if run.should_stop:
             break
         if done % _STEPS_A_LOOK == 0:
@@ -76,9 +76,9 @@ def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int, run: Run) ->
 
 def _by_tags(network: Network, k: int, context: Context) -> np.ndarray:
     """k-means on the main topics of the tags, averaged over each node's surroundings."""
-    columns = int(np.clip(_COLUMNS_PER_CLUSTER * k, _FEWEST_COLUMNS, _most_columns(network)))
+    columns = int(np.clip(_COLUMNS_PER_CLUSTER * k, _FEWEST_COLUMNS, most_columns(network)))
     step, rows = walk(network.adjacency, symmetric=True), topics(network, columns)
-    rows = unit(centred(smoothed(step, rows, _affordable(_TAG_STEPS, step, rows), _TAG_KEPT, context.run)))
+    rows = unit(centred(smoothed(step, rows, affordable_steps(_TAG_STEPS, step, rows), _TAG_KEPT, context.run)))
     # A small group with a topic of its own would take a whole cluster. A power below 1 favours broad ones.
     np.copysign(np.abs(rows) ** np.float32(_POWER), rows, out=rows)
     return quick_labels(unit(centred(rows)), k, context.run, context.seed)

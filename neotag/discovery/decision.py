@@ -1,0 +1,40 @@
+"""What a comparison of candidate models comes to."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from neotag.problems.objectives import Objective
+from neotag.results.choices import KEvidence
+
+_MOST_LISTED = 5  # as many as a reader takes in
+
+
+class Decision(NamedTuple):
+    """The candidate that won.
+
+    Attributes
+    ----------
+    objective : None for k-means.
+    reason : why this objective.
+    evidence : why this k, if it was open.
+    warnings : what should change how the user reads the clusters.
+    """
+
+    objective: Objective | None
+    reason: str
+    evidence: KEvidence | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def about_as_good(ks: Sequence[int]) -> tuple[str, ...]:
+    """The warning that names these rivals of the chosen k, if there are any."""
+    if not ks:
+        return ()
+    if len(ks) > _MOST_LISTED:
+        return (f"{len(ks)} other values of k, from {min(ks)} to {max(ks)}, fit about as well.",)
+    *first, last = map(str, sorted(ks))
+    return (f"k {', '.join(first)} and {last} fit about as well." if first else f"k {last} fits about as well.",)
+
+
+def at_end_of_range(k: int) -> str:
+    return f"k {k} is the most that was tried, so there may be more clusters. To look for them, give k."

@@ -1,0 +1,1 @@
+"""Objectives that are made from the data alone, and never from a clustering of it."""
