@@ -176,6 +176,15 @@ class ProblemOptions(Options):
         bool | None, Option(bool, "Let the tags shape a graph's clusters; on for the objective communities.")
     ] = None
     standardize: Annotated[bool, Option(bool, "Scale each column of the vectors to unit variance.")] = False
+    scaling: Annotated[
+        str | None,
+        Option(
+            str,
+            "Of a table's numbers: standard, robust (with logarithms where skewed) or none.",
+            metavar="NAME",
+            any_case=True,
+        ),
+    ] = None
     kernel: Annotated[str, Option(str, "For vectors: linear or rbf.", metavar="NAME", any_case=True)] = (
         "linear"
     )
@@ -204,6 +213,9 @@ class DiscoverOptions(Options):
     objective_options: Annotated[Mapping[str, Any] | None, _chosen("objective_options")] = None
     use_tags: Annotated[
         bool | None, Option(bool, "Let the tags shape a graph's clusters. By default they do if that helps.")
+    ] = None
+    standardize: Annotated[
+        bool | None, Option(bool, "Put the columns on one scale. By default a table's are, and vectors' not.")
     ] = None
 
 

@@ -11,21 +11,28 @@ import numpy as np
 from neotag.api.clustering import cluster_under
 from neotag.api.clustering_setup import step_options
 from neotag.control import Progress, Run, gravest
+from neotag.data.edges import as_edge_list
+from neotag.data.table import Roles, TypedTable, as_table
 from neotag.data.values import as_pandas, is_pandas
 from neotag.discovery.planning import Wishes, plan_graph, plan_points
 from neotag.discovery.resampling import default_resamples
 from neotag.discovery.resolving import with_notes
+from neotag.errors import InputError, named
 from neotag.options import Amount, ClusterOptions, Count, DescribeOptions
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.conditions import table_tags
-from neotag.problems.encoding import table_vectors
 from neotag.problems.graph import as_graph
 from neotag.problems.objectives import Context
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.results import Explanation
 from neotag.solvers.clustering.solving import check_method
 
-_EDGE_COLUMNS = (["source", "target"], ["from", "to"])
+_ROLE_FLAGS = {
+    "number": "--number",
+    "category": "--category",
+    "id": "--id-column",
+    "ignored": "--ignore-column",
+}
 DESCRIBING_FLAGS = ("--formulation", "distinctive", "--confirm")
 
 
@@ -38,6 +45,8 @@ def discover(
     outliers: Amount = "auto",
     objective: Any = "auto",
     use_tags: bool | None = None,
+    roles: Roles | None = None,
+    standardize: bool | None = None,
     formulation: Any = None,
     constraints: Iterable[Any] = (),
     weight: str | None = "weight",
@@ -57,10 +66,13 @@ def discover(
     Parameters
     ----------
     data : a graph, in any form that `ClusteringProblem.from_graph` takes, or a DataFrame with a row for
-        each item. A DataFrame that starts with the columns ``source`` and ``target`` is a list of edges.
+        each item. A DataFrame with columns such as ``source`` and ``target`` is a list of edges.
     tags : the items' tags. A table is described by its own columns; a graph without tags is not described.
-    objective : for a graph, as in `ClusteringProblem.from_graph`.
+    objective : as in `ClusteringProblem.from_graph` and `from_vectors`.
     use_tags : whether the tags shape the clusters of a graph. By default they do if that helps.
+    roles : what some of a table's columns hold, such as ``{"zip": "category"}``; see `column_roles`.
+    standardize : whether the columns are put on one scale, skewed amounts by their logarithm. By default a
+        table's are, and those of `Vectors` are not. Give False for an embedding.
     formulation : as for `describe`; by default ``Distinctive(confirm=True)``.
     truth : known clusters to score against. They have no say in any choice.
     resamples : as for `cluster`. By default 10 for up to 2,000 items; 0 for none.
@@ -81,16 +93,16 @@ def discover(
     )
     describing = step_options(DescribeOptions, "describe_options", describe_options, seed=seed)
     check_method(clustering)
-    wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints)
+    wishes = Wishes(k, overlap, outliers, objective, use_tags, standardize, constraints)
     with Run(time_limit, progress, clustering.policy) as run:
         with run.stage("choose"):
-            points, table, files = _understood(data, tags, weight)
+            points, table, files = _understood(data, tags, weight, roles)
             context = Context(run, clustering.seed)
             with run.share(run.policy.discovery_share):
-                if isinstance(points, Vectors):
-                    problem, choices = plan_points(points, wishes, context)
-                else:
+                if isinstance(points, Graph):
                     problem, choices = plan_graph(points, table, wishes, context)
+                else:
+                    problem, choices = plan_points(points, wishes, context)
             del context  # with all that it has computed, which on a large graph is much
         problem = with_notes(problem, run.notes)
         if clustering.resamples is None:
@@ -104,32 +116,40 @@ def discover(
         others += ["--seed", str(seed)]
     # Objects that only Python can hold have no flags.
     has_flags = formulation is None and not (problem.constraints or cluster_options or describe_options)
+    has_flags = has_flags and all(role in _ROLE_FLAGS for role in (roles or {}).values())
+    for name, role in (roles or {}).items() if has_flags else ():
+        files += [_ROLE_FLAGS[role], str(name)]
     command = command_for(found, files, others) if has_flags else ""
     return replace(found, choices=choices, command=command)
 
 
 def _understood(
-    data: Any, tags: Any, weight: str | None
-) -> tuple[Graph | Vectors, TagTable | None, list[str]]:
+    data: Any, tags: Any, weight: str | None, roles: Roles | None
+) -> tuple[Graph | Vectors | TypedTable, TagTable | None, list[str]]:
     """What to cluster, what to describe it with, and the flags that stand for their files."""
     data = as_pandas(data)
     table = None if tags is None else as_tag_table(tags)
-    points: Graph | Vectors
+    edges = as_edge_list(data, roles) if is_pandas(data) else None
+    is_table = edges is None and _is_table(data)
+    if roles and edges is None and not is_table:
+        raise InputError(f"{named('roles')} applies only to a table.")
+    points: Graph | Vectors | TypedTable
     if isinstance(data, Vectors):
         points = data
-        files = ["--vectors", "VECTORS"]
-    elif _is_table(data):
-        points = table_vectors(data)
+        files = ["--vectors", "VECTORS"] if data.table is None else ["--table", "TABLE"]
+    elif is_table:
+        points = as_table(data, roles)
+        points.check_features()
         files = ["--table", "TABLE"]
         if table is None:
-            table = table_tags(data)
+            table = table_tags(points)
     else:
-        points = as_graph(data, weight)
+        points = as_graph(data if edges is None else edges, weight)
         files = ["--graph", "EDGES"]
         if weight is None:
             files.append("--unweighted")
     if table is not None:
-        check_shared_ids(table, points.ids)
+        check_shared_ids(table, points.items if isinstance(points, TypedTable) else points.ids)
     if tags is not None:
         files += ["--tags", "TAGS"]
     return points, table, files
@@ -176,6 +196,10 @@ def command_for(found: Explanation, files: Sequence[str], others: Sequence[str])
     used = found.clustering.parameters
     described = found.description is not None
     words = ["neotag", "explain" if described else "cluster", *files]
+    if "scaling" in used:
+        words += ["--scaling", used["scaling"]]
+    if used.get("standardize"):
+        words.append("--standardize")
     if "objective" in used:
         words += ["--objective", used["objective"]]
         for name, value in used.get("objective_options", {}).items():
@@ -191,10 +215,9 @@ def command_for(found: Explanation, files: Sequence[str], others: Sequence[str])
 
 
 def _is_table(data: Any) -> bool:
-    """Neither a list of edges nor an adjacency matrix."""
+    """Whether this array or frame is no adjacency matrix."""
     if isinstance(data, np.ndarray):
         return not np.array_equal(data, data.T) or data.ndim == 1
     if not is_pandas(data):
-        return False
-    is_edge_list = [str(name).lower() for name in data.columns[:2]] in _EDGE_COLUMNS
-    return not is_edge_list and not (data.index.equals(data.columns) and data.equals(data.T))
+        return isinstance(data, TypedTable)
+    return not (data.index.equals(data.columns) and data.equals(data.T))

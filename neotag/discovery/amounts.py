@@ -1,12 +1,10 @@
 """Estimating overlap and outliers from a disjoint clustering."""
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 from scipy.spatial.distance import cdist
 
 from neotag.blas import one_blas_thread
-from neotag.problems.objectives import Context, Network
-from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.objective import Ties
 from neotag.solvers.clustering.iterative import distances, iterate
 from neotag.solvers.clustering.kmeans import indicator, quick_labels
@@ -14,11 +12,12 @@ from neotag.solvers.clustering.levels import renumbered
 from neotag.solvers.clustering.starts import first_guess
 from neotag.solvers.clustering.task import Task
 
-_DEVIATIONS = 3
-_SIGNIFICANCE = 0.01
-_SAMPLED_POINTS = 3000
-_BORDERLINE = 0.75
-_TRIES, _TRY_BUDGET = 5, 2e7
+_DEVIATIONS = 3  # from the mean distance, for an outlier; the lower of the two values in the paper
+_SIGNIFICANCE = 0.01  # so that about one node in a hundred joins a second group by chance
+_SAMPLED_POINTS = 3000  # a share is then known to a hundredth or two
+_BORDERLINE = 0.75  # of the extra assignments: a clear majority must go to items between two clusters
+_TRIES = 5  # one start of k-means often misses a cluster, and the best of five seldom does
+_TRY_BUDGET = 2e7  # items x clusters for all tries together: about a second
 
 
 def _from_distances(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,14 +73,13 @@ def estimate_amounts(task: Task) -> tuple[float, float]:
     return float((close & ~own)[~outlying].sum() / model.n), float(outlying.mean())
 
 
-def amounts_of_groups(network: Network, k: int, context: Context) -> tuple[float, float]:
-    """For the objective ``communities``: the extra assignments and the outliers, as shares of the nodes.
+def amounts_of_groups(adjacency: sparse.csr_array, labels: np.ndarray, k: int) -> tuple[float, float]:
+    """For a division of a graph: the extra assignments and the outliers, as shares of the nodes.
 
     A node is in a second group if its edges to that are too many for strays, and half as many as is usual
-    for a member. Without tags to place them by, the nodes of small components are outliers.
+    for a member. The labels from k up, which small components have, are the outliers.
     """
-    labels = groups(network, k, context)
-    ties = Ties.of(network.adjacency.astype(bool).astype(float), labels)
+    ties = Ties.of(adjacency.astype(bool).astype(float), labels)
     likely = (ties.links > 1) & (2 * ties.links >= ties.usual)
     extra = (special.pdtrc(ties.links[likely] - 1, ties.strays[likely]) < _SIGNIFICANCE).sum()
     return float(extra / len(labels)), float((labels >= k).mean())

@@ -18,12 +18,16 @@ class Decision(NamedTuple):
     reason : why this objective.
     evidence : why this k, if it was open.
     warnings : what should change how the user reads the clusters.
+    uses_tags : whether a graph's tags shape its clusters.
+    why_tags : why they do, or do not.
     """
 
     objective: Objective | None
     reason: str
     evidence: KEvidence | None = None
     warnings: tuple[str, ...] = ()
+    uses_tags: bool = False
+    why_tags: str = ""
 
 
 def about_as_good(ks: Sequence[int]) -> tuple[str, ...]:
@@ -33,7 +37,9 @@ def about_as_good(ks: Sequence[int]) -> tuple[str, ...]:
     if len(ks) > _MOST_LISTED:
         return (f"{len(ks)} other values of k, from {min(ks)} to {max(ks)}, fit about as well.",)
     *first, last = map(str, sorted(ks))
-    return (f"k {', '.join(first)} and {last} fit about as well." if first else f"k {last} fits about as well.",)
+    return (
+        f"k {', '.join(first)} and {last} fit about as well." if first else f"k {last} fits about as well.",
+    )
 
 
 def at_end_of_range(k: int) -> str:

@@ -1,4 +1,4 @@
-"""What `discover` chooses, and by which rules. None of them sees a truth."""
+"""From the arguments of `discover` to a problem, with each choice and its reason. None sees a truth."""
 
 import math
 from dataclasses import replace
@@ -6,25 +6,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neotag.data.table import TypedTable
 from neotag.discovery.amounts import overlap_marks_borders
-from neotag.discovery.resolving import warnings_on, with_amounts, with_k, with_notes
-from neotag.discovery.tags import do_tags_help
+from neotag.discovery.communities import lack_of_communities
+from neotag.discovery.decision import Decision
+from neotag.discovery.resolving import warnings_on_time, with_amounts, with_model, with_notes, without_tags
 from neotag.errors import InputError, named
 from neotag.evaluation.cover import has_giant
 from neotag.options import Amount, ClusterOptions, Count
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.clustering import ClusteringRequest
-from neotag.problems.objectives import Context, Network, NormalizedCut, find_objective
+from neotag.problems.encoding import Scaling
+from neotag.problems.objectives import Context, NormalizedCut, find_objective
 from neotag.results.choices import Choice
 from neotag.solvers.clustering.communities.partition import Structure
+from neotag.solvers.clustering.embeddings.smoothed import Smoothed
 from neotag.solvers.clustering.solving import solve
 
 _ASKED = "as asked"
 _DESCRIBING = "only describe the clusters"
 _UNUSED = "this objective makes no use of them"
-# The normalised cut is tried on graphs up to this size, in which at least this share of the pairs is linked.
+# Circles are looked for in graphs like one person's friends: up to this size, with this share of the pairs
+# linked. In larger or sparser ones the normalised cut finds only whiskers.
 _SMALL_NODES = 2000
 _DENSE_SHARE = 0.03
+# With a node in more than four circles on average, each is a large part of the graph, and says nothing.
+_MOST_OVERLAP = 3
 _TRIAL_SHARE = 0.5  # of the time for choosing; the rest is for the other objective, if the trial fails
 
 _OF_POINTS = (
@@ -47,6 +54,7 @@ class Wishes(NamedTuple):
     outliers: Amount
     objective: Any
     use_tags: bool | None
+    standardize: bool | None
     constraints: Any
 
     @property
@@ -57,24 +65,33 @@ class Wishes(NamedTuple):
         return self.overlap, self.outliers
 
 
-def plan_points(points: Vectors, wishes: Wishes, context: Context) -> Plan:
+def plan_points(points: Vectors | TypedTable, wishes: Wishes, context: Context) -> Plan:
     if wishes.use_tags is not None:
         raise InputError(f"{named('use_tags')} applies only to a graph.")
-    if wishes.objective == "auto":
-        objective = None
-        choice = Choice("objective", "k-means", "each item is a row of numbers")
-    else:
-        objective = find_objective(wishes.objective)
-        choice = Choice("objective", objective.name, _ASKED)
+    automatic = wishes.objective == "auto"
+    scaling: Scaling | None = None
+    if isinstance(points, TypedTable) or points.table is not None:
+        scaling = "none" if wishes.standardize is False else "robust"
     posed = ClusteringProblem.from_vectors(
-        points, wishes.k, *wishes.amounts, objective=objective, constraints=wishes.constraints
+        points,
+        wishes.k,
+        *wishes.amounts,
+        standardize=scaling is None and bool(wishes.standardize),
+        scaling=scaling,
+        objective=None if automatic else wishes.objective,
+        constraints=wishes.constraints,
     )
-    return _finished(ClusteringRequest.of(posed), wishes, [choice], context)
+    request, decision = with_model(ClusteringRequest.of(posed), context, any_objective=automatic)
+    name = "k-means" if decision.objective is None else decision.objective.name
+    choices = [Choice("objective", name, decision.reason if automatic else _ASKED)]
+    return _finished(request, wishes, decision, choices, context)
 
 
 def plan_graph(graph: Graph, tags: TagTable | None, wishes: Wishes, context: Context) -> Plan:
     if wishes.use_tags and tags is None:
         raise InputError(f"{named('use_tags', True)} needs tags.")
+    if wishes.standardize:
+        raise InputError(f"{named('standardize')} applies only to a table or vectors.")
     automatic = wishes.objective == "auto"
     objective = find_objective("communities" if automatic else wishes.objective)
     offered = objective.uses_tags if wishes.use_tags is None else wishes.use_tags
@@ -87,24 +104,23 @@ def plan_graph(graph: Graph, tags: TagTable | None, wishes: Wishes, context: Con
         constraints=wishes.constraints,
     )
     request = ClusteringRequest.of(posed)
-    network = request.given.network
-    assert network is not None
     if automatic and not wishes.use_tags:
-        circles = _plan_circles(_without_tags(request, network), tags is not None, wishes, context)
+        circles = _plan_circles(without_tags(request), tags is not None, wishes, context)
         if circles is not None:
             return circles
-    reason = "it follows the graph's communities, and forms no giant" if automatic else _ASKED
-    choices = [Choice("objective", objective.name, reason)]
+    may_drop_tags = tags is not None and offered and wishes.use_tags is None
+    request, decision = with_model(request, context, automatic, may_drop_tags)
+    assert decision.objective is not None
+    choices = [Choice("objective", decision.objective.name, decision.reason if automatic else _ASKED)]
+    if isinstance(decision.objective, Smoothed):
+        why_reach = _ASKED if decision.objective == objective else decision.reason
+        choices.append(Choice("reach", f"{decision.objective.reach:g}", why_reach))
     if tags is not None:
-        used = offered
-        reason = _ASKED if objective.uses_tags else _UNUSED
-        if offered and wishes.use_tags is None:
-            context.run.report("whether the tags help")
-            used, reason = do_tags_help(network, request.asked.k, context)
-        if not used:
-            request = _without_tags(request, network)
-        choices.append(Choice("tags", "shape the clusters" if used else _DESCRIBING, reason))
-    return _finished(request, wishes, choices, context)
+        why_tags = _ASKED if objective.uses_tags else _UNUSED
+        if may_drop_tags:
+            why_tags = decision.why_tags
+        choices.append(Choice("tags", "shape the clusters" if decision.uses_tags else _DESCRIBING, why_tags))
+    return _finished(request, wishes, decision, choices, context)
 
 
 def _plan_circles(
@@ -112,7 +128,7 @@ def _plan_circles(
 ) -> Plan | None:
     """In a small dense graph, more clusters than it has communities are circles within and across them.
 
-    The normalised cut finds those, where ``communities`` would cut each community into parts.
+    The normalised cut finds those, where a division would cut each community into parts.
     """
     network, nodes, k = request.given.network, request.given.n, request.asked.k
     assert network is not None
@@ -123,31 +139,29 @@ def _plan_circles(
     if k <= own:
         return None
     reason = f"the graph is small and dense with {own} communities, so {k} must overlap or nest"
+    decision = Decision(NormalizedCut(), reason, warnings=lack_of_communities(network.adjacency, context))
     choices = [Choice("objective", "ncut", reason)]
     if has_tags:
         choices.append(Choice("tags", _DESCRIBING, _UNUSED))
-    plan = _finished(replace(request, objective=NormalizedCut()), wishes, choices, context)
+    plan = _finished(replace(request, objective=decision.objective), wishes, decision, choices, context)
+    problem = plan[0]
+    if wishes.overlap == "auto" and problem.overlap > _MOST_OVERLAP:
+        return None
     context.run.report("whether the normalised cut forms a giant")
     options = ClusterOptions(method="lowrank", restarts=1, bound=False, seed=context.seed)
     with context.run.step(share=_TRIAL_SHARE) as trial_run:
-        trial = solve(plan[0], options, trial_run).draft
-    if trial is not None and has_giant(plan[0], trial.membership.sum(axis=0).max()):
+        trial = solve(problem, options, trial_run).draft
+    if trial is not None and has_giant(problem, trial.membership.sum(axis=0).max()):
         return None
     return plan
 
 
-def _without_tags(request: ClusteringRequest, network: Network) -> ClusteringRequest:
-    preparation = {name: value for name, value in request.given.preparation.items() if name != "use_tags"}
-    return replace(
-        request, given=replace(request.given, network=Network(network.adjacency), preparation=preparation)
-    )
-
-
-def _finished(request: ClusteringRequest, wishes: Wishes, first: list[Choice], context: Context) -> Plan:
-    """Choose k and the amounts that are still open, and round those to what a person would type."""
-    estimated = with_amounts(with_k(request, context), context)
-    evidence = estimated.k_evidence
-    choices = [*first, Choice("k", str(estimated.k), _ASKED if evidence is None else evidence.reason)]
+def _finished(
+    request: ClusteringRequest, wishes: Wishes, decision: Decision, first: list[Choice], context: Context
+) -> Plan:
+    """Estimate the amounts that are still open, and round them to what a person would type."""
+    estimated = with_amounts(request, context)
+    choices = [*first, _choice_of_k(estimated)]
     overlap, outliers = wishes.amounts
     why_overlap, why_outliers = _OF_POINTS if estimated.graph is None else _OF_NODES
     if outliers == "auto":
@@ -166,7 +180,13 @@ def _finished(request: ClusteringRequest, wishes: Wishes, first: list[Choice], c
     choices.append(Choice("overlap", f"{overlap:g}", why_overlap))
     choices.append(Choice("outliers", f"{outliers:g}", why_outliers))
     problem = estimated.with_parameters(overlap=overlap, outliers=outliers)
-    return with_notes(problem, warnings_on(problem, context)), tuple(choices)
+    return with_notes(problem, [*decision.warnings, *warnings_on_time(context)]), tuple(choices)
+
+
+def _choice_of_k(problem: ClusteringProblem) -> Choice:
+    if problem.free_k:
+        return Choice("k", "auto", "the objective decides it")
+    return Choice("k", str(problem.k), _ASKED if problem.k_evidence is None else problem.k_evidence.reason)
 
 
 def _is_spurious(problem: ClusteringProblem) -> bool:

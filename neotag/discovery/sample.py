@@ -7,16 +7,15 @@ from scipy import optimize
 
 from neotag.problems import ClusteringProblem
 from neotag.problems.kernels import as_dense
+from neotag.problems.robust_scales import FEWEST_ROWS, body, most_wild
 
 SAMPLED_ROWS = 2000  # 40 for each of 50 clusters; the time grows with the square, and partly the cube
+_DRAWN_ROWS = 10_000  # among which copies are looked for; in a larger table few are drawn together
 _COMPONENTS = 50  # distances in so many principal components are close to the whole ones
 _MOST_COLUMNS = 1000  # wider rows, such as those of texts, are reduced before anything else
-# A row is wild if it is this many times as far from the middle as all but one in so many rows.
-_WILD_RATIO = 2
-_ROWS_FOR_A_WILD_ONE = 200
-_FEWEST_TO_JUDGE = 20  # among fewer rows, a remote one may well be a group
 # Copies are part of the data if its columns, drawn independently, would repeat this share of the rows.
 _NATURAL_COPIES = 0.05
+_VALUES_OF_AN_INDICATOR = 3  # no, yes, and the mean that fills its gaps
 _DISCRETE_SHARE = 0.2  # a column is discrete if one value fills this share of it, as on a five-point scale
 
 
@@ -28,14 +27,20 @@ class Sample(NamedTuple):
     Attributes
     ----------
     is_discrete : for each column.
+    variables : for each column, a number that the indicators of one variable's categories share.
     distinct : how many rows differed before they were blurred.
-    grain : the widest step between two values of a discrete column.
+    steps : for each column, the usual step from one value to the next.
     """
 
     points: np.ndarray
     is_discrete: np.ndarray
+    variables: np.ndarray
     distinct: int
-    grain: float
+    steps: np.ndarray
+
+    def of_columns(self, kept: np.ndarray) -> "Sample":
+        points = self.points[:, kept]
+        return Sample(points, self.is_discrete[kept], self.variables[kept], self.distinct, self.steps[kept])
 
 
 def sample_of(given: ClusteringProblem, rng: np.random.Generator) -> Sample:
@@ -51,21 +56,40 @@ def sample_of(given: ClusteringProblem, rng: np.random.Generator) -> Sample:
         # A rare flag is blurred no more, for its deviation, than an even one.
         steps[:, at] = np.minimum(np.minimum(gaps[:-1], gaps[1:]), 2 * column.std())[value_of]
         is_discrete[at] = counts.max() >= max(_DISCRETE_SHARE * len(rows), 3)
-    grain = np.median(steps[:, is_discrete], axis=0).max(initial=0)
     blurred = rows + steps * rng.uniform(-0.5, 0.5, rows.shape)
-    return Sample(blurred, is_discrete, _count_distinct(rows), float(grain))
+    blurred *= rows.std(axis=0) / blurred.std(axis=0)
+    return Sample(blurred, is_discrete, _variables(rows), _count_distinct(rows), np.median(steps, axis=0))
+
+
+def _variables(rows: np.ndarray) -> np.ndarray:
+    """Adjacent indicators of which no row has two are the categories of one variable."""
+    variables = np.zeros(rows.shape[1], int)
+    is_taken = np.ones(len(rows), bool)
+    for at, column in enumerate(rows.T):
+        is_indicator = len(np.unique(column)) <= _VALUES_OF_AN_INDICATOR
+        is_set = column == column.max() if is_indicator else np.ones(len(rows), bool)
+        if (is_set & is_taken).any():
+            variables[at:] += 1
+            is_taken = is_set
+        else:
+            is_taken = is_taken | is_set
+    return variables
+
+
+def _shuffled(rows: np.ndarray, variables: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return np.hstack([rng.permutation(rows[:, variables == each]) for each in np.unique(variables)])
 
 
 def _rows(given: ClusteringProblem, rng: np.random.Generator) -> np.ndarray:
     """Dense rows without needless copies, in an order that does not depend on that of the input."""
     is_narrow = given.kind == "vectors" and given.data.shape[1] <= _MOST_COLUMNS
-    # Copies are only seen as such if both are drawn, so narrow rows are drawn generously.
-    drawn = np.sort(rng.permutation(given.n)[: SAMPLED_ROWS * (5 if is_narrow else 1)])
+    most = _DRAWN_ROWS if is_narrow else SAMPLED_ROWS
+    drawn = np.sort(np.random.default_rng(0).permutation(given.n)[:most])
     rows = as_dense(given.data[drawn]) if is_narrow else _components_of_kernel(given, drawn)
     distinct, counts = np.unique(rows, axis=0, return_counts=True)
     counts //= np.gcd.reduce(counts)
     rows = np.repeat(distinct, counts, axis=0)
-    by_chance = 1 - _count_distinct(np.random.default_rng(0).permuted(rows, axis=0)) / len(rows)
+    by_chance = 1 - _count_distinct(_shuffled(rows, _variables(rows), rng)) / len(rows)
     return rows if by_chance >= _NATURAL_COPIES else distinct
 
 
@@ -84,11 +108,13 @@ def _components_of_kernel(given: ClusteringProblem, drawn: np.ndarray) -> np.nda
 
 def _without_wild(rows: np.ndarray) -> np.ndarray:
     """A mistyped number would be the best separated cluster of all."""
-    if len(rows) < _FEWEST_TO_JUDGE:
+    if len(rows) < FEWEST_ROWS:
         return rows
-    distances = np.linalg.norm(rows - np.median(rows, axis=0), axis=1)
-    reach = np.sort(distances)[-2 - len(rows) // _ROWS_FOR_A_WILD_ONE]
-    return rows[distances <= _WILD_RATIO * reach]
+    low, high = np.array([body(column) for column in rows.T]).T
+    outside = np.maximum(low - rows, rows - high).max(axis=1)
+    farthest = np.argsort(outside)[-most_wild(len(rows)) :]
+    # Half a width, so that those are found too which a table's scaling has pulled in to a whole one.
+    return np.delete(rows, farthest[outside[farthest] > (high - low).max() / 2], axis=0)
 
 
 def principal_components(points: np.ndarray) -> np.ndarray:
@@ -102,22 +128,28 @@ def principal_components(points: np.ndarray) -> np.ndarray:
 def independent(sample: Sample, rng: np.random.Generator) -> np.ndarray:
     """Each column shuffled on its own, with any valley in a continuous one filled. Skew and steps remain."""
     columns = [
-        column if is_discrete else _single_peaked(column)
+        column if is_discrete else _single_peaked(column, rng)
         for column, is_discrete in zip(sample.points.T, sample.is_discrete, strict=True)
     ]
-    return rng.permuted(np.column_stack(columns), axis=0)
+    return _shuffled(np.column_stack(columns), sample.variables, rng)
 
 
 def one_cloud(sample: Sample, rng: np.random.Generator) -> np.ndarray:
-    """The same along the principal axes, so that the correlations remain too."""
+    """`independent` along the principal axes, so that the correlations remain too."""
     axes = principal_components(sample.points)
-    return independent(sample._replace(points=axes, is_discrete=np.zeros(axes.shape[1], bool)), rng)
+    return rng.permuted(np.column_stack([_single_peaked(axis, rng) for axis in axes.T]), axis=0)
 
 
-def _single_peaked(column: np.ndarray) -> np.ndarray:
-    """The nearest values whose gaps only widen away from the median (Grenander's estimate)."""
-    gaps = np.diff(np.sort(column))
-    below, above = np.array_split(gaps, 2)
-    narrowing = optimize.isotonic_regression(below, increasing=False).x
-    widening = optimize.isotonic_regression(above).x
-    return np.cumsum([column.min(), *narrowing, *widening])
+def _single_peaked(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A new draw from the nearest density that only falls away from the median."""
+    quantiles = single_peaked_quantiles(np.sort(column), 0.5)
+    return np.interp(rng.uniform(0, len(column) - 1, len(column)), np.arange(len(column)), quantiles)
+
+
+def single_peaked_quantiles(ordered: np.ndarray, peak: float) -> np.ndarray:
+    """The nearest values whose gaps only widen away from the quantile `peak` (Grenander's estimate)."""
+    gaps = np.diff(ordered)
+    below, above = np.split(gaps, [round(peak * len(gaps))])
+    narrowing = optimize.isotonic_regression(below, increasing=False).x if len(below) else below
+    widening = optimize.isotonic_regression(above).x if len(above) else above
+    return np.cumsum(np.concatenate([ordered[:1], narrowing, widening]))

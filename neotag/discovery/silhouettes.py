@@ -13,9 +13,9 @@ from neotag.solvers.clustering.kmeans import indicator, nearest_means, settled_m
 
 _LLOYD_STEPS = 10  # the starts are good, and later steps move only a few items
 _EIGENVECTORS = 50  # later ones have large eigenvalues, and so next to no say in a distance
-# Parts that a random walk needs more steps than 1 / this to cross count as not linked at all. A chain of
-# all the sampled items is about that slow.
-_LEAST_EIGENVALUE = 1e-4
+# Two halves that are joined by one link have an eigenvalue of about this over the number of items. Parts
+# that are joined more weakly still count as no farther apart.
+_ONE_LINK = 0.2
 
 
 class Division(NamedTuple):
@@ -23,7 +23,9 @@ class Division(NamedTuple):
     silhouette: float
 
 
-def divisions(points: np.ndarray, model: Neighbours | None, ks: Sequence[int], run: Run) -> Iterator[Division]:
+def divisions(
+    points: np.ndarray, model: Neighbours | None, ks: Sequence[int], run: Run
+) -> Iterator[Division]:
     """One for each k, by k-means if `model` is None. Each is measured in its model's own distances."""
     points = principal_components(points)
     if model is None:
@@ -31,7 +33,7 @@ def divisions(points: np.ndarray, model: Neighbours | None, ks: Sequence[int], r
     else:
         values, vectors = _spectrum(points, model, max(_EIGENVECTORS, *ks), run)
         # The biharmonic distance: two items are far apart if a random walk is slow to get between them.
-        space = vectors / (values + _LEAST_EIGENVALUE)
+        space = vectors / (values + _ONE_LINK / len(points))
         labellings = (_by_spectrum(vectors[:, :k], run) for k in ks)
     distances = _distances(space)
     for labels in labellings:

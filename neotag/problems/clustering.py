@@ -16,6 +16,7 @@ from neotag.options import Amount, Count
 from neotag.problems import clustering_inputs as inputs
 from neotag.problems.clustering_inputs import MAX_ASSIGNMENT_CELLS as MAX_ASSIGNMENT_CELLS
 from neotag.problems.clustering_inputs import Asked
+from neotag.problems.encoding import Scaling, rescaled
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
@@ -150,6 +151,7 @@ class ClusteringProblem(metaclass=ABCMeta):
         weights: Any = None,
         ids: Sequence[Label] | None = None,
         standardize: bool = False,
+        scaling: Scaling | None = None,
         kernel: Literal["linear", "rbf"] = "linear",
         gamma: float | None = None,
         objective: Any = None,
@@ -161,6 +163,8 @@ class ClusteringProblem(metaclass=ABCMeta):
         ----------
         weights : a positive weight for each row, or ``{id: weight}``.
         standardize : scale each column to unit variance first.
+        scaling : take the rows as a table, which may have categories and gaps. Its numbers get unit variance
+            ("standard"), that after logarithms and limits where needed ("robust"), or stay ("none").
         kernel, gamma : "rbf" clusters with ``exp(-gamma |x - y|^2)``, held as an n x n matrix.
             By default gamma is 1 over the summed variance of the columns.
         objective : another one for vectors, by its name or as an object.
@@ -169,7 +173,7 @@ class ClusteringProblem(metaclass=ABCMeta):
             raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
-        vectors = as_vectors(vectors)
+        vectors = as_vectors(vectors) if scaling is None else rescaled(vectors, scaling)
         names = inputs.checked_ids(ids, vectors.ids)
         data = standardized(vectors.values) if standardize else vectors.values
         inputs.check_magnitude(data, "value")
@@ -181,6 +185,8 @@ class ClusteringProblem(metaclass=ABCMeta):
             "standardize": bool(standardize),
             "kernel": kernel,
         }
+        if scaling is not None:
+            preparation["scaling"] = scaling
         kind: Kind = "vectors"
         if kernel == "rbf":
             gamma = default_gamma(data) if gamma is None else gamma

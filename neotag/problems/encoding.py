@@ -1,15 +1,21 @@
 """From a table to points that can be clustered: numbers scaled, categories encoded, gaps filled."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from neotag.data.columns import TableLike
 from neotag.data.table import Categories, Feature, Roles, TypedTable, as_table
+from neotag.errors import InputError, named
 from neotag.labels import counted, preview
+from neotag.notes import Detail
+from neotag.problems.robust_scales import robust_form, transformed
 from neotag.problems.vectors import Vectors, vectors_from_matrix
 from neotag.results.columns import ColumnEncoding, Encoding, Role
+
+Scaling: TypeAlias = Literal["standard", "robust", "none"]
+"""Numbers get unit variance; or that after logarithms and limits where needed; or they stay as they are."""
 
 MAX_ENCODED_CATEGORIES = 50
 """Of a column with more categories, only this many of the commonest are told apart."""
@@ -18,42 +24,64 @@ MAX_ENCODED_CATEGORIES = 50
 _CATEGORY_SCALE = float(np.sqrt(2))
 # The deviation of a box that half of the rows tick. By its own, a few blanks would lie far from all else.
 _TICK_SCALE = 0.5
+_AS_IT_IS = ColumnEncoding(1.0, ())
 
 
-def table_vectors(
-    table: TableLike, roles: Roles | None = None, *, standardize: bool = True, logs: Collection[str] = ()
-) -> Vectors:
+def table_vectors(table: TableLike, roles: Roles | None = None, *, scaling: Scaling = "standard") -> Vectors:
     """A point for each row. The result keeps the typed `table`, and the `encoding` that places new rows."""
     typed = as_table(table, roles)
-    encoding = fit_encoding(typed, standardize=standardize, logs=logs)
-    notes = [*typed.notes, *_notes(typed, encoding, standardize)]
+    encoding = fit_encoding(typed, scaling)
+    notes = [*typed.notes, *_notes(typed, encoding, scaling)]
     vectors = vectors_from_matrix(encoded(typed, encoding), typed.items, notes=notes)
     return replace(vectors, origin=typed.origin, encoding=encoding, table=typed)
 
 
-def fit_encoding(table: TypedTable, *, standardize: bool = True, logs: Collection[str] = ()) -> Encoding:
-    """Centre every column. `standardize` gives numbers unit variance, after the logarithm of those in `logs`.
+def rescaled(table: Vectors | TableLike, scaling: Scaling) -> Vectors:
+    """The points of a table, or those that were already made of one, under this scaling."""
+    if not isinstance(table, Vectors):
+        return table_vectors(table, scaling=scaling)
+    if table.table is None or table.encoding is None:
+        raise InputError(f"{named('scaling')} applies only to {named('table')}.")
+    outdated = _notes(table.table, table.encoding, "standard")
+    made = table_vectors(table.table, scaling=scaling)
+    notes = dict.fromkeys([*(note for note in table.notes if note not in outdated), *made.notes])
+    return replace(table, values=made.values, encoding=made.encoding, notes=tuple(notes))
 
-    A flag of 0 and 1, or of ticks and blanks, counts as a number.
-    """
+
+def fit_encoding(table: TypedTable, scaling: Scaling = "standard") -> Encoding:
+    """Centre and scale every column. A flag of 0 and 1, or of ticks and blanks, counts as a number."""
+    if scaling not in get_args(Scaling):
+        raise InputError(f"{named('scaling')} must be standard, robust or none; not {scaling!r}.")
     table.check_features()
     fitted = {}
     for name, feature in table.features.items():
-        if not isinstance(feature, Categories):
-            form = _logarithm(feature) if name in logs else ColumnEncoding(1.0, ())
-        elif table.roles[name] is Role.FLAG and (len(feature.names) == 1 or feature.names == ("0", "1")):
-            form = ColumnEncoding(1.0, ())
-        else:
+        is_tick = table.columns[name].is_tick
+        if isinstance(feature, Categories) and not _is_numeric_flag(feature, table.roles[name]):
             form = ColumnEncoding(_CATEGORY_SCALE, (), _commonest(feature))
-        values = _values(feature, form, table.columns[name].is_tick)
-        known = values[~np.isnan(values[:, 0])]
-        if not len(known):
-            known = np.zeros_like(values)
-        if standardize and not form.categories:
-            spread = _TICK_SCALE if table.columns[name].is_tick else float(known.std())
-            form = replace(form, scale=spread or 1.0)
-        fitted[name] = replace(form, centres=tuple((known / form.scale).mean(axis=0).tolist()))
+        else:
+            form = _form_of_numbers(_known(feature, _AS_IT_IS, is_tick)[:, 0], scaling, is_tick)
+        centres = (_known(feature, form, is_tick) / form.scale).mean(axis=0)
+        fitted[name] = replace(form, centres=tuple(centres.tolist()))
     return Encoding(table.saved(), fitted)
+
+
+def _is_numeric_flag(feature: Categories, role: Role) -> bool:
+    return role is Role.FLAG and (len(feature.names) == 1 or feature.names == ("0", "1"))
+
+
+def _form_of_numbers(numbers: np.ndarray, scaling: Scaling, is_tick: bool) -> ColumnEncoding:
+    if scaling == "none":
+        return _AS_IT_IS
+    if scaling == "robust":
+        return robust_form(numbers)
+    return ColumnEncoding(_TICK_SCALE if is_tick else float(numbers.std()) or 1.0, ())
+
+
+def _known(feature: Feature, form: ColumnEncoding, is_tick: bool) -> np.ndarray:
+    """The rows of `_values` that are no gaps; zeros if all are."""
+    values = _values(feature, form, is_tick)
+    known = values[~np.isnan(values[:, 0])]
+    return known if len(known) else np.zeros_like(values)
 
 
 def encoded(table: TypedTable, encoding: Encoding) -> np.ndarray:
@@ -65,16 +93,6 @@ def encoded(table: TypedTable, encoding: Encoding) -> np.ndarray:
     return np.nan_to_num(np.hstack(blocks), copy=False)
 
 
-def _logarithm(numbers: np.ndarray) -> ColumnEncoding:
-    """Unless all are positive, the lowest number is first moved up to the step between it and the next."""
-    distinct = np.unique(numbers[np.isfinite(numbers)]).tolist()
-    if len(distinct) < 2:
-        return ColumnEncoding(1.0, ())
-    lowest, second = distinct[:2]
-    offset = 0.0 if lowest > 0 else (second - lowest) - lowest
-    return ColumnEncoding(1.0, (), log_offset=offset, lowest=lowest)
-
-
 def _commonest(column: Categories) -> tuple[str, ...]:
     order = np.argsort(-column.counts(), kind="stable")
     return tuple(column.names[at] for at in order[:MAX_ENCODED_CATEGORIES])
@@ -83,10 +101,7 @@ def _commonest(column: Categories) -> tuple[str, ...]:
 def _values(feature: Feature, form: ColumnEncoding, is_tick: bool) -> np.ndarray:
     """Rows x coordinates, before scaling and centring; NaN for a gap."""
     if not isinstance(feature, Categories):
-        numbers = np.where(np.isfinite(feature), feature, np.nan)
-        if form.log_offset is not None:
-            numbers = np.log(np.maximum(numbers, form.lowest) + form.log_offset)
-        return numbers[:, None]
+        return transformed(np.where(np.isfinite(feature), feature, np.nan), form)[:, None]
     if is_tick:
         return (feature.codes >= 0).astype(float)[:, None]
     if not form.categories:
@@ -98,15 +113,29 @@ def _values(feature: Feature, form: ColumnEncoding, is_tick: bool) -> np.ndarray
     return np.where(codes < 0, np.nan, codes == wanted)
 
 
-def _notes(table: TypedTable, encoding: Encoding, standardize: bool) -> list[str]:
+def _notes(table: TypedTable, encoding: Encoding, scaling: Scaling) -> list[str]:
     forms = encoding.encoded
     numbers = [name for name, form in forms.items() if not form.categories]
-    done = {
-        "Took the logarithm of {}: {}.": [name for name in numbers if forms[name].log_offset is not None],
-        "Scaled {} to unit variance: {}.": numbers if standardize else [],
-        "Encoded {} of categories: {}.": [name for name, form in forms.items() if form.categories],
+    warnings = {
+        "For clustering, put {} of skewed amounts on a log scale: {}. Rules keep the original units.": [
+            name for name in numbers if forms[name].log_offset is not None
+        ],
+        "For clustering, pulled in the values that lie far from all others in {}: {}.": [
+            name for name in numbers if forms[name].limits is not None
+        ],
         "For clustering, filled the gaps of {} with the mean: {}.": [
             name for name in forms if table.columns[name].has_gaps()
         ],
     }
-    return [text.format(counted(len(of), "column"), preview(of)) for text, of in done.items() if of]
+    details = {
+        "Scaled {} to unit variance: {}.": numbers if scaling == "standard" else [],
+        "Scaled {} to a like spread: {}.": numbers if scaling == "robust" else [],
+        "Encoded {} of categories: {}.": [name for name, form in forms.items() if form.categories],
+    }
+    return [*map(Detail, _about_columns(details)), *_about_columns(warnings)]
+
+
+def _about_columns(columns_by_text: dict[str, list[str]]) -> list[str]:
+    return [
+        text.format(counted(len(of), "column"), preview(of)) for text, of in columns_by_text.items() if of
+    ]

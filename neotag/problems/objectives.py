@@ -15,6 +15,8 @@ from neotag.errors import InputError
 _BUILT_IN = {
     "ncut": "neotag.problems.objectives:NormalizedCut",
     "communities": "neotag.solvers.clustering.communities.objective:Communities",
+    "smoothed": "neotag.solvers.clustering.embeddings.smoothed:Smoothed",
+    "neighbours": "neotag.solvers.clustering.embeddings.neighbours:Neighbours",
     "modularity": "neotag.models.clustering.pair_objectives:Modularity",
     "correlation": "neotag.models.clustering.pair_objectives:Correlation",
 }

@@ -60,6 +60,7 @@ class ColumnEncoding:
     centres : one for each coordinate.
     log_offset : unless None, the value is first replaced by ``log(value + log_offset)``.
     lowest : with a logarithm, the least value that was seen. A new row's value is raised to it.
+    limits : unless None, a value beyond these, after any logarithm, is moved to the nearer one.
     """
 
     scale: float
@@ -67,6 +68,7 @@ class ColumnEncoding:
     categories: tuple[str, ...] = ()
     log_offset: float | None = None
     lowest: float = 0.0
+    limits: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import neotag
 from neotag import ClusteringProblem, InputError, plot
-from neotag.discovery.counting import _silhouette
+from neotag.discovery.silhouettes import silhouette
 
 QUICK = {"method": "iterative", "bound": False}
 
@@ -101,7 +101,7 @@ def test_the_silhouette_is_scikit_learns():
     from sklearn.metrics import pairwise_distances, silhouette_score
 
     points, labels = np.random.default_rng(0).random((20, 2)), np.array([0] * 9 + [2] * 10 + [5])
-    assert _silhouette(pairwise_distances(points), labels) == pytest.approx(silhouette_score(points, labels))
+    assert silhouette(pairwise_distances(points), labels) == pytest.approx(silhouette_score(points, labels))
 
 
 def test_only_data_without_structure_gets_the_note():

@@ -78,7 +78,9 @@ def _by_tags(network: Network, k: int, context: Context) -> np.ndarray:
     """k-means on the main topics of the tags, averaged over each node's surroundings."""
     columns = int(np.clip(_COLUMNS_PER_CLUSTER * k, _FEWEST_COLUMNS, most_columns(network)))
     step, rows = walk(network.adjacency, symmetric=True), topics(network, columns)
-    rows = unit(centred(smoothed(step, rows, affordable_steps(_TAG_STEPS, step, rows), _TAG_KEPT, context.run)))
+    rows = unit(
+        centred(smoothed(step, rows, affordable_steps(_TAG_STEPS, step, rows), _TAG_KEPT, context.run))
+    )
     # A small group with a topic of its own would take a whole cluster. A power below 1 favours broad ones.
     np.copysign(np.abs(rows) ** np.float32(_POWER), rows, out=rows)
     return quick_labels(unit(centred(rows)), k, context.run, context.seed)

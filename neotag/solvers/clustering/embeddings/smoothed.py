@@ -48,33 +48,39 @@ class Smoothed(Objective):
             raise InputError(f"The reach must be a number from 0, not {self.reach!r}.")
 
     def build(self, data: Network, k: int, context: Context) -> Built:
-        rows = smoothed_rows(data, USUAL_REACH if self.reach is None else self.reach, k, context)
+        rows = smoothed_rows(data, self.reach, k, context)
         return Built(rows, np.ones(len(rows)))
 
 
-def smoothed_rows(network: Network, reach: float, k: int, context: Context) -> np.ndarray:
-    """Nodes x columns. They depend on k only if there are no tags."""
+def smoothed_rows(network: Network, reach: float | None, k: int, context: Context) -> np.ndarray:
+    """Nodes x columns, computed once a call. They depend on k only if there are no tags."""
+    reach = USUAL_REACH if reach is None else reach
     with one_blas_thread():
-        if network.tags is None:
-            count = _DIRECTIONS_A_CLUSTER * k + _SPARE_DIRECTIONS
-            values, vectors = context.shared(_spectrum, network.adjacency, count)
-            rows = (vectors * values**reach).astype(np.float32)
-        else:
-            rows = _spread(network.adjacency, context.shared(_topics, network), reach, context.run)
-        return unit(centred(unit(rows)))
+        if network.tags is not None:
+            return context.shared(_spread_tags, network, reach)
+        count = _DIRECTIONS_A_CLUSTER * k + _SPARE_DIRECTIONS
+        values, vectors = context.shared(_spectrum, network.adjacency, count)
+        return _directions((vectors * values**reach).astype(np.float32))
+
+
+def _directions(rows: np.ndarray) -> np.ndarray:
+    return unit(centred(unit(rows)))
 
 
 def _topics(network: Network, context: Context) -> np.ndarray:
     return topics(network, min(_TOPICS, most_columns(network)))
 
 
-def _spread(adjacency: sparse.csr_array, rows: np.ndarray, reach: float, run: Run) -> np.ndarray:
+def _spread_tags(network: Network, reach: float, context: Context) -> np.ndarray:
+    rows = context.shared(_topics, network)
     if reach == 0:
-        return rows.copy()
-    step = walk(adjacency, symmetric=True)
+        return rows
+    step = walk(network.adjacency, symmetric=True)
     # A tag that stops with this chance before each edge travels `reach` edges on average.
     stopping = 1 / (1 + reach)
-    return smoothed(step, rows, affordable_steps(_STEPS, step, rows), stopping, run).copy()
+    return _directions(
+        smoothed(step, rows.copy(), affordable_steps(_STEPS, step, rows), stopping, context.run)
+    )
 
 
 def _spectrum(adjacency: sparse.csr_array, count: int, context: Context) -> tuple[np.ndarray, np.ndarray]:
@@ -102,6 +108,8 @@ def _leading(step: sparse.csr_array, count: int, run: Run) -> tuple[np.ndarray, 
     rng = np.random.default_rng(0)
     operator = LinearOperator(step.shape, product, dtype=float)
     try:
-        return eigsh(operator, count, which="LA", v0=rng.normal(size=step.shape[0]), tol=_EIGENVALUE_TOLERANCE)
+        return eigsh(
+            operator, count, which="LA", v0=rng.normal(size=step.shape[0]), tol=_EIGENVALUE_TOLERANCE
+        )
     except InterruptedError:
         return np.ones(_SPARE_DIRECTIONS), step @ rng.normal(size=(step.shape[0], _SPARE_DIRECTIONS))

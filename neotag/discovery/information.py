@@ -1,0 +1,67 @@
+"""The criterion for graphs: how much a division says about the edges and the tags."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from neotag.problems.objectives import Network
+from neotag.solvers.clustering.communities.groups import weighted_tags
+from neotag.solvers.clustering.kmeans import indicator
+
+_SAMPLED_EDGES = 50_000  # enough to show an agreement of a fiftieth of its deviation
+_STANDARD_ERRORS = 4  # unrelated tags pass that far less often than once in a thousand graphs
+
+
+class Score(NamedTuple):
+    """Of a division into k groups.
+
+    Attributes
+    ----------
+    information : in nats, the gain in log-likelihood of a degree-corrected block model for the edges and of
+        a multinomial for each group's tags.
+    chance : what any k groups get for nothing.
+    """
+
+    information: float
+    chance: float
+    modularity: float
+
+
+def score(network: Network, labels: np.ndarray, k: int) -> Score:
+    members = indicator(labels, k).astype(float)
+    # Weights count as so many edges, with the mean weight as one. Each edge is stored twice.
+    links = members.T @ network.adjacency @ members / network.adjacency.data.mean()
+    information = mutual_information(links) / 2
+    # Groups can always be made to spell out one fact about each node, such as its only tag.
+    chance = len(labels) * math.log(k)
+    if network.tags is not None:
+        at_random = indicator(np.random.default_rng(0).integers(k, size=len(labels)), k).astype(float)
+        chance += mutual_information(at_random.T @ network.tags)
+        information += max(mutual_information(members.T @ network.tags), chance)
+    shares = links.sum(axis=0) / links.sum()
+    return Score(information, chance, float(links.trace() / links.sum() - shares @ shares))
+
+
+def mutual_information(counts: sparse.sparray) -> float:
+    """Between the rows and the columns of a table of counts, times its total."""
+    cells = sparse.coo_array(counts)
+    cells.eliminate_zeros()
+    expected = cells.sum(axis=1)[cells.row] * cells.sum(axis=0)[cells.col] / cells.sum()
+    return float(cells.data @ np.log(cells.data / expected))
+
+
+def do_tags_follow_edges(network: Network) -> bool:
+    """Whether linked nodes have more alike tags than any two nodes do, beyond doubt."""
+    tags, edges = weighted_tags(network), sparse.triu(network.adjacency, format="coo")
+    rng = np.random.default_rng(0)
+    drawn = rng.permutation(edges.nnz)[:_SAMPLED_EDGES]
+    first, second = edges.row[drawn], edges.col[drawn]
+    linked = (tags[first] * tags[second]).sum(axis=1)
+    others = rng.permutation(second)
+    unlinked = (tags[first] * tags[others]).sum(axis=1)[first != others]
+    if not len(unlinked):
+        return False
+    standard_error = math.sqrt(linked.var() / len(linked) + unlinked.var() / len(unlinked))
+    return bool(linked.mean() - unlinked.mean() > _STANDARD_ERRORS * standard_error)

@@ -1,0 +1,51 @@
+"""Columns that can tell nothing about clusters: those with one peak, and independent of all others."""
+
+import numpy as np
+from scipy import special
+
+from neotag.discovery.sample import Sample, single_peaked_quantiles
+
+_BINS = 4  # quartiles show a curve or a ring, and leave enough rows in each cell
+_FEWEST_ROWS = 5 * _BINS**2  # the usual five a cell, for a chi-squared test
+_MOST_COLUMNS = 50  # among more, many weak ties matter together, and one column of noise does not
+_SIGNIFICANCE = 0.01  # for all of a column's pairs together
+# A column has a valley if it strays from the nearest single peak by this share of the rows, times the root of
+# their number. An even column, the hardest case, does so about once in a hundred times.
+_VALLEY = 1.1
+_PEAKS = np.linspace(0, 1, 11)  # the quantiles at which that peak is tried
+
+
+def without_noise(sample: Sample) -> Sample:
+    """The sample without such columns. It stays whole if it has no others."""
+    rows, columns = sample.points.shape
+    if rows < _FEWEST_ROWS or columns > _MOST_COLUMNS:
+        return sample
+    is_telling = _is_dependent(sample)
+    for at in np.flatnonzero(~is_telling & ~sample.is_discrete):
+        is_telling[at] = has_valley(sample.points[:, at])
+    is_telling = np.isin(sample.variables, sample.variables[is_telling])
+    if is_telling.all() or not is_telling.any():
+        return sample
+    return sample.of_columns(is_telling)
+
+
+def _is_dependent(sample: Sample) -> np.ndarray:
+    """For each column, whether a chi-squared test of quartiles ties it to another variable."""
+    rows, columns = sample.points.shape
+    quartiles = sample.points.argsort(axis=0).argsort(axis=0) * _BINS // rows
+    is_in = np.eye(_BINS)[quartiles].reshape(rows, -1)
+    expected = np.outer(is_in.sum(axis=0), is_in.sum(axis=0)) / rows
+    surprises = (is_in.T @ is_in - expected) ** 2 / expected
+    statistics = surprises.reshape(columns, _BINS, columns, _BINS).sum(axis=(1, 3))
+    statistics[sample.variables[:, None] == sample.variables] = 0
+    return special.chdtrc((_BINS - 1) ** 2, statistics.max(axis=1)) < _SIGNIFICANCE / columns
+
+
+def has_valley(column: np.ndarray) -> bool:
+    """In the manner of Hartigan's dip test."""
+    ordered, ranks = np.sort(column), np.arange(len(column))
+    strays = [
+        np.abs(np.interp(ordered, single_peaked_quantiles(ordered, peak), ranks) - ranks).max()
+        for peak in _PEAKS
+    ]
+    return bool(min(strays) > _VALLEY * np.sqrt(len(column)))
