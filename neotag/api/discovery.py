@@ -144,7 +144,7 @@ def _understood(
         if table is None:
             table = table_tags(points)
     else:
-        points = as_graph(data if edges is None else edges, weight)
+        points = as_graph(data if edges is None else edges, weight, signed=True)  # the objective may refuse
         files = ["--graph", "EDGES"]
         if weight is None:
             files.append("--unweighted")

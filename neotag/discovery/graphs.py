@@ -123,17 +123,17 @@ def _best_model(network: Network, models: Sequence[Model], k: int, context: Cont
     """The most informative about all of `network` at this k, and the reason in words."""
     if len(models) == 1:
         return models[0], "it follows the graph's communities, and forms no giant"
-    trials = []
+    trials: list[Trial] = []
     for model in models:
         context.run.report(f"model {len(trials) + 1} of {len(models)}")
         trials.append(_trial(network, model, k, context))
         if context.run.should_stop:
             break
     first = trials[0]
-    if isinstance(first.model.objective, Communities) and not first.model.has_tags:
-        if _has_clear_communities(network, context):
-            least = _KEPT_MODULARITY * first.score.modularity
-            trials[1:] = [each for each in trials[1:] if each.score.modularity >= least]
+    is_own_division = isinstance(first.model.objective, Communities) and not first.model.has_tags
+    if is_own_division and _has_clear_communities(network, context):
+        least = _KEPT_MODULARITY * first.score.modularity
+        trials = [first, *(each for each in trials[1:] if each.score.modularity >= least)]
     best = max(trials, key=lambda each: round(each.score.information, 6))  # the first, if they find the same
     about = "the edges" if network.tags is None else "the edges and the tags"
     return best.model, f"of {len(models)} models, its clusters say most about {about}"

@@ -1,12 +1,14 @@
 """Columns that can tell nothing about clusters: those with one peak, and independent of all others."""
 
+import math
+
 import numpy as np
 from scipy import special
 
 from neotag.discovery.sample import Sample, single_peaked_quantiles
 
-_BINS = 4  # quartiles show a curve or a ring, and leave enough rows in each cell
-_FEWEST_ROWS = 5 * _BINS**2  # the usual five a cell, for a chi-squared test
+_MOST_BINS = 4  # quartiles show a curve or a ring
+_ROWS_A_CELL = 5  # as is usual for a chi-squared test; fewer rows get fewer bins
 _MOST_COLUMNS = 50  # among more, many weak ties matter together, and one column of noise does not
 _SIGNIFICANCE = 0.01  # for all of a column's pairs together
 # A column has a valley if it strays from the nearest single peak by this share of the rows, times the root of
@@ -18,7 +20,7 @@ _PEAKS = np.linspace(0, 1, 11)  # the quantiles at which that peak is tried
 def without_noise(sample: Sample) -> Sample:
     """The sample without such columns. It stays whole if it has no others."""
     rows, columns = sample.points.shape
-    if rows < _FEWEST_ROWS or columns > _MOST_COLUMNS:
+    if rows < _ROWS_A_CELL * 2**2 or columns > _MOST_COLUMNS:
         return sample
     is_telling = _is_dependent(sample)
     for at in np.flatnonzero(~is_telling & ~sample.is_discrete):
@@ -30,15 +32,16 @@ def without_noise(sample: Sample) -> Sample:
 
 
 def _is_dependent(sample: Sample) -> np.ndarray:
-    """For each column, whether a chi-squared test of quartiles ties it to another variable."""
+    """For each column, whether a chi-squared test of quantiles ties it to another variable."""
     rows, columns = sample.points.shape
-    quartiles = sample.points.argsort(axis=0).argsort(axis=0) * _BINS // rows
-    is_in = np.eye(_BINS)[quartiles].reshape(rows, -1)
+    bins = min(_MOST_BINS, math.isqrt(rows // _ROWS_A_CELL))
+    bin_of = sample.points.argsort(axis=0).argsort(axis=0) * bins // rows
+    is_in = np.eye(bins)[bin_of].reshape(rows, -1)
     expected = np.outer(is_in.sum(axis=0), is_in.sum(axis=0)) / rows
     surprises = (is_in.T @ is_in - expected) ** 2 / expected
-    statistics = surprises.reshape(columns, _BINS, columns, _BINS).sum(axis=(1, 3))
+    statistics = surprises.reshape(columns, bins, columns, bins).sum(axis=(1, 3))
     statistics[sample.variables[:, None] == sample.variables] = 0
-    return special.chdtrc((_BINS - 1) ** 2, statistics.max(axis=1)) < _SIGNIFICANCE / columns
+    return special.chdtrc((bins - 1) ** 2, statistics.max(axis=1)) < _SIGNIFICANCE / columns
 
 
 def has_valley(column: np.ndarray) -> bool:

@@ -106,7 +106,7 @@ def decide(
             objectives[0], _PLAIN_REASON, KEvidence(1, "silhouette", (Candidate(1, 0, 0),), reason)
         )
 
-    # Columns of noise blur the groups and cut each into parts, so they have no say in k. They do in the model.
+    # Columns of noise blur the groups and cut each into parts, so they have no say in k.
     telling = without_noise(sample)
     winner, plain = _contest(telling, objectives, range(2, most + 1), rng, run)
     if telling is sample or winner is plain:

@@ -59,7 +59,7 @@ def _spectrum(points: np.ndarray, model: Neighbours, count: int, run: Run) -> tu
 
 
 def _by_spectrum(vectors: np.ndarray, run: Run) -> np.ndarray:
-    """A pivoted QR picks an item of each cluster (Damle, Minden and Ying, 2019), which k-means starts from."""
+    """A pivoted QR picks an item of each cluster (Damle, Minden and Ying, 2019) to start from."""
     seeds = linalg.qr(vectors.T, mode="r", pivoting=True)[1][: vectors.shape[1]]
     directions = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), np.finfo(float).tiny)
     return _settled(directions, nearest_means(directions, directions[seeds]), run)
