@@ -62,15 +62,16 @@ def decide(
     network: Network, objective: Objective | None, k: int | None, may_drop_tags: bool, context: Context
 ) -> Decision:
     """Whatever is open of the objective (if None), its reach, k, and the use of the network's tags."""
-    bare = network if network.tags is None else Network(network.adjacency)
-    why_tags = ""
-    if may_drop_tags and network.tags is not None and _would_tags_wreck(network, context):
-        network, why_tags = bare, "linked nodes' tags are no more alike than those of any two nodes"
-    models = _candidates(network, bare if may_drop_tags else network, objective, k)
     own = None
     if k is None:
         own = communities.own_k(network.adjacency, context)
         k = min(max(own.k, 2), _PILOT_K)
+    bare = network if network.tags is None else Network(network.adjacency)
+    why_tags = ""
+    if may_drop_tags and not _are_tags_of_use(network, k, context):
+        network = bare
+        why_tags = "linked nodes' tags are no more alike than those of any two nodes"
+    models = _candidates(network, bare if may_drop_tags else network, objective, None if own else k)
     best, reason = _best_model(network, models, k, context)
 
     evidence, warnings = own, about_as_good(communities.rivals(own)) if own else ()
@@ -86,8 +87,14 @@ def _has_clear_communities(network: Network, context: Context) -> bool:
     return communities.strength(network.adjacency, context).lead >= _CLEAR_LEAD
 
 
-def _would_tags_wreck(network: Network, context: Context) -> bool:
-    return not do_tags_follow_edges(network) and _has_clear_communities(network, context)
+def _are_tags_of_use(network: Network, k: int, context: Context) -> bool:
+    """Tags that ignore the edges count only if they form groups of their own, and the edges do not."""
+    if do_tags_follow_edges(network):
+        return True
+    if _has_clear_communities(network, context):
+        return False
+    alone = _trial(network, Model(Smoothed(0.0), network), k, context).score
+    return alone.of_tags > alone.chance
 
 
 def _candidates(network: Network, bare: Network, objective: Objective | None, k: int | None) -> list[Model]:

@@ -21,10 +21,12 @@ class Score(NamedTuple):
     ----------
     information : in nats, the gain in log-likelihood of a degree-corrected block model for the edges and of
         a multinomial for each group's tags.
+    of_tags : the tags' part of that.
     chance : what any k groups get for nothing.
     """
 
     information: float
+    of_tags: float
     chance: float
     modularity: float
 
@@ -33,15 +35,17 @@ def score(network: Network, labels: np.ndarray, k: int) -> Score:
     members = indicator(labels, k).astype(float)
     # Weights count as so many edges, with the mean weight as one. Each edge is stored twice.
     links = members.T @ network.adjacency @ members / network.adjacency.data.mean()
-    information = mutual_information(links) / 2
+    of_edges = mutual_information(links) / 2
+    of_tags = 0.0
     # Groups can always be made to spell out one fact about each node, such as its only tag.
     chance = len(labels) * math.log(k)
     if network.tags is not None:
         at_random = indicator(np.random.default_rng(0).integers(k, size=len(labels)), k).astype(float)
         chance += mutual_information(at_random.T @ network.tags)
-        information += max(mutual_information(members.T @ network.tags), chance)
+        of_tags = mutual_information(members.T @ network.tags)
     shares = links.sum(axis=0) / links.sum()
-    return Score(information, chance, float(links.trace() / links.sum() - shares @ shares))
+    modularity = float(links.trace() / links.sum() - shares @ shares)
+    return Score(of_edges + of_tags, of_tags, chance, modularity)
 
 
 def mutual_information(counts: sparse.sparray) -> float:

@@ -106,13 +106,17 @@ def decide(
             objectives[0], _PLAIN_REASON, KEvidence(1, "silhouette", (Candidate(1, 0, 0),), reason)
         )
 
-    # Columns of noise blur the groups and cut each into parts, so they have no say in k.
+    ks = range(2, most + 1)
+    winner, plain = _contest(sample, objectives, ks, rng, run)
+    decision = _objective_of(winner, plain, objectives)
+    # Columns of noise blur the groups and cut each into parts, so k is also sought without them.
     telling = without_noise(sample)
-    winner, plain = _contest(telling, objectives, range(2, most + 1), rng, run)
-    if telling is sample or winner is plain:
-        decision = _objective_of(winner, plain, objectives)
-    else:
-        decision = _objective_of(*_contest(sample, objectives, [winner.best.k], rng, run), objectives)
+    if telling is not sample and not run.should_stop:
+        clearer, _ = _contest(telling, objectives, ks, rng, run)
+        if clearer.lack is None and (winner.lack is not None or clearer.best.lead > winner.best.lead):
+            winner = clearer
+            if len(objectives) > 1:  # the model is solved on all columns, and so judged on all
+                decision = _objective_of(*_contest(sample, objectives, [winner.best.k], rng, run), objectives)
     warnings = () if run.was_stopped else _warnings(winner, sample)  # half a search is no verdict
     return decision._replace(evidence=_evidence(winner), warnings=warnings)
 
