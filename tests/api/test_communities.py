@@ -67,7 +67,7 @@ def test_much_overlap_does_not_trade_a_small_community_for_a_copy_of_a_large_one
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"objective": "modularity"}, "ncut, communities"),
+        ({"objective": "tightness"}, "ncut, communities"),
         ({"objective": object()}, "is no objective"),
         ({"tags": {0: ["a"]}}, "makes no use of tags"),
         ({"objective": "communities", "tags": {"x": ["a"]}}, "id"),

@@ -112,9 +112,12 @@ def test_a_discovery_without_clusters_can_be_shown_saved_and_checked(tmp_path):
 
 
 def test_tags_shape_the_clusters_only_if_they_help(files):
-    graph, tags = neotag.read_graph("my edges.csv"), neotag.read_tags("tags.csv")
-    found = neotag.discover(graph, tags, k=2, **QUICK)
-    assert {*map(str, range(6, 30))} in [set(map(str, each)) for each in found.clustering.clusters]
+    graph = neotag.read_graph("my edges.csv")
+    by_edges = set(neotag.discover(graph, k=2, **QUICK).clustering.clusters[0])
+    halves = [{node for node in graph.ids if start <= int(node) < start + 24} for start in (6, 12)]
+    west = next(half for half in halves if half not in (by_edges, set(graph.ids) - by_edges))
+    found = neotag.discover(graph, {node: [str(node in west)] for node in graph.ids}, k=2, **QUICK)
+    assert west in map(set, found.clustering.clusters)
     assert any("not independent evidence" in note for note in found.notes)
     found = neotag.discover(graph, {node: [int(node) % 6] for node in graph.ids}, k=2, **QUICK)
     assert chosen(found)["tags"] == "only describe the clusters"
