@@ -93,10 +93,11 @@ def discover(
     )
     describing = step_options(DescribeOptions, "describe_options", describe_options, seed=seed)
     check_method(clustering)
-    wishes = Wishes(k, overlap, outliers, objective, use_tags, standardize, constraints)
+    wishes = Wishes(k, overlap, outliers, objective, use_tags, constraints)
     with Run(time_limit, progress, clustering.policy) as run:
         with run.stage("choose"):
             points, table, files = _understood(data, tags, weight, roles)
+            wishes = _with_scaling(wishes, points, standardize)
             context = Context(run, clustering.seed)
             with run.share(run.policy.discovery_share):
                 if isinstance(points, Graph):
@@ -153,6 +154,12 @@ def _understood(
     if tags is not None:
         files += ["--tags", "TAGS"]
     return points, table, files
+
+
+def _with_scaling(wishes: Wishes, points: Graph | Vectors | TypedTable, standardize: bool | None) -> Wishes:
+    if isinstance(points, TypedTable) or (isinstance(points, Vectors) and points.table is not None):
+        return wishes._replace(scaling="none" if standardize is False else "robust")
+    return wishes._replace(standardize=bool(standardize))
 
 
 def _described(

@@ -107,7 +107,7 @@ def segment(
         with run.stage("choose"):
             points, source = _understood(data, tags, table, roles, standardize)
             check_ban(source, bans)
-            wishes = Wishes(k, overlap, outliers, "auto", None, sizes)
+            wishes = Wishes(k, overlap, outliers, None, None, sizes)
             with run.share(run.policy.discovery_share):
                 problem, choices = plan_points(points, wishes, Context(run, check_seed(seed)))
         left_open = {"k": k, "overlap": overlap, "outliers": outliers}
@@ -170,7 +170,9 @@ def _understood(
     if isinstance(data, Vectors):
         points = data
     else:
-        points = table_vectors(data, None if table is not None else roles, standardize=standardize)
+        points = table_vectors(
+            data, None if table is not None else roles, scaling="standard" if standardize else "none"
+        )
     if has_own_source:
         return points, of_items(_rule_source(tags, table, roles), points.ids)
     if points.table is None:

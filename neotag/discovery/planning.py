@@ -47,15 +47,19 @@ Plan = tuple[ClusteringProblem, tuple[Choice, ...]]
 
 
 class Wishes(NamedTuple):
-    """The arguments of `discover` that decide the clustering problem."""
+    """The arguments of `discover` that decide the clustering problem.
+
+    For points, the `objective` None is k-means. A table has a `scaling`; other vectors may `standardize`.
+    """
 
     k: Count
     overlap: Amount
     outliers: Amount
     objective: Any
     use_tags: bool | None
-    standardize: bool | None
     constraints: Any
+    scaling: Scaling | None = None
+    standardize: bool = False
 
     @property
     def amounts(self) -> tuple[Amount, Amount]:
@@ -69,15 +73,12 @@ def plan_points(points: Vectors | TypedTable, wishes: Wishes, context: Context) 
     if wishes.use_tags is not None:
         raise InputError(f"{named('use_tags')} applies only to a graph.")
     automatic = wishes.objective == "auto"
-    scaling: Scaling | None = None
-    if isinstance(points, TypedTable) or points.table is not None:
-        scaling = "none" if wishes.standardize is False else "robust"
     posed = ClusteringProblem.from_vectors(
         points,
         wishes.k,
         *wishes.amounts,
-        standardize=scaling is None and bool(wishes.standardize),
-        scaling=scaling,
+        standardize=wishes.standardize,
+        scaling=wishes.scaling,
         objective=None if automatic else wishes.objective,
         constraints=wishes.constraints,
     )
