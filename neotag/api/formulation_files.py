@@ -1,6 +1,7 @@
 """A clustering formulation as an LP or MPS file, and an outside solver's solution of that file as a cover."""
 
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -37,8 +38,8 @@ _REVERSED = (
 _PRINTED_ACCURACY = 1e-5
 
 
-def write_model(problem: ClusteringProblem, path: Path) -> tuple[Path, ...]:
-    """The whole model, and beside it the map of its names."""
+def write_model(problem: ClusteringProblem, path: Path, meanings: Mapping[str, dict[str, Any]] | None = None) -> tuple[Path, ...]:
+    """The whole model, and beside it the map of its names. `meanings` says what some variables stand for."""
     assert problem.objective is not None
     instance = instances.build(problem)
     components = model_names.name_components(instance)
@@ -47,6 +48,7 @@ def write_model(problem: ClusteringProblem, path: Path) -> tuple[Path, ...]:
     with ExitStack() as files:
         columns = write(instance, components, files.enter_context(replacing(path)))
         ids = spell(problem.ids)
+        variables = {name: _meaning(components.get(name), problem, ids) for name in columns}
         contents = {
             "formulation": problem.objective.name,
             "formulation_options": objective_options(problem.objective),
@@ -54,7 +56,7 @@ def write_model(problem: ClusteringProblem, path: Path) -> tuple[Path, ...]:
             "parameters": problem_parameters(problem),
             "notes": [*problem.notes, _REVERSED] if instance.negated else list(problem.notes),
             "items": ids,
-            "variables": {name: _meaning(components.get(name), problem, ids) for name in columns},
+            "variables": {**variables, **(meanings or {})},
         }
         model_names.write_name_map(contents, files.enter_context(replacing(model_names.map_path(path))))
     return path, model_names.map_path(path)

@@ -10,13 +10,14 @@ import numpy as np
 
 from neotag.api.clustering import cluster_under
 from neotag.api.clustering_setup import known_truth
+from neotag.api.export import MILP_SUFFIXES
 from neotag.api.segment_results import Posed, checked_segments
 from neotag.control import Progress, Run, check_seed
 from neotag.data.columns import TableLike
 from neotag.data.table import Roles, as_table
 from neotag.discovery.planning import Wishes, plan_points
 from neotag.errors import InputError, TooLargeError, named
-from neotag.io.atomic import check_writable, replacing
+from neotag.io.atomic import check_writable
 from neotag.labels import Label, spell
 from neotag.models.clustering.constraints.built_in import Size
 from neotag.models.clustering.segment_limits import SegmentLimits
@@ -144,6 +145,7 @@ def segment(
             )
         free = _improved(free, plain, found, run)
         record = {"model": "tree" if is_tree else "boxes", "max_conditions": max_conditions, "ban": bans}
+        record["roles"] = {str(name): str(role) for name, role in (roles or {}).items()}
         return checked_segments(Posed(problem, source, record, choices, seed, known), found, free, run)
 
 
@@ -221,7 +223,8 @@ def _improved(free: Cover, problem: ClusteringProblem, found: Segments, run: Run
     if not found.rules or run.should_stop:
         return free
     start = [[problem.ids[at] for at in np.flatnonzero(members)] for members in found.membership]
-    options = ClusterOptions(seed=free.seed, method="iterative", warm_start=start, refine=True, bound=False)
+    refine = problem.n < run.policy.multilevel_vectors  # on more items, Lloyd's steps alone leave little
+    options = ClusterOptions(seed=free.seed, method="iterative", warm_start=start, refine=refine, bound=False)
     other = _free_cover(problem, options, run, share=1.0)
     assert free.objective is not None
     assert other.objective is not None
@@ -239,19 +242,13 @@ def _as_distinct_as(cover: np.ndarray, limits: SegmentLimits, run: Run) -> Segme
 
 
 def _check_export(path: Path) -> None:
-    if path.suffix.lower() not in (".lp", ".mps"):
+    if path.suffix.lower() not in MILP_SUFFIXES:
         raise InputError(f"Cannot export the model of boxes to {path}: the name must end in .lp or .mps.")
     check_writable(path)
 
 
 def _export(problem: ClusteringProblem, rules: list[Rule], path: Path) -> None:
     """The model of `problem`, and beside it the rule that each of its variables stands for."""
-    from neotag.io import milp_files, model_names  # Pyomo is slow to load
-    from neotag.models.clustering import instances
+    from neotag.api.formulation_files import write_model  # Pyomo is slow to load
 
-    instance = instances.build(problem)
-    write = milp_files.write_lp if path.suffix.lower() == ".lp" else milp_files.write_mps
-    meanings = {f"used({number})": str(rule) for number, rule in enumerate(rules)}
-    with replacing(path) as model, replacing(model_names.map_path(path)) as names:
-        write(instance, model_names.name_components(instance), model)
-        model_names.write_name_map({"kind": "candidate_rules", "variables": meanings}, names)
+    write_model(problem, path, {f"used({number})": {"rule": str(rule)} for number, rule in enumerate(rules)})

@@ -7,7 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
+from neotag.drawing.colours import in_turn
 from neotag.errors import InputError
+from neotag.labels import Label
 from neotag.report import style
 from neotag.results import Description, Explanation
 from neotag.results.rules import Branch
@@ -27,7 +29,7 @@ class _Node:
 
     label: str
     size: int
-    cluster: str | None
+    cluster: Label | None
     children: list["_Node"] = field(default_factory=list)
     start: float = 0.0
     end: float = 0.0
@@ -42,7 +44,7 @@ def tree(result: Explanation | Description, ax: Axes | None = None) -> Axes:
     root, *nodes = _nodes(description.tree)
     _place(root, first_row=0)
     leaves = [node for node in nodes if node.cluster is not None]
-    captions = [f"cluster {leaf.cluster}: {leaf.size:,}" for leaf in leaves]
+    captions = [f"cluster {style.short(leaf.cluster)}: {leaf.size:,}" for leaf in leaves]
     bars_start = max(leaf.end for leaf in leaves)
     width = bars_start + _LONGEST_BAR + max(map(_width, captions))
     height = _ROW * len(leaves)
@@ -64,13 +66,11 @@ def tree(result: Explanation | Description, ax: Axes | None = None) -> Axes:
         if node.children:
             ax.vlines(node.end, node.children[0].row, node.children[-1].row, style.GREY, linewidth=1)
             write(f"{node.size:,}", node.start, node.row + 0.08, "top", style.GREY)
-    names = [style.short(name) for name in description.descriptors]
-    colours = style.palette(len(names))
+    colours = dict(zip(description.descriptors, in_turn(len(description.descriptors)), strict=True))
     largest = max(leaf.size for leaf in leaves)
     for leaf, caption in zip(leaves, captions, strict=True):
         length = max(1, _LONGEST_BAR * leaf.size / largest)
-        colour = colours[names.index(str(leaf.cluster)) % len(colours)]
-        ax.barh(leaf.row, length, _BAR_HEIGHT / _ROW, bars_start, color=colour)
+        ax.barh(leaf.row, length, _BAR_HEIGHT / _ROW, bars_start, color=colours[leaf.cluster])
         write(caption, bars_start + length, leaf.row, "center")
     return ax
 
@@ -83,7 +83,7 @@ def _nodes(branches: Sequence[Branch]) -> list[_Node]:
     path = [root]
     for branch in branches:
         label = style.short(str(branch).replace(" <= ", " ≤ ").replace(" != ", " ≠ "), _LONGEST_LABEL)
-        node = _Node(label, branch.size, None if branch.cluster is None else style.short(branch.cluster))
+        node = _Node(label, branch.size, branch.cluster)
         path[branch.depth].children.append(node)
         path[branch.depth + 1 :] = [node]
         nodes.append(node)

@@ -95,7 +95,8 @@ class Segmenter:
         choice = SolverChoice("tree", reason)
         trees = self._trees(limits, None)
         if not trees:
-            is_impossible = is_complete or (self._has_every_feature and self._kinds_of_items < limits.k)
+            too_few_kinds = self._has_every_feature and self._kinds_of_items < limits.k
+            is_impossible = is_complete or too_few_kinds or limits.k * limits.min_size > self._items.n
             return Segments(Status.INFEASIBLE if is_impossible else Status.UNKNOWN, choice)
         rules, branches = self._wording.of_tree(trees[0])
         membership, cost = self._members_and_cost(leaf_paths(trees[0]))

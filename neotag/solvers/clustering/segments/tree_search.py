@@ -33,7 +33,7 @@ _NEW_LEAF_FEATURES = 3
 _PATIENCE = 10
 # So many trees are settled on all items, each node with as many features as this work allows.
 _FINALISTS = 3
-_WORK_OF_A_FINAL_NODE = 50_000_000
+_WORK_OF_A_FINAL_NODE = 6_000_000
 
 
 def search_trees(
