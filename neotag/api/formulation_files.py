@@ -38,7 +38,9 @@ _REVERSED = (
 _PRINTED_ACCURACY = 1e-5
 
 
-def write_model(problem: ClusteringProblem, path: Path, meanings: Mapping[str, dict[str, Any]] | None = None) -> tuple[Path, ...]:
+def write_model(
+    problem: ClusteringProblem, path: Path, meanings: Mapping[str, dict[str, Any]] | None = None
+) -> tuple[Path, ...]:
     """The whole model, and beside it the map of its names. `meanings` says what some variables stand for."""
     assert problem.objective is not None
     instance = instances.build(problem)

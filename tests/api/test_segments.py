@@ -151,7 +151,9 @@ def test_another_solver_finds_the_same_optimum_in_the_exported_model(boxes):
     highs.run()
     assert highs.getObjectiveValue() == pytest.approx(found.objective)
     rules = json.loads(model.with_name("model.lp.names.json").read_text(encoding="utf-8"))["variables"]
-    assert {found.description.in_words(name) for name in "012"} <= {each.get("rule") for each in rules.values()}
+    assert {found.description.in_words(name) for name in "012"} <= {
+        each.get("rule") for each in rules.values()
+    }
 
 
 @pytest.mark.long
