@@ -14,7 +14,7 @@ from neotag.control import Progress, Run, gravest
 from neotag.data.edges import as_edge_list
 from neotag.data.table import Roles, TypedTable, as_table
 from neotag.data.values import as_pandas, is_pandas
-from neotag.discovery.planning import Wishes, plan_graph, plan_points
+from neotag.discovery.planning import Wishes, plan_graph, plan_points, with_scaling
 from neotag.discovery.resampling import default_resamples
 from neotag.discovery.resolving import with_notes
 from neotag.errors import InputError, named
@@ -97,7 +97,7 @@ def discover(
     with Run(time_limit, progress, clustering.policy) as run:
         with run.stage("choose"):
             points, table, files = _understood(data, tags, weight, roles)
-            wishes = _with_scaling(wishes, points, standardize)
+            wishes = with_scaling(wishes, points, standardize)
             context = Context(run, clustering.seed)
             with run.share(run.policy.discovery_share):
                 if isinstance(points, Graph):
@@ -154,12 +154,6 @@ def _understood(
     if tags is not None:
         files += ["--tags", "TAGS"]
     return points, table, files
-
-
-def _with_scaling(wishes: Wishes, points: Graph | Vectors | TypedTable, standardize: bool | None) -> Wishes:
-    if isinstance(points, TypedTable) or (isinstance(points, Vectors) and points.table is not None):
-        return wishes._replace(scaling="none" if standardize is False else "robust")
-    return wishes._replace(standardize=bool(standardize))
 
 
 def _described(

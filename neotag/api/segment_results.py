@@ -5,10 +5,12 @@ from typing import Any
 
 from neotag.api.clustering_results import checked_cover
 from neotag.control import Run
+from neotag.data.table import Roles, TypedTable
 from neotag.evaluation.cover import with_total_of
 from neotag.evaluation.metrics import compare_with_truth
 from neotag.evaluation.segments import described, price
 from neotag.labels import Label
+from neotag.models.clustering.segment_limits import SegmentLimits
 from neotag.options import ClusterOptions
 from neotag.problems import ClusteringProblem
 from neotag.problems.fingerprint import fingerprint
@@ -30,15 +32,41 @@ class Posed:
     Attributes
     ----------
     problem : its constraint, if any, is the least size.
-    record : the model and its other limits, which results keep as ``parameters["segments"]``.
+    roles : those that the user gave.
+    choices : what was chosen from the data.
     """
 
     problem: ClusteringProblem
     source: RuleSource
-    record: dict[str, Any]
+    max_conditions: int | None
+    ban: list[str]
+    roles: Roles
     choices: tuple[Choice, ...]
     seed: int
-    truth: list[list[str]] | None = None
+    truth: list[list[str]] | None
+
+    @property
+    def is_tree(self) -> bool:
+        return self.problem.overlap == 0 and self.problem.outliers == 0 and self.max_conditions is None
+
+    @property
+    def limits(self) -> SegmentLimits:
+        problem = self.problem
+        min_size = max((size.limits(problem.n)[0] for size in problem.constraints), default=1)
+        return SegmentLimits(
+            problem.k, problem.assignments, problem.min_covered, min_size, self.max_conditions
+        )
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """What results keep as ``parameters["segments"]``."""
+        return {
+            "model": "tree" if self.is_tree else "boxes",
+            "source": "table" if isinstance(self.source, TypedTable) else "tags",
+            "max_conditions": self.max_conditions,
+            "ban": self.ban,
+            "roles": {str(name): str(role) for name, role in self.roles.items()},
+        }
 
 
 def checked_segments(posed: Posed, found: Segments, free: Cover, run: Run) -> Explanation:

@@ -13,9 +13,10 @@ from neotag.api.clustering_setup import known_truth
 from neotag.api.export import MILP_SUFFIXES
 from neotag.api.segment_results import Posed, checked_segments
 from neotag.control import Progress, Run, check_seed
+from neotag.data.attributes import is_graph
 from neotag.data.columns import TableLike
-from neotag.data.table import Roles, as_table
-from neotag.discovery.planning import Wishes, plan_points
+from neotag.data.table import Roles, TypedTable, as_table
+from neotag.discovery.planning import Wishes, plan_points, with_scaling
 from neotag.errors import InputError, TooLargeError, named
 from neotag.io.atomic import check_writable
 from neotag.labels import Label, spell
@@ -23,7 +24,7 @@ from neotag.models.clustering.constraints.built_in import Size
 from neotag.models.clustering.segment_limits import SegmentLimits
 from neotag.options import Amount, ClusterOptions, Count, positive_whole
 from neotag.problems import ClusteringProblem, Vectors
-from neotag.problems.encoding import table_vectors
+from neotag.problems.encoding import Scaling
 from neotag.problems.objectives import Context
 from neotag.problems.segments import RuleSource, check_ban, of_items
 from neotag.problems.tags import as_tag_table
@@ -58,7 +59,8 @@ def segment(
     min_size: int | str | None = None,
     ban: Iterable[Label] = (),
     roles: Roles | None = None,
-    standardize: bool = True,
+    standardize: bool | None = None,
+    scaling: Scaling | None = None,
     bound: bool | None = None,
     solver: Any = "auto",
     solver_options: Mapping[str, Any] | None = None,
@@ -84,7 +86,8 @@ def segment(
     min_size : the fewest members of a segment, as a number or as ``"5%"``.
     ban : tags, columns, or values such as ``"region = north"``, that no rule may test. A banned column still
         shapes the clusters; the role "ignored" leaves it out altogether.
-    roles, standardize : as for `discover`.
+    roles, standardize : as for `discover`, which takes the logarithm of a table's skewed amounts.
+    scaling : as in `ClusteringProblem.from_vectors`; "standard" gives unit variance and no logarithms.
     truth : known clusters to score against. They have no say in the segments.
     bound : whether to certify a lower bound with the SDP. By default only small tables get one.
     solver, solver_options : the MILP solver that chooses among boxes.
@@ -105,81 +108,107 @@ def segment(
     if export is not None:
         _check_export(Path(export))
     with Run(time_limit, progress) as run:
-        with run.stage("choose"):
-            points, source = _understood(data, tags, table, roles, standardize)
+        with run.stage("choose"), run.share(run.policy.discovery_share):
+            points, source = _understood(data, tags, table, roles)
             check_ban(source, bans)
-            wishes = Wishes(k, overlap, outliers, None, None, sizes)
-            with run.share(run.policy.discovery_share):
-                problem, choices = plan_points(points, wishes, Context(run, check_seed(seed)))
-        left_open = {"k": k, "overlap": overlap, "outliers": outliers}
-        choices = tuple(choice for choice in choices if left_open.get(choice.name) == "auto")
+            wishes = _with_scale(
+                Wishes(k, overlap, outliers, None, None, sizes), points, standardize, scaling
+            )
+            problem, choices = plan_points(points, wishes, Context(run, check_seed(seed)))
         _check_k(problem.k)
-        known = None if truth is None else known_truth(problem, truth, run)
-        is_tree = problem.overlap == 0 and problem.outliers == 0 and max_conditions is None
-        if is_tree and (export is not None or milp_solver is not None):
+        asked = {"k": k, "overlap": overlap, "outliers": outliers}
+        posed = Posed(
+            problem=problem,
+            source=source,
+            max_conditions=max_conditions,
+            ban=bans,
+            roles=roles or {},
+            choices=tuple(choice for choice in choices if asked.get(choice.name) == "auto"),
+            seed=seed,
+            truth=None if truth is None else known_truth(problem, truth, run),
+        )
+        if posed.is_tree and (export is not None or milp_solver is not None):
             raise InputError(
                 f"A tree has no MILP model. Boxes have: give {named('max_conditions')}, {named('overlap')} "
                 f"or {named('outliers')}."
             )
-        least = max((size.limits(problem.n)[0] for size in sizes), default=1)
-        limits = SegmentLimits(problem.k, problem.assignments, problem.min_covered, least, max_conditions)
-        plain = problem.with_constraints(())
-        segmenter = Segmenter(plain, features_of(source, bans), seed, run)
-        # Left to itself, `cluster` would solve the SDP of a small table even where no bound is wanted.
-        method = "lowrank" if bound is False and problem.n <= run.policy.sdp_items else "auto"
-        free = _free_cover(
-            plain, ClusterOptions(method=method, seed=seed, bound=bound), run, _FREE_COVER_SHARE
-        )
-        with run.stage("segment"), run.share(_SEGMENTS_SHARE):
-            if is_tree:
-                found = segmenter.tree(limits)
-            else:
-                settings = Settings(run, seed, dict(solver_options or {}))
-                membership = free.memberships().T
-                found = segmenter.boxes(
-                    _as_distinct_as(membership, limits, run), membership, milp_solver, settings
-                )
-        if export is not None:
-            _export(
-                replace(plain, objective=found.formulation), segmenter.candidate_rules(found), Path(export)
-            )
-        free = _improved(free, plain, found, run)
-        record = {"model": "tree" if is_tree else "boxes", "max_conditions": max_conditions, "ban": bans}
-        record["roles"] = {str(name): str(role) for name, role in (roles or {}).items()}
-        return checked_segments(Posed(problem, source, record, choices, seed, known), found, free, run)
+        return _solved(posed, bound, milp_solver, Settings(run, seed, dict(solver_options or {})), export)
+
+
+def _solved(
+    posed: Posed,
+    bound: bool | None,
+    milp_solver: "MilpSolver | None",
+    settings: Settings,
+    export: str | os.PathLike[str] | None,
+) -> Explanation:
+    run = settings.run
+    problem = posed.problem.with_constraints(())
+    segmenter = Segmenter(problem, features_of(posed.source, posed.ban), posed.seed, run)
+    # Left to itself, `cluster` would solve the SDP of a small table even where no bound is wanted.
+    method = "lowrank" if bound is False and problem.n <= run.policy.sdp_items else "auto"
+    options = ClusterOptions(method=method, seed=posed.seed, bound=bound)
+    free = _free_cover(problem, options, run, _FREE_COVER_SHARE)
+    with run.stage("segment"), run.share(_SEGMENTS_SHARE):
+        if posed.is_tree:
+            found = segmenter.tree(posed.limits)
+        else:
+            cover = free.memberships().T
+            found = segmenter.boxes(_as_distinct_as(cover, posed.limits, run), cover, milp_solver, settings)
+    if export is not None:
+        _export(replace(problem, objective=found.formulation), segmenter.candidate_rules(found), Path(export))
+    return checked_segments(posed, found, _improved(free, problem, found, run), run)
 
 
 def as_segmented(data: Any, found: Explanation, tags: Any) -> tuple[ClusteringProblem, RuleSource]:
-    """For `verify`: the problem of some segments, and what their rules test."""
-    tests_columns = found.description is None or found.description.conditions is not None
-    table, tags = (tags, None) if tests_columns else (None, tags)
+    """For `verify`: the problem of some segments as they record it, and what their rules test."""
+    used = found.clustering.parameters
+    table = None
+    if used["segments"]["source"] == "table":
+        table, tags = tags, None
+    # A table that was read from a file has its roles already.
+    is_typed = isinstance(data if table is None else table, TypedTable)
+    roles = None if is_typed else used["segments"]["roles"]
     if isinstance(data, ClusteringProblem):
         if table is None and tags is None:
             raise InputError("Segments are checked against the table or the tags that their rules test too.")
-        return data, of_items(_rule_source(tags, table, None), data.ids)
-    used = found.clustering.parameters
-    points, source = _understood(data, tags, table, None, True)
-    return ClusteringProblem.from_vectors(points, used["k"], used["overlap"], used["outliers"]), source
+        return data, of_items(_rule_source(tags, table, roles), data.ids)
+    points, source = _understood(data, tags, table, roles)
+    problem = ClusteringProblem.from_vectors(
+        points,
+        used["k"],
+        used["overlap"],
+        used["outliers"],
+        standardize=used["standardize"],
+        scaling=used.get("scaling"),
+    )
+    return problem, source
 
 
 def _understood(
-    data: TableLike | Vectors, tags: Any, table: TableLike, roles: Roles | None, standardize: bool
-) -> tuple[Vectors, RuleSource]:
-    """What to cluster, and what the rules test."""
-    if isinstance(data, ClusteringProblem):
-        raise InputError("Give segment a table or vectors, and not a ClusteringProblem.")
-    has_own_source = tags is not None or table is not None
-    if isinstance(data, Vectors):
-        points = data
-    else:
-        points = table_vectors(
-            data, None if table is not None else roles, scaling="standard" if standardize else "none"
-        )
-    if has_own_source:
-        return points, of_items(_rule_source(tags, table, roles), points.ids)
-    if points.table is None:
+    data: TableLike | Vectors, tags: Any, table: TableLike, roles: Roles | None
+) -> tuple[TypedTable | Vectors, RuleSource]:
+    """What to cluster, and what the rules test. The `roles` are those of `table`, if there is one."""
+    if isinstance(data, ClusteringProblem) or is_graph(data):
+        raise InputError(f"Segments are made of a table or of vectors, and not of a {type(data).__name__}.")
+    points = data if isinstance(data, Vectors) else as_table(data, roles if table is None else None)
+    if tags is not None or table is not None:
+        ids = points.ids if isinstance(points, Vectors) else points.items
+        return points, of_items(_rule_source(tags, table, roles), ids)
+    own_table = points.table if isinstance(points, Vectors) else points
+    if own_table is None:
         raise InputError(f"Vectors need {named('table')} or {named('tags')} for the rules to test.")
-    return points, points.table
+    return points, own_table
+
+
+def _with_scale(
+    wishes: Wishes, points: TypedTable | Vectors, standardize: bool | None, scaling: Scaling | None
+) -> Wishes:
+    if scaling is None:
+        return with_scaling(wishes, points, standardize)
+    if standardize is not None:
+        raise InputError(f"Give either {named('scaling')} or {named('standardize')}.")
+    return wishes._replace(scaling=scaling)
 
 
 def _rule_source(tags: Any, table: TableLike, roles: Roles | None) -> RuleSource:

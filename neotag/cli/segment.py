@@ -18,16 +18,14 @@ _DATA = FlagGroup(
     "Data",
     *(each for each in DATA.flags if each.name in ("table", "vectors", "truth", "truth_column", "label_xml")),
 )
-_COUNT = option_flags("Segments", options.DiscoverOptions, only=["k"])
-_AMOUNTS = option_flags("Segments", options.ProblemOptions, only=["overlap", "outliers", "min_size"])
+_CHOSEN = option_flags("Segments", options.DiscoverOptions, only=["k", "standardize"])
+_PROBLEM = option_flags(
+    "Segments", options.ProblemOptions, only=["overlap", "outliers", "min_size", "scaling"]
+)
 _RULES = FlagGroup(
     "Segments",
     flag("--max-conditions N", "The most conditions in one rule. The rules are then boxes.", type=int),
     flag("--ban NAME", "A column, a tag or 'COLUMN = VALUE' that no rule may test.", multiple=True),
-    flag(
-        "--standardize/--no-standardize",
-        "Put the columns on one scale. By default a table's are, and vectors' not.",
-    ),
 )
 _BOUND = option_flags("Solver", options.ClusterOptions, only=["bound"])
 _SOLVER = option_flags("Solver", options.SolverOptions, only=["solver", "solver_options"])
@@ -35,7 +33,7 @@ _EXPORT = FlagGroup("Solver", flag("--export FILE", "Write the model of boxes as
 
 
 @command(
-    *(_DATA, TAGS, TAG_CHOICE, _COUNT, _AMOUNTS, _RULES, _BOUND, _SOLVER, _EXPORT, FILES, RUN, OUTPUT),
+    *(_DATA, TAGS, TAG_CHOICE, _CHOSEN, _PROBLEM, _RULES, _BOUND, _SOLVER, _EXPORT, FILES, RUN, OUTPUT),
     example="neotag segment --table customers.csv -k 4 -o rules.sql",
     common="--table -k --min-size --max-conditions --overlap --outliers --ban --ignore-column -o",
 )
@@ -55,10 +53,9 @@ def segment(given: Given) -> int:
             data,
             tags,
             table=table,
-            **given.of(_COUNT, _AMOUNTS, _BOUND, _SOLVER, _EXPORT),
+            **given.of(_CHOSEN, _PROBLEM, _BOUND, _SOLVER, _EXPORT),
             max_conditions=given.max_conditions,
             ban=given.ban,
-            standardize=given.vectors is None if given.standardize is None else given.standardize,
             truth=truth,
             seed=given.seed,
             time_limit=given.time_left(),

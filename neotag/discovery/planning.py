@@ -69,6 +69,12 @@ class Wishes(NamedTuple):
         return self.overlap, self.outliers
 
 
+def with_scaling(wishes: Wishes, points: Graph | Vectors | TypedTable, standardize: bool | None) -> Wishes:
+    if isinstance(points, TypedTable) or (isinstance(points, Vectors) and points.table is not None):
+        return wishes._replace(scaling="none" if standardize is False else "robust")
+    return wishes._replace(standardize=bool(standardize))
+
+
 def plan_points(points: Vectors | TypedTable, wishes: Wishes, context: Context) -> Plan:
     if wishes.use_tags is not None:
         raise InputError(f"{named('use_tags')} applies only to a graph.")
