@@ -11,7 +11,7 @@ class Policy:
     A share is a fraction of the time that is left, and matters only under a time limit.
     """
 
-    # Rows of (most non-zeros in the cover rows, MILP solvers from fastest to slowest). The first solver
+    # Rows of (most non-zeros, MILP solvers from fastest to slowest). The first solver
     # that is installed runs. benchmarks/registry.py adds a row only if it wins on data held out of the fit.
     milp_ranking: tuple[tuple[float, tuple[str, ...]], ...] = (
         (3_000, ("glpk", "cbc", "highs")),
@@ -55,7 +55,7 @@ class Policy:
 
     # Description
 
-    # Sizes are non-zeros in the cover rows after presolve, and work is matrix entries read.
+    # Sizes are non-zeros after presolve, and work is matrix entries read.
     presolve_share: float = 0.3
     # Up to this size a MILP solver usually has its proof before the search has started, so it tries first.
     easy_nonzeros: int = 30_000
@@ -118,6 +118,14 @@ class Policy:
     # Branch and bound without a time limit: among all rules, and among grown ones, where a proof says less.
     proof_work: int = 2_000_000_000
     candidate_proof_work: int = 200_000_000
+    # All rules of two conditions are counted up to so many tags. For one rule a cluster, the matrix product
+    # may take so many multiplications: 100,000 items with half of those tags each.
+    paired_tags: int = 5_000
+    rule_product_work: int = 2_500_000_000_000
+    # For the proof over all of them: with two rules a cluster, and with more, where it seldom ends.
+    two_rules_work: int = 20_000_000_000
+    more_rules_work: int = 400_000_000
+    work_of_a_rule: int = 1_000  # to list and sort it
     # How often the search over all clusters at once may check the constraints.
     joint_checks: int = 3_000
     # The largest model that lists all rules, and the largest that `auto` gives to a MILP solver for a proof.

@@ -79,6 +79,22 @@ def rules_of(selection: Pairs) -> EachCluster:
     return tuple(tuple((j,) for j in selection.tags_of(c).tolist()) for c in range(selection.shape[0]))
 
 
+@dataclass(frozen=True)
+class Ideal:
+    """What holds for descriptions made of any rules, candidates or not. By default it says nothing.
+
+    Attributes
+    ----------
+    errors : none has fewer.
+    conditions : none with that few errors has cheaper conditions; None if that is not known.
+    errors_with_another_rule : none that has a rule which is no candidate has fewer.
+    """
+
+    errors: float = 0.0
+    conditions: float | None = None
+    errors_with_another_rule: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class Candidates(Part):
     """The rules that have a variable in the model of `Distinctive`. They are the data of its sets.
@@ -98,6 +114,7 @@ class Candidates(Part):
     start: EachCluster
     entries: int
     complete: bool
+    ideal: Ideal = Ideal()
 
     @cached_property
     def numbers(self) -> dict[Literals, int]:
@@ -108,9 +125,9 @@ class Candidates(Part):
     @property
     def export_notes(self) -> tuple[str, ...]:
         count = counted(sum(map(len, self.rules)), "candidate rule")
-        reach = (
-            "which include every rule that can help" if self.complete else "so a proof holds only among them"
-        )
+        reach = "so a proof holds only among them"
+        if self.complete:
+            reach = "which include every rule that can help"
         return (f"The model minimises errors, with no tie-break, over {count}, {reach}.",)
 
     def scope(self, required: Pairs) -> Scope:

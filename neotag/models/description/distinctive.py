@@ -152,6 +152,11 @@ UNDERSTOOD = frozenset((RuleLimit, Candidates, Errors, Conditions, Tags, *ALWAYS
 """The parts that the search for rules knows."""
 
 
+def has_usual_goals(spec: Specification) -> bool:
+    """Whether it minimises errors and then conditions. The search and its proofs are about nothing else."""
+    return spec.own_model is None and spec.goals in (("errors", "conditions"), ("errors",))
+
+
 @dataclass(frozen=True, repr=False)
 class Distinctive(Formulation):
     """Rules that match a cluster's members and few others: the fewest errors, then the fewest conditions.

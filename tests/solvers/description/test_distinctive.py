@@ -117,7 +117,7 @@ def test_a_proof_among_grown_candidates_is_not_called_optimal(seed):
     result = neotag.describe(DescriptionProblem.from_tags(*data), Distinctive(1, 3), policy=GROWN)
     assert result.status == "feasible"
     assert result.bound - 1e-9 <= every_description(*data, 1, 3)[0][0] <= result.objective + 1e-9
-    assert any("Proven best among the" in note for note in result.notes)
+    assert any("this is the best choice among the" in note for note in result.notes)
 
 
 @pytest.mark.parametrize("policy", [Policy(proof_work=0), Policy(candidate_words=0)])

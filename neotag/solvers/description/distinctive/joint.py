@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,9 +13,7 @@ from neotag.models.description.pairs import Pairs
 from neotag.models.description.specification import Specification
 from neotag.solvers.base import Settings
 from neotag.solvers.description.distinctive.kernels import EPSILON
-from neotag.solvers.description.distinctive.pool import Pool
-
-Choices: TypeAlias = list[list[int]]
+from neotag.solvers.description.distinctive.pool import Choices, Pool
 
 _TRIES = 4  # of the rules that bring no new tag, of those that bring one, and so on
 _PATIENCE = 4  # for each cluster, the successive shakes that may find nothing better

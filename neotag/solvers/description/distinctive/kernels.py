@@ -1,6 +1,6 @@
 """The hot loops. A set of items is a row of 64-bit words, with a bit for each item."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,25 @@ _PAIRS = np.uint64(0x5555555555555555)
 _NIBBLES = np.uint64(0x3333333333333333)
 _BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)
 _EACH_BYTE = np.uint64(0x0101010101010101)
+
+
+class Branching(NamedTuple):
+    """Where a walk stands. Most arrays have a row for each depth, the number of rules chosen so far."""
+
+    depth: np.ndarray  # one number; -1 when the walk is over
+    path: np.ndarray  # the rules chosen
+    values: np.ndarray  # what they are worth
+    members: np.ndarray  # the members that they do not match
+    unmatched: np.ndarray  # how many those are
+    outsiders: np.ndarray
+    rules: np.ndarray  # the rules that could come next
+    lengths: np.ndarray  # how many those are
+    counts: np.ndarray  # the new members and outsiders of each
+    ceilings: np.ndarray  # the most that each could lead to
+    next: np.ndarray  # which to try next; -1 before they are counted
+    best: np.ndarray  # the best choice found, filled up with -1
+    best_value: np.ndarray
+    scratch: np.ndarray
 
 
 @inner
@@ -87,13 +106,15 @@ def ceilings(
 
 
 @entry
-def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor: float, work: int) -> int:
+def branch(
+    sets: np.ndarray, prices: np.ndarray, weight: float, tree: Branching, floor: float, work: int
+) -> int:
     """Walk the choices of rules that could be worth more than `floor`, depth first, and note the best.
 
-    It returns the work left, and can be called again to go on. `tree` is a `proof.Branching`.
+    It returns the work left, and can be called again to go on.
     """
     most = len(tree.path)
-    while tree.depth[0] >= 0 and work > 0:
+    while tree.depth[0] >= 0 and work > 0:  # each step takes up a later rule, or leaves a depth
         depth = tree.depth[0]
         at = tree.next[depth]
         rules = tree.rules[depth]
@@ -126,10 +147,13 @@ def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor
         if depth + 1 == most:
             continue
         length = 0
+        # The last rule must bring enough members by itself.
+        too_few = max(needed - (value - tree.values[depth]), 0.0) if depth + 2 == most else 0.0
         for later in range(at + 1, tree.lengths[depth]):
-            if counts[0, later] and tree.unmatched[depth] - weight * counts[1, later] > needed:
+            if counts[0, later] > too_few and tree.unmatched[depth] - weight * counts[1, later] > needed:
                 tree.rules[depth + 1, length] = rules[later]
                 length += 1
+        work -= tree.lengths[depth] - at
         for word in range(sets.shape[1]):
             tree.members[depth + 1, word] = tree.members[depth, word] & ~sets[rule, word]
             tree.outsiders[depth + 1, word] = tree.outsiders[depth, word] & ~sets[rule, word]
@@ -138,3 +162,32 @@ def branch(sets: np.ndarray, prices: np.ndarray, weight: float, tree: Any, floor
         tree.values[depth + 1] = value
         tree.depth[0] += 1
     return work
+
+
+@entry
+def sift(
+    right: np.ndarray, costs: np.ndarray, positions: np.ndarray, at: int, kept: int, work: int
+) -> tuple[int, int]:
+    """Move to the front each rule that no earlier one dominates, from rule `at` on, for about `work`.
+
+    `right` has a set for each rule: the items that it gets right. Returns the next `at` and `kept`.
+    """
+    words = right.shape[1]
+    while at < len(right) and work > 0:
+        dominated = False
+        for other in range(kept):
+            word = 0
+            while word < words and not right[at, word] & ~right[other, word]:
+                word += 1
+            work -= word + 1
+            if word == words and costs[other] <= costs[at]:
+                dominated = True
+                break
+        if not dominated:
+            for word in range(words):
+                right[kept, word] = right[at, word]
+            costs[kept] = costs[at]
+            positions[kept] = positions[at]
+            kept += 1
+        at += 1
+    return at, kept

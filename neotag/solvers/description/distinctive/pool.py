@@ -1,12 +1,18 @@
 """Choosing one cluster's rules among its candidates, by adding, dropping and swapping them."""
 
 from collections.abc import Callable, Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from neotag.models.description.candidates import Literals, tag_of
 from neotag.solvers.description.distinctive.kernels import EPSILON, TIE
 from neotag.solvers.description.distinctive.matches import Matches, Target
+
+Choices: TypeAlias = list[list[int]]
+"""A choice for each cluster."""
+
+ERROR_DECIMALS = 12  # beyond which errors differ only by rounding
 
 
 class Pool:
@@ -36,9 +42,20 @@ class Pool:
     def conditions(self, choice: Sequence[int]) -> int:
         return sum(map(len, self.named(choice)))
 
+    def cost(self, choice: Sequence[int]) -> float:
+        """The cluster's part of the second goal."""
+        return sum(self.costs[tag_of(literal)] for rule in self.named(choice) for literal in rule)
+
+    def goals(self, choice: Sequence[int]) -> tuple[float, float]:
+        return round(self.errors(choice), ERROR_DECIMALS), self.cost(choice)
+
     def errors(self, choice: Sequence[int]) -> float:
         """The cluster's part of the objective."""
         return 1 - (self.target.gain - self.left(choice).gain) / self.target.sizes[0]
+
+    def items_wrong(self, choice: Sequence[int]) -> float:
+        """The missed members and the weight of the matched outsiders."""
+        return self.target.sizes[0] - (self.target.gain - self.left(choice).gain)
 
     def left(self, choice: Sequence[int]) -> Target:
         return self.target.within(~np.bitwise_or.reduce(self.sets[list(choice)]))

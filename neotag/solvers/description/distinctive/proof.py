@@ -7,6 +7,7 @@ import numpy as np
 
 from neotag.problems import DescriptionProblem
 from neotag.solvers.description.distinctive import kernels
+from neotag.solvers.description.distinctive.kernels import Branching
 from neotag.solvers.description.distinctive.matches import Matches, Target
 from neotag.solvers.description.distinctive.pool import Pool
 
@@ -16,23 +17,13 @@ _GAPS_LEFT = (0.8, 0.6, 0.4, 0.2, 0.0)
 _WORK_BETWEEN_POLLS = 20_000_000
 
 
-class Branching(NamedTuple):
-    """Where a walk stands. Most arrays have a row for each depth, the number of rules chosen so far."""
+class Proof(NamedTuple):
+    """The best choice found, the fewest errors that any choice can have, and the work that it took."""
 
-    depth: np.ndarray  # one number; -1 when the walk is over
-    path: np.ndarray  # the rules chosen
-    values: np.ndarray  # what they are worth
-    members: np.ndarray  # the members that they do not match
-    unmatched: np.ndarray  # how many those are
-    outsiders: np.ndarray
-    rules: np.ndarray  # the rules that could come next
-    lengths: np.ndarray  # how many those are
-    counts: np.ndarray  # the new members and outsiders of each
-    ceilings: np.ndarray  # the most that each could lead to
-    next: np.ndarray  # which to try next; -1 before they are counted
-    best: np.ndarray  # the best choice found, filled up with -1
-    best_value: np.ndarray
-    scratch: np.ndarray
+    choice: list[int]
+    least_errors: float
+    is_proven: bool
+    work: float
 
 
 def _tree(pool: Pool, most: int, order: np.ndarray, choice: list[int]) -> Branching:
@@ -70,12 +61,12 @@ def _ceiling(counts: np.ndarray, target: Target, most: int) -> float:
     return float(found.max(initial=0))
 
 
-def prove(
-    pool: Pool, choice: list[int], most: int, work: float, should_stop: Callable[[], bool]
-) -> tuple[list[int], float | None]:
-    """The best choice found, and the most that any can be worth: None if that choice is proven best."""
-    if not (most := min(most, len(pool.rules), pool.target.sizes[0])):
-        return choice, None
+def prove(pool: Pool, choice: list[int], most: int, work: float, should_stop: Callable[[], bool]) -> Proof:
+    """Branch and bound over the choices of up to `most` of the pool's rules, starting from one of them."""
+    members = pool.target.sizes[0]
+    most = min(most, len(pool.rules), members)
+    if not most:
+        return Proof(choice, pool.errors(choice), is_proven=True, work=0)
     counts = pool.target.counts(pool.sets, np.arange(len(pool.rules)))
     ceiling = _ceiling(counts, pool.target, most)
     order = _ordered(counts)
@@ -83,21 +74,42 @@ def prove(
     # Of rules that match the same items, the cheapest will do.
     cheapest = {pool.sets[at].tobytes(): at for at in np.argsort(-pool.prices, kind="stable")}
     order = order[np.isin(order, list(cheapest.values()))]
+    spent = 0
     for floor in [value + share * (ceiling - value) for share in _GAPS_LEFT]:
         tree = _tree(pool, most, order, choice)
-        while tree.depth[0] >= 0 and work > 0 and not should_stop():
+        while tree.depth[0] >= 0 and spent < work and not should_stop():
             left = kernels.branch(
                 pool.sets, pool.prices, pool.target.weight, tree, floor, _WORK_BETWEEN_POLLS
             )
-            work -= _WORK_BETWEEN_POLLS - left
+            spent += _WORK_BETWEEN_POLLS - left
         choice = tree.best[tree.best >= 0].tolist()
         if tree.depth[0] >= 0:
             # The walk's values are net of the conditions' price, which is no part of the errors.
-            return choice, ceiling + most * pool.prices.max()
+            most_gained = ceiling + most * pool.prices.max()
+            return Proof(choice, max(0.0, 1 - most_gained / members), is_proven=False, work=spent)
         if floor <= tree.best_value[0] + kernels.EPSILON:
             break
         ceiling = floor
-    return choice, None
+    return Proof(choice, pool.errors(choice), is_proven=True, work=spent)
+
+
+def undominated(
+    sets: np.ndarray, costs: np.ndarray, target: Target, work: float, should_stop: Callable[[], bool]
+) -> tuple[np.ndarray, int]:
+    """The positions of the rules to keep, and the work spent. Those that it had no work left for are kept.
+
+    A rule is dominated by one that costs no more, matches all of its members, and no other outsider.
+    """
+    right = sets ^ target.outsiders
+    # A rule can only be dominated by one that gets as many items right, so those come first.
+    positions = np.lexsort((costs, -np.bitwise_count(right).sum(axis=1, dtype=np.int64)))
+    right = right[positions]
+    costs = costs[positions]
+    at = kept = spent = 0
+    while at < len(positions) and spent < work and not should_stop():
+        at, kept = kernels.sift(right, costs, positions, at, kept, _WORK_BETWEEN_POLLS)
+        spent += _WORK_BETWEEN_POLLS
+    return np.append(positions[:kept], positions[at:]), spent
 
 
 def single_tag_ceiling(matches: Matches, target: Target, usable: np.ndarray, most: int) -> float:

@@ -10,14 +10,15 @@ from itertools import accumulate, combinations, takewhile
 import numpy as np
 
 from neotag.labels import Label, counted, preview
-from neotag.models.description.candidates import Candidates, Literals, tag_of
+from neotag.models.description.candidates import Candidates, Ideal, Literals, tag_of
 from neotag.models.description.constraints import Implies
 from neotag.models.description.constraints.rule_limit import RuleLimit
-from neotag.models.description.distinctive import Conditions, Errors
+from neotag.models.description.distinctive import Conditions, Errors, has_usual_goals
 from neotag.models.description.specification import Specification
 from neotag.solvers.base import Settings
 from neotag.solvers.description.base import CUT_SHORT
 from neotag.solvers.description.distinctive import confirmation, growth
+from neotag.solvers.description.distinctive.all_rules import AllRules
 from neotag.solvers.description.distinctive.matches import Matches, Target, size
 from neotag.solvers.description.distinctive.pool import Pool
 from neotag.solvers.description.distinctive.vocabulary import Vocabulary, families
@@ -29,7 +30,8 @@ class Proposer:
     The answer is whole after every step, so that the work can end at any point.
     """
 
-    def __init__(self, spec: Specification, matches: Matches, settings: Settings) -> None:
+    def __init__(self, spec: Specification, matches: Matches, settings: Settings, effort: float) -> None:
+        self.effort = effort
         self.spec = spec
         self.matches = matches
         self.run = settings.run
@@ -53,41 +55,61 @@ class Proposer:
 
         With `prunes`, that leaves out those that no best description under neotag's own constraints has.
         """
-        # Each cluster gets its best tag even if the time is up.
-        for cluster, pool in enumerate(() if self.limit.confirm else self.pools):
+        complete = False
+        ideal = Ideal()
+        if self.limit.confirm:
+            self._confirm_all()
+        else:
+            self._choose_tags()
+            complete = self._list_all(max_entries, prunes)
+            for cluster in self._turns():
+                self._report()
+                with self._share(cluster):
+                    if not complete:
+                        self._grow(cluster)
+                    self._choose(cluster)
+            # For many rules that are all listed, the search makes the same proof with more work allowed.
+            if has_usual_goals(self.spec) and (not complete or self.limit.max_rules <= 2):
+                ideal = AllRules(self.spec, self.pools, self.choices, self.run, self.effort).ideal()
+        if len(self.forced) or len(self.spec[Implies].links):
+            for cluster, pool in enumerate(self.pools):
+                pool.extend(self._for_tied_tags(cluster))
+        return Candidates(
+            self.spec.problem,
+            rules=tuple(tuple(pool.rules) for pool in self.pools),
+            most=tuple(self.most),
+            start=tuple(map(Pool.named, self.pools, self.choices)),
+            entries=sum(size(pool.sets) for pool in self.pools),
+            complete=complete,
+            ideal=ideal,
+        )
+
+    def _choose_tags(self) -> None:
+        """Each cluster gets its best tag even if the time is up."""
+        for cluster, pool in enumerate(self.pools):
             with self._share(cluster):
                 words = self.words(cluster)
-                most = self.most[cluster]
-                self.choices[cluster] = growth.first_choice(pool, words, most, self._must_stop)
-        complete = not self.limit.confirm and self._list_all(max_entries, prunes)
-        untested = set(range(len(self.pools))) if self.limit.confirm else set()
+                self.choices[cluster] = growth.first_choice(pool, words, self.most[cluster], self._must_stop)
+
+    def _confirm_all(self) -> None:
+        untested = list(self.spec.problem.cluster_names)
         for cluster in self._turns():
             self._report()
             with self._share(cluster):
-                if self.limit.confirm:
-                    self._confirm(cluster)
-                    if not self.run.should_stop:
-                        untested.remove(cluster)
-                elif not complete:
-                    self._grow(cluster)
+                self._confirm(cluster)
+                if not self.run.should_stop:
+                    untested.remove(self.spec.problem.cluster_names[cluster])
                 self._choose(cluster)
-        for cluster in range(len(self.pools)) if len(self.forced) or len(self.spec[Implies].links) else ():
-            self.pools[cluster].extend(self._for_tied_tags(cluster))
         if untested:
-            names = [self.spec.problem.cluster_names[cluster] for cluster in sorted(untested)]
             self.run.note(
-                f"The search for the rules of {counted(len(names), 'cluster')} ({preview(names)}) ended "
-                f"early, because {CUT_SHORT[self.run.stop_reason()]}. More time may confirm rules there."
+                f"The search for the rules of {counted(len(untested), 'cluster')} ({preview(untested)}) "
+                f"ended early, because {CUT_SHORT[self.run.stop_reason()]}. More time may confirm rules."
             )
         if self.unconfirmed:
             self.run.note(
                 f"{counted(len(self.unconfirmed), 'cluster')} left too few items to hold any out, so the "
                 f"rules there are not confirmed: {preview(self.unconfirmed)}."
             )
-        start = (pool.named(choice) for pool, choice in zip(self.pools, self.choices, strict=True))
-        rules = (tuple(pool.rules) for pool in self.pools)
-        entries = sum(size(p.sets) for p in self.pools)
-        return Candidates(self.spec.problem, tuple(rules), tuple(self.most), tuple(start), entries, complete)
 
     def _must_stop(self) -> bool:
         return self.run.should_stop
@@ -126,9 +148,9 @@ class Proposer:
         wanted = np.full(len(words.usable), not prunes)
         wanted[self.spec[Implies].links[:, 1]] = wanted[self.forced.tags_of(cluster)] = True
         counts = matches.counts(target)
-        literals = sorted(
-            words.literals((counts[0] > 0) | (wanted if words.max_conditions == 1 else wanted.any())).tolist()
-        )
+        # Beside a wanted tag, any other literal may serve to make a rule that no other cluster has.
+        serves = wanted if words.max_conditions == 1 else wanted.any()
+        literals = sorted(words.literals((counts[0] > 0) | serves).tolist())
         lengths = range(1, min(words.max_conditions, len(literals)) + 1)
         most = self.fitting if words.max_conditions == 1 else min(self.fitting, self.policy.listed_rules)
         if any(count > most for count in accumulate(math.comb(len(literals), n) for n in lengths)):
@@ -188,7 +210,8 @@ class Proposer:
         if min(target.sizes) < confirmation.FEWEST_ITEMS:
             rules = growth.proposals(matches, target, replace(self.words(cluster), most_luck=math.inf))
             most = 1
-            self.unconfirmed += [self.spec.problem.cluster_names[cluster]] * bool(rules)
+            if rules:
+                self.unconfirmed.append(self.spec.problem.cluster_names[cluster])
         else:
             rules, most = confirmation.confirmed(
                 target, self._fitter(cluster, matches, growth.QUICK), self.seed
