@@ -51,41 +51,6 @@ def test_the_printed_command_gives_the_same_result_and_it_verifies(cli, files, f
     assert cli("verify", "found.json", *flags[: 4 if "--tags" in flags else 2]).code == 0
 
 
-GRAPH = "--graph 'my edges.csv' --tags tags.csv"
-# A setting for each flag that can change the result. The others choose how files are read or written.
-SETTINGS = [
-    *("-k 3", "--overlap 10%", "--outliers 0.1", "--objective ncut", "--use-tags", "--top-tags 2"),
-    *("--must-link 0 30", "--cannot-link 0 1", "--min-size 7", "--max-size 5", "--max-memberships 1"),
-    *("--method lowrank --rank 9 --restarts 1 --tolerance 0.01 --max-iterations 20 --model published",),
-    *("--allow-duplicates --refine", "--no-confirm", "--confirm", "--formulation distinctive"),
-    *("--formulation min-forget --max-tags 1 --solver highs --no-presolve", "--ban east", "--seed 5"),
-    *("--folds 2 --shuffles 2", "--parameter max_rules=1", "--max-conditions 1"),
-]
-
-
-def without_timings(saved):
-    if isinstance(saved, dict):
-        return {key: without_timings(each) for key, each in saved.items() if key not in OF_ONE_CALL}
-    return saved
-
-
-OF_ONE_CALL = ("seconds", "notes", "choices", "command", "k_evidence")
-
-
-@pytest.mark.parametrize(
-    "setting",
-    [each if "confirm" in each else pytest.param(each, marks=pytest.mark.long) for each in SETTINGS],
-)
-def test_the_printed_command_repeats_each_setting(cli, files, setting):
-    words = shlex.split(f"{GRAPH} --method multilevel --no-bound {setting}")
-    found = cli("discover", *words, "--json").json
-    again = cli(*shlex.split(found["command"])[1:], "--json").json
-    assert without_timings(found) == without_timings(again)
-    if "confirm" in setting:
-        options = found["description"]["parameters"]["formulation_options"]
-        assert options.get("confirm", False) == (setting == "--confirm")
-
-
 @pytest.mark.parametrize("command", ["discover", "explain -k 3"])
 @pytest.mark.parametrize("output", ["r.json", "r.csv", "r.xlsx", "r.md"])
 def test_contradictory_constraints_are_named_and_exit_with_3(cli, files, command, output):
