@@ -7,7 +7,7 @@ from typing import Any
 
 from neotag import options
 from neotag.cli.command import command
-from neotag.cli.flags import FlagGroup, Given, option_flags
+from neotag.cli.flags import FlagGroup, Given, keywords, option_flags
 from neotag.cli.formulation_flags import FORMULATION, chosen_formulation
 from neotag.cli.inputs import DATA, FILES, TAGS, read_points
 from neotag.cli.output import finish, progress_display
@@ -80,6 +80,9 @@ def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:
             yield (flag.opts if value else flag.secondary_opts)[0]
             continue
         if isinstance(value, dict):
-            value = [f"{name}={json.dumps(each)}" for name, each in value.items()]
-        for each in value if flag.multiple else [value]:
+            spelt = json.dumps if flag.callback is keywords else str
+            value = [f"{name}={spelt(each)}" for name, each in value.items()]
+        # A flag such as --forget can be repeated, but a single value of it is held bare.
+        is_repeated = flag.multiple and not isinstance(value, str)
+        for each in value if is_repeated else [value]:
             yield from (flag.opts[0], *map(str, each if flag.nargs > 1 else [each]))

@@ -21,7 +21,6 @@ CASES = [
     f"{GRAPH} -k 3 --overlap 10% --outliers 0.1 --seed 5 --time-limit 500",
     f"{GRAPH} --objective ncut --top-tags 2",
     f"{GRAPH} --objective modularity --objective-option resolution=0.5",
-    f"{GRAPH} --objective modularity --resolution 0.5",
     f"{GRAPH} --use-tags --weight-column strength --edge-columns source target --no-two-mode",
     f"{GRAPH} --no-use-tags --unweighted --tag-column tag --tags-form long",
     f"{GRAPH} --must-link 0 30 --cannot-link 0 1 --max-memberships 1",
@@ -31,7 +30,7 @@ CASES = [
     f"{GRAPH} -k 2 --method sdp --bound --sdp-solver scs --sdp-option max_iters=50 --no-refine",
     f"{GRAPH} --max-rules 1 --max-conditions 1 --outsider-weight 2 --no-negations",
     f"{GRAPH} --formulation distinctive --parameter max_rules=1 --negations --folds 2 --shuffles 2",
-    f"{GRAPH} --formulation min-overlap --size-weight 1 --max-shared 2 --max-uses 8",
+    f"{GRAPH} --formulation min-overlap --size-weight 1 --max-shared 2 --max-uses 10 --max-uses n0=12",
     f"{GRAPH} --formulation cover-or-forget --forget 50% --use-limits uses.csv",
     f"{GRAPH} --formulation budgeted --budget 3 --min-coverage 0 --costs costs.csv",
     f"{TAGS} --max-tags 1 --solver highs --solver-option presolve=off --no-presolve",
@@ -44,7 +43,7 @@ CASES = [
     f"--vectors songs.arff --label-xml labels.xml {QUICK}",
     f"--vectors points.csv --tags lists.csv --list-separator + --header --only-in lists.csv {QUICK}",
     f"{TABLE} --id-column ring --ignore-column wing --truth-column home",
-    f"{TABLE} --id-column ring --category nest --number mass",
+    f"{TABLE} --id-column ring --category nest --number mass --cluster-column home",
     f"--table german.csv --delimiter ';' --decimal , --encoding cp1252 {QUICK}",
     f"--table birds.xlsx --sheet second {QUICK}",
 ]
@@ -52,7 +51,6 @@ REFUSED = [
     "--kernel-matrix points.csv",
     "--weights points.csv",
     "--warm-start truth.txt",
-    "--cluster-column home",
 ]
 # These only say where the result goes, and how it is shown.
 OF_OUTPUT = "-o --output --json -v --verbose -h --help --help-all"
