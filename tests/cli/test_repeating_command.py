@@ -79,8 +79,9 @@ def files(tmp_path, monkeypatch):
         birds.head(9).to_excel(workbook, sheet_name="first", index=False)
         birds.to_excel(workbook, sheet_name="second", index=False)
     songs = numbers.assign(calm=kind // 2).to_csv(index=False, header=False)
+    columns = "@attribute a real\n@attribute b real\n"
     texts = {
-        "songs.arff": f"@relation s\n@attribute a real\n@attribute b real\n@attribute calm {{0,1}}\n@data\n{songs}",
+        "songs.arff": f"@relation songs\n{columns}@attribute calm {{0,1}}\n@data\n{songs}",
         "labels.xml": '<labels><label name="calm"></label></labels>',
         "lists.csv": "item,tags\n" + "".join(f"{at},all+k{each}\n" for at, each in enumerate(kind)),
         "truth.txt": "0 1 2 3 4 5\n6 7 8 9 10 11\n",
