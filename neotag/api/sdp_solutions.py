@@ -1,6 +1,6 @@
 """`round_solution`: from a solved SDP, which the user may have edited, to a cover."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,16 @@ from neotag.solvers.clustering.solving import make_task
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.clustering.threads import Workers
 
-_ROW_TOLERANCE = 1e-7
+_TOLERANCE = 1e-7  # of an inequality at a cover, whose point is exact but for rounding
+_TRACE_FACTOR = 1.5  # a matrix whose trace is further from k is not X, however roughly it was solved
+
+
+class _Standing(NamedTuple):
+    """What ranks the roundings, the most important first. Less is better."""
+
+    broken: int  # constraints of the edited problem
+    excess: int  # how far its clusters are from distinct
+    value: float
 
 
 def round_solution(
@@ -27,8 +36,8 @@ def round_solution(
 ) -> Cover:
     """Round a solution of the SDP that `build` returns to a verified cover of `problem`.
 
-    Of several roundings, refined and not, it returns the one that breaks the fewest rows of the CVXPY
-    problem and is then best by its objective. A warning says if a row stays broken: only the constraints
+    Of several roundings, refined and not, it returns the one that breaks the fewest constraints of the CVXPY
+    problem and is then best by its objective. A warning says if one stays broken: only the constraints
     of `problem` itself are certain to hold. The cover's objective is that of `problem`, without a bound.
 
     Parameters
@@ -58,16 +67,15 @@ def round_solution(
             return no_cover(problem, failure, choice, options, run)
         with run.stage("round"):
             covers = _roundings(task, matrix, not allow_duplicates, refined=edited is not None)
-            ranks = [(*_judged(task, edited, each), at) for at, each in enumerate(covers)]
-            broken, *_, at = min(ranks)
-        if broken:
+            judged = [(_judged(task, edited, cover), cover) for cover in covers]
+            standing, best = min(judged, key=lambda pair: pair[0])
+        if standing.broken:
             run.warn(
-                f"The cover breaks {counted(broken, 'constraint')} of the CVXPY problem. "
+                f"The cover breaks {counted(standing.broken, 'constraint')} of the CVXPY problem. "
                 "For one to hold for certain, give it to the ClusteringProblem as a constraint."
             )
-        best = covers[at]
-        stages, duplicates = {"rounded": best.objective}, best.excess > 0
-        draft = Draft(best.membership, objective=best.objective, stages=stages, duplicates=duplicates)
+        stages = {"rounded": best.objective}
+        draft = Draft(best.membership, objective=best.objective, stages=stages, duplicates=best.excess > 0)
         return checked_cover(task.problem, draft, choice, options, run)
 
 
@@ -81,10 +89,11 @@ def _solved_matrix(edited: Any) -> np.ndarray:
 
 
 def _checked_matrix(problem: ClusteringProblem, given: Any) -> np.ndarray:
-    matrix, n = np.asarray(getattr(given, "value", given)), problem.n
+    matrix = np.asarray(getattr(given, "value", given))  # a CVXPY variable has its matrix in `value`
+    n = problem.n
     if matrix.shape != (n, n) or matrix.dtype.kind not in "iuf" or not np.isfinite(matrix).all():
         raise InputError(f"The solution must be a solved CVXPY problem, or a finite {n} x {n} matrix.")
-    if not problem.k / 1.5 < matrix.trace() < problem.k * 1.5:
+    if not problem.k / _TRACE_FACTOR < matrix.trace() < problem.k * _TRACE_FACTOR:
         raise InputError(
             f"The matrix has trace {matrix.trace():.4g}, but that of X is k = {problem.k}. "
             "To turn Z into X, divide each Z_ij by sqrt(w_i w_j)."
@@ -105,29 +114,26 @@ def _roundings(task: Task, matrix: np.ndarray, distinct: bool, refined: bool) ->
     return covers
 
 
-def _judged(task: Task, edited: Any, cover: RankedCover) -> tuple[int, int, float]:
-    """How many rows a cover breaks, how far it is from distinct, and its value in the edited problem."""
+def _judged(task: Task, edited: Any, cover: RankedCover) -> _Standing:
     if edited is None:
-        return 0, cover.excess, cover.objective
-    factor, counts = task.model.factor(cover.membership), cover.membership.sum(axis=1).astype(float)
+        return _Standing(0, cover.excess, cover.objective)
+    factor = task.model.factor(cover.membership)
+    counts = cover.membership.sum(axis=1).astype(float)
     point = {"cooccurrence": factor @ factor.T, "counts": counts, "covered": np.minimum(counts, 1)}
     solved = [(each, each.value) for each in edited.variables() if each.name() in point]
     try:
         for variable, _ in solved:
             variable.save_value(point[variable.name()])
-        broken = sum(np.max(row.violation()) > _allowance(row) for row in edited.constraints)
+        broken = sum(np.max(each.violation()) > _allowance(each) for each in edited.constraints)
         sign = -1 if edited.objective.NAME == "maximize" else 1
-        return int(broken), cover.excess, sign * float(edited.objective.value)
+        return _Standing(int(broken), cover.excess, sign * float(edited.objective.value))
     finally:
         for variable, value in solved:
             variable.save_value(value)
 
 
-def _allowance(row: Any) -> float:
+def _allowance(constraint: Any) -> float:
     """The published model asks for a fractional number of assignments, which a cover can only round."""
-    is_total = type(row).__name__ == "Equality" and row.size == 1
-    return (
-        1 - _ROW_TOLERANCE
-        if is_total and [each.name() for each in row.variables()] == ["counts"]
-        else _ROW_TOLERANCE
-    )
+    is_one_equation = type(constraint).__name__ == "Equality" and constraint.size == 1
+    is_on_counts = [each.name() for each in constraint.variables()] == ["counts"]
+    return 1 - _TOLERANCE if is_one_equation and is_on_counts else _TOLERANCE

@@ -41,32 +41,42 @@ def export(given: Given) -> None:
     from neotag.io.atomic import check_writable
 
     clustering = any(map(given.get, POINT_FILES)) or bool(given.table and given.of(PROBLEM))
-    shaping = clustering and bool(given.tags) and given.objective != "ncut"
-    if not shaping and clustering == bool(given.tags or (given.table and not clustering)):
-        raise InputError(
-            "Give --tags or --table for a description model, or --graph or --vectors for the clustering SDP."
-        )
-    if clustering and given.of(*FORMULATION):
-        raise InputError("--formulation and its constraints do not fit the clustering SDP; it takes --model.")
-    if not clustering and (given.model is not None or given.of(PROBLEM)):
-        raise InputError("--model, -k and the other clustering flags do not fit a description model.")
+    _check_flags(given, clustering)
     check_suffix(given.output, clustering)
     check_writable(given.output)
     if given.solver is not None or given.time_limit is not None:
         say_notes(["export solves nothing, so --solver and --time-limit have no effect."])
     problem: Any
     if clustering:
-        problem = read_points(given, shaping).clustering_problem(given.of(PROBLEM, TAG_CHOICE))
-        model, problem = given.model, neotag.estimate_parameters(problem, given.seed)
+        model = given.model
+        data = read_points(given, with_tags=bool(given.tags))
+        request = data.clustering_problem(given.of(PROBLEM, TAG_CHOICE))
+        problem = neotag.estimate_parameters(request, given.seed)
     else:
         model = chosen_formulation(given)
         problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
     written = list(map(str, neotag.export(problem, model, given.output, presolve=given.presolve)))
-    say_notes(_notes(Path(written[1])) if written[1:] else problem.notes)
+    has_name_map = len(written) > 1
+    say_notes(_notes(Path(written[1])) if has_name_map else problem.notes)
     if given.json:
         print_json({"format_version": 1, "files": written})
     else:
         print_line(f"Wrote {', '.join(written)}")
+
+
+def _check_flags(given: Given, clustering: bool) -> None:
+    has_no_data = not (clustering or given.tags or given.table)
+    has_idle_tags = clustering and given.tags and given.objective == "ncut"  # other objectives may use them
+    if has_no_data or has_idle_tags:
+        raise InputError(
+            "Give --tags or --table for a description model, or --graph or --vectors for a clustering model."
+        )
+    if clustering and given.of(*FORMULATION):
+        raise InputError(
+            "--formulation and its constraints do not fit a clustering model; it takes --objective."
+        )
+    if not clustering and (given.model is not None or given.of(PROBLEM)):
+        raise InputError("--model, -k and the other clustering flags do not fit a description model.")
 
 
 def _notes(name_map: Path) -> list[str]:

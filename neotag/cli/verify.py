@@ -115,11 +115,17 @@ def _problem_settings(parameters: Mapping[str, Any], given: Given) -> dict[str, 
 
 
 def _show(result: Any, path: Path, outside: bool) -> None:
+    from neotag.report import overview
+    from neotag.report.listing import ALL_DIGITS
+
     if outside:
         print_result(result)
         print_line()
     if hasattr(result, "points"):
         print_line(f"Verified: each description in {path} is valid.")
+    elif result.parameters.get("maximised"):
+        name, value = next(iter(overview.values(result, ALL_DIGITS).items()))
+        print_line(f"Verified: {path} is a valid {result.kind}, with {name} {value}.")
     else:
         print_line(f"Verified: {path} is a valid {result.kind}, with objective {result.objective:.10g}.")
     if result.kind == "explanation" and result.are_segments:

@@ -200,8 +200,14 @@ def values(result: Cover | Relaxation | Description, digits: int = DIGITS) -> di
     first, *others = goals
     shown = {first: number(goals[first], digits)}
     if bound is not None:
-        shown["lower bound"] = lower_bound(bound, digits)
+        shown[_bound_name(result)] = lower_bound(bound, digits)
     return shown | {name: number(goals[name], digits) for name in others}
+
+
+def _bound_name(result: Result) -> str:
+    if result.parameters.get("objective") == "communities":
+        return "lower bound (only for the vectors made from neotag's own division)"
+    return "lower bound"
 
 
 def _maximised_name(result: Result) -> str:

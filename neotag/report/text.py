@@ -161,7 +161,10 @@ def _costs(cover: Cover) -> Listing:
     summary = cover.summary()
     columns = {"cluster": list(map(printable, summary["cluster"]))}
     for name in summary.columns.intersection(["normalised cut", "cost"]):
-        columns[name] = list(map(number, summary[name]))
+        if cover.parameters.get("maximised"):
+            columns["value"] = [number(0.0 - cost) for cost in summary[name]]
+        else:
+            columns[name] = list(map(number, summary[name]))
     columns["typical members"] = [", ".join(map(printable, each)) for each in cover.examples().values()]
     return Listing.of(columns, ("cluster", "typical members"))
 

@@ -36,7 +36,7 @@ class MilpSolver(Solver):
     """A solver of mixed-integer linear programs, and so of every formulation."""
 
     kind = ModelKind.MILP
-    takes = "any description formulation"
+    takes = "any formulation, of descriptions or of clusters"
 
     def solve(self, instance: Any, settings: Settings) -> Outcome:
         """Minimise the instance's one active objective, and put the answer in its variables.

@@ -29,7 +29,7 @@ from neotag.solvers.clustering.formulations.pair_cuts import (
     broken_stars,
     broken_triangles,
 )
-from neotag.solvers.clustering.formulations.whole import without_answer
+from neotag.solvers.clustering.formulations.whole import handover, without_answer
 from neotag.solvers.clustering.task import Draft
 from neotag.solvers.milp import checked
 from neotag.solvers.milp.base import ANSWERED, MilpSolver, Outcome
@@ -75,10 +75,11 @@ def prove(
         incumbent.offer(start)
     with run.stage("build"):
         instance = None if run.should_stop else run.watch(lambda _: _without_triangles(problem))
-    bound, reason = None, run.cut_short
-    if instance is not None:
+    bound = None
+    reason = run.cut_short
+    if instance is not None and reason is None:
         with run.stage("prove"):
-            rounds = _Rounds(problem, instance, solver, settings, incumbent)
+            rounds = _Rounds(problem, instance, solver, settings, incumbent, handover(run))
             reason = rounds.close_gap(is_short and incumbent.labels is not None)
         bound = rounds.final_bound()
     if incumbent.labels is None:
@@ -133,12 +134,14 @@ class _Rounds:
         solver: MilpSolver,
         settings: Settings,
         incumbent: _Incumbent,
+        handover: float,
     ) -> None:
         self.problem = problem
         self.instance = instance
         self.solver = solver
         self.settings = settings
         self.incumbent = incumbent
+        self.handover = handover
         self.rng = np.random.default_rng(settings.seed)
         self.objective = ScaledObjective.of("worth", instance.worth.expr)
         self.rounding = _ROUNDING * sum(map(abs, instance.gain.values()))
@@ -180,7 +183,7 @@ class _Rounds:
         bounds: list[float] = []
         for _ in range(_MOST_LINEAR_ROUNDS):
             outcome = self._solve(objective, self.settings)
-            if outcome.status is not Status.OPTIMAL:
+            if outcome.status is not Status.OPTIMAL or self.settings.run.should_stop:
                 return outcome.stop_reason or StopReason.STALLED
             x = self._read_pairs()
             if self.problem.free_k:
@@ -229,7 +232,7 @@ class _Rounds:
             self._add(triangles)
 
     def _solve(self, objective: ScaledObjective, settings: Settings) -> Outcome:
-        outcome = checked.solve(self.solver, self.instance, settings, objective)
+        outcome = checked.solve(self.solver, self.instance, settings, objective, self.handover)
         if outcome.status is Status.INFEASIBLE and self.incumbent.labels is None:
             raise without_answer(self.problem, self.instance, self.solver, settings, outcome)
         if outcome.bound is not None:

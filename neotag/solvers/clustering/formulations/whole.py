@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pyomo.environ as pyo
 
+from neotag.control import Run
 from neotag.evaluation.formulated import checked_clusters
 from neotag.labels import counted
 from neotag.models.clustering import instances
@@ -29,7 +30,7 @@ def solve_whole(problem: ClusteringProblem, solver: MilpSolver, settings: Settin
     if instance is None:
         raise NoAnswer("The run was stopped before the model was built.", Status.UNKNOWN)
     with run.stage("solve"):
-        outcome = checked.solve(solver, instance, settings, handover=run.seconds()["build"] / 2)
+        outcome = checked.solve(solver, instance, settings, handover=handover(run))
         if outcome.status not in ANSWERED:
             raise without_answer(problem, instance, solver, settings, outcome)
     objective = instances.objective_value(instance)
@@ -41,6 +42,11 @@ def solve_whole(problem: ClusteringProblem, solver: MilpSolver, settings: Settin
         solution=instances.read_solution(instance),
         maximised=instance.negated,
     )
+
+
+def handover(run: Run) -> float:
+    """The seconds that it takes to give an instance to a solver: about as many as it took to build."""
+    return run.seconds().get("build", 0.0)
 
 
 def without_answer(
