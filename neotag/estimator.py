@@ -10,12 +10,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from neotag.api.clustering import cluster
 from neotag.errors import InputError
+from neotag.evaluation.centres import radii, within_reach
 from neotag.options import Amount
 from neotag.problems import ClusteringProblem
 from neotag.problems.distances import squared_distances
-
-# So that the farthest member of a cluster is still one when its distance is computed again.
-_REACH_MARGIN = 1 + 1e-9
 
 
 class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -31,7 +29,7 @@ class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
     cluster_centers_ : the mean of each cluster.
     inertia_ : the objective, the summed squared distances of members to their centres.
     outlier_radius_, overlap_radius_ : how near a new sample must be to its nearest centre, and to any
-        further one, to be a member: the largest such distances met in fitting.
+        further one, to be a member. They leave out and share as many samples as the fit did.
     cover_ : the full `Cover`, of the samples with a weight above zero.
 
     Examples
@@ -89,10 +87,9 @@ class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         shares = members * weights[:, None]
         self.cluster_centers_ = np.ascontiguousarray((X.T @ (shares / shares.sum(axis=0))).T)
         distances = self._distances(X)
-        own = np.sort(np.where(members, distances, np.inf), axis=1)
-        nearest, further = (part[np.isfinite(part)] * _REACH_MARGIN for part in (own[:, 0], own[:, 1:]))
-        self.outlier_radius_ = float(nearest.max()) if self.cover_.unassigned else np.inf
-        self.overlap_radius_ = float(further.max(initial=-np.inf))
+        outlier_radius, overlap_radius = radii(distances[used], members[used])
+        self.outlier_radius_ = np.inf if outlier_radius is None else outlier_radius
+        self.overlap_radius_ = -np.inf if overlap_radius is None else overlap_radius
         members[~used] = self._within_reach(distances[~used])
         self.memberships_, self.labels_ = members, _labels(members, distances)
         return self
@@ -126,10 +123,7 @@ class NEOKMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return np.sqrt(squared_distances(points, self.cluster_centers_))
 
     def _within_reach(self, distances: np.ndarray) -> np.ndarray:
-        members = distances <= self.overlap_radius_
-        rows, nearest = np.arange(len(distances)), distances.argmin(axis=1)
-        members[rows, nearest] |= distances[rows, nearest] <= self.outlier_radius_
-        return members
+        return within_reach(distances, self.outlier_radius_, self.overlap_radius_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from neotag.blas import one_blas_thread
 from neotag.control import Run
 from neotag.errors import named
 from neotag.evaluation import communities
+from neotag.evaluation.centres import centres_of, fits_a_result, membership_matrix
 from neotag.evaluation.cover import has_giant
 from neotag.evaluation.metrics import graph_scores
 from neotag.evaluation.pairs import disagreements, positive_part
@@ -30,6 +32,7 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
         space = problem.given if problem.kind == "graph" else problem
         strengths = ties = np.concatenate([communities.closeness(space, each) for each in clusters])
         typicality = strengths
+        found |= _for_new_items(problem, clusters)
     else:
         is_signed = graph.data.min() < 0
         positive = positive_part(graph) if is_signed else graph
@@ -61,6 +64,19 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
         ),
         "bridges": tuple(problem.ids[at] for at in communities.bridges(cover, ties).tolist()),
     }
+
+
+def _for_new_items(problem: ClusteringProblem, clusters: Sequence[np.ndarray]) -> dict[str, Any]:
+    """Only under plain NEO-K-Means do the clusters lie around the means of the vectors."""
+    space = problem.given.space
+    is_plain = problem.objective is None and problem.kind == "vectors"
+    if space is None or not is_plain or not fits_a_result(problem.data, len(clusters)):
+        return {"space": space}
+    with one_blas_thread():
+        return {
+            "space": space,
+            "centres": centres_of(problem.data, membership_matrix(clusters, problem.n), problem.weights),
+        }
 
 
 def _note_giant(problem: ClusteringProblem, largest: int, run: Run) -> None:

@@ -1,24 +1,34 @@
 """``neotag apply``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
 
 from neotag.cli.command import command
 from neotag.cli.flags import FlagGroup, Given, argument, flag
 from neotag.cli.inputs import FILES, TAGS, read_files
 from neotag.cli.output import print_json, print_line, print_table, saving, say_notes
 from neotag.errors import InputError
-from neotag.labels import counted, spell
+from neotag.labels import Label, counted, spell
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from neotag.results import Description
+    from neotag.results import Cover, Description
+    from neotag.results.scores import DescriptorScore
 
 _APPLY = FlagGroup(
     "Apply",
     argument("result"),
-    flag("--clusters FILE", "The true clusters of the new items, to score the rules against."),
+    flag("--vectors FILE", "The new items' vectors, if vectors were clustered."),
+    flag(
+        "--by",
+        "How items get their clusters; by default by the rules, if the result has some for this file.",
+        type=click.Choice(["rules", "distance"]),
+    ),
+    flag("--fitted FILE", "The data that was clustered; needed under the RBF kernel and 'neighbours'."),
+    flag("--clusters FILE", "The true clusters of the new items, to score against."),
     flag(
         "-o --output FILE",
         "Save the matches as .csv, the table of clusters as .md or .tex, or both as .json.",
@@ -28,71 +38,155 @@ _APPLY = FlagGroup(
 _SHOWN_ITEMS = 20
 
 
+class _Applied(NamedTuple):
+    """`matched` is boolean, items x clusters. `scores` are None unless the true clusters are known."""
+
+    matched: "pd.DataFrame"
+    scores: "dict[Label, DescriptorScore] | None"
+    notes: list[str]
+    rules: list[str] | None = None
+
+
 @command(
     *(_APPLY, TAGS, FILES),
     example="neotag apply result.json --tags new.csv -o matches.csv",
-    common="--tags --table --clusters -o",
+    common="--tags --table --vectors --by --clusters -o",
 )
 def apply(given: Given) -> None:
-    """Match new items with the rules of a saved description.
+    """Give new items the clusters of a saved result, by its rules or by their distances.
 
-    If their clusters are known, the rules are scored too.
+    If their true clusters are known, the matches are scored too.
     """
-    from neotag.evaluation import prediction
     from neotag.io.table_text import check_table_path
     from neotag.results.scores import score_frame
 
     if given.output is not None:
         check_table_path(given.output)
-    description = _saved_description(given.result)
-    new, clusters, notes = _read(given, description)
-    items = prediction.new_items(description, new, clusters)
-    matched, notes = prediction.predictions(description, items), [*notes, *items.notes]
-    table = matched.sum().to_frame("matched")
-    if items.clusters is not None:
-        scores, unscored = prediction.scores_on(description, items)
-        table, notes = score_frame(scores), [*notes, *unscored, *prediction.no_better_notes(scores)]
-    table["rules"] = list(map(description.in_words, description.rules))
-    say_notes(notes)
+    for name in filter(given.get, ("number", "category")):
+        raise InputError(f"apply reads each column as the result did, so it takes no --{name}.")
+    cover, description = _saved_parts(given.result)
+    if _goes_by_rules(given, cover, description):
+        matched, scores, notes, rules = _by_rules(given, cover, description)
+    else:
+        matched, scores, notes, rules = _by_distance(given, cover)
+    table = matched.sum().to_frame("matched") if scores is None else score_frame(scores)
+    if rules is not None:
+        table["rules"] = rules
     with saving(lambda _, path: _save(matched, table, notes, path), None, given.output):
         if given.json:
             print_json(_document(matched, table, notes))
         else:
             _show(matched, table)
+        say_notes(notes)
 
 
-def _saved_description(path: Path) -> "Description":
+def _saved_parts(path: Path) -> "tuple[Cover | None, Description | None]":
     from neotag.io.result_files import load
-    from neotag.results import Description
+    from neotag.results import Cover, Description, Explanation
 
     saved = load(path)
-    if not isinstance(description := getattr(saved, "description", saved), Description):
-        raise InputError(f"{path} holds a {saved.kind} with no description of its own, so no rules to apply.")
-    return description
+    if isinstance(saved, Explanation):
+        return saved.clustering, saved.description
+    if isinstance(saved, Cover):
+        return saved, None
+    if isinstance(saved, Description):
+        return None, saved
+    raise InputError(f"{path} holds a {saved.kind}, with neither clusters nor rules of its own to apply.")
 
 
-def _read(given: Given, description: "Description") -> tuple[Any, Any, list[str]]:
-    """The new items, their clusters if any are given, and the notes from reading them."""
-    from neotag.cli.file_flags import layout
-    from neotag.inputs.table_source import read_table_file
+def _goes_by_rules(given: Given, cover: "Cover | None", description: "Description | None") -> bool:
+    if given.by is not None:
+        return given.by == "rules"
+    if given.tags or cover is None:
+        return True
+    if description is None or given.vectors or given.fitted:
+        return False
+    return description.conditions is not None or cover.space is None
 
-    needed, other = ("tags", "table") if description.conditions is None else ("table", "tags")
-    if given.get(needed) is None or given.get(other) is not None:
+
+def _by_rules(given: Given, cover: "Cover | None", description: "Description | None") -> _Applied:
+    from neotag.evaluation import prediction
+
+    if description is None:
+        raise InputError(f"{given.result} holds clusters with no description, so no rules to apply.")
+    needed = "tags" if description.conditions is None else "table"
+    if _files_of_items(given) != [needed]:
         raise InputError(
             f"These rules were made from --{needed}, so give the new items with --{needed} FILE."
         )
-    if description.conditions is None:
+    if needed == "tags":
         parts = read_files(given, "tags", "clusters").parts
-        return parts["tags"], parts.get("clusters"), list(parts["tags"].notes)
+        new = parts["tags"]
+        truth = parts.get("clusters")
+        notes = list(new.notes)
+    else:
+        new, notes = _read_table(given, given.table)
+        truth = _read_truth(given)
+    items = prediction.new_items(description, new, truth)
+    matched = prediction.predictions(description, items)
+    notes += items.notes
+    scores = None
+    if items.clusters is not None:
+        scores, unscored = prediction.scores_on(description, items)
+        notes += [*unscored, *prediction.no_better_notes(scores)]
+    if cover is not None and cover.centres is not None and not matched.any(axis=1).all():
+        way = "--by distance" if needed == "table" else "--vectors or --table in place of --tags"
+        notes.append(f"Some items meet no rule; {way} gives them the nearest cluster.")
+    return _Applied(matched, scores, notes, list(map(description.in_words, description.rules)))
+
+
+def _by_distance(given: Given, cover: "Cover | None") -> _Applied:
+    from neotag.evaluation.placement import place, space_of
+    from neotag.evaluation.prediction import scores_against
+
+    if cover is None:
+        raise InputError(f"{given.result} holds only rules, and nothing to measure distances by.")
+    space = space_of(cover)
+    needed = "vectors" if space.encoding is None else "table"
+    if _files_of_items(given) != [needed]:
+        raise InputError(
+            f"These clusters were found in --{needed}, so give the new items with --{needed} FILE."
+        )
+    read = _read_vectors if space.encoding is None else _read_table
+    new, notes = read(given, given.get(needed))
+    fitted = None if given.fitted is None else read(given, given.fitted)[0]
+    placed = place(cover, new, fitted, _read_truth(given))
+    matched = placed.to_frame(cover)
+    notes += placed.notes
+    if placed.truth is None:
+        return _Applied(matched, None, notes)
+    found = {name: column.to_numpy() for name, column in matched.items()}
+    scores, unscored = scores_against(placed.truth, placed.items, found)
+    return _Applied(matched, scores, [*notes, *unscored])
+
+
+def _files_of_items(given: Given) -> list[str]:
+    return list(filter(given.get, ("tags", "table", "vectors")))
+
+
+def _read_table(given: Given, path: Path) -> tuple[Any, list[str]]:
+    """Only the cells: their roles are those that the result saved."""
+    from neotag.cli.file_flags import layout
+    from neotag.inputs.table_source import read_table_file
+
+    is_new = path == given.table
     file = read_table_file(
-        given.table,
+        path,
         id_column=given.id_column,
-        ignore_columns=given.ignore_column,
-        class_columns=[None if given.clusters else given.cluster_column],
-        **layout(given, given.table, several=given.clusters is not None),
+        ignore_columns=given.ignore_column if is_new else (),
+        class_columns=[given.cluster_column] if is_new and not given.clusters else [],
+        **layout(given, path, several=bool(given.clusters or given.fitted)),
     )
-    clusters = read_files(given, "clusters", strict=False).parts["clusters"] if given.clusters else None
-    return file.columns, clusters, list(file.source.all_notes())
+    return file.columns, list(file.source.all_notes())
+
+
+def _read_vectors(given: Given, path: Path) -> tuple[Any, list[str]]:
+    vectors = read_files(given.but(vectors=path), "vectors", strict=not given.fitted).parts["vectors"]
+    return vectors, []
+
+
+def _read_truth(given: Given) -> Any:
+    return read_files(given, "clusters", strict=False).parts["clusters"] if given.clusters else None
 
 
 def _clusters_of_each(matched: "pd.DataFrame") -> list[list[str]]:
@@ -103,7 +197,9 @@ def _clusters_of_each(matched: "pd.DataFrame") -> list[list[str]]:
 def _document(matched: "pd.DataFrame", table: "pd.DataFrame", notes: list[str]) -> dict[str, Any]:
     from neotag.results import FORMAT_VERSION
 
-    scores = table.drop(columns="rules").rename(index=str).to_dict("index") if "f1" in table else None
+    scores = None
+    if "f1" in table:
+        scores = table.drop(columns="rules", errors="ignore").rename(index=str).to_dict("index")
     return {
         "format_version": FORMAT_VERSION,
         "kind": "prediction",
@@ -132,7 +228,8 @@ def _save(matched: "pd.DataFrame", table: "pd.DataFrame", notes: list[str], path
 
 
 def _show(matched: "pd.DataFrame", table: "pd.DataFrame") -> None:
-    counts, first = matched.sum(axis=1), matched.head(_SHOWN_ITEMS)
+    counts = matched.sum(axis=1)
+    first = matched.head(_SHOWN_ITEMS)
     print_line(
         f"Of {counted(len(matched), 'item')}, {(counts == 1).sum():,} match one cluster, "
         f"{(counts > 1).sum():,} several and {(counts == 0).sum():,} none.\n"

@@ -45,7 +45,12 @@ def as_new_rows(
         told[at] = Role.CLUSTER
     # In a few rows, a column of categories may have no value twice, and must not be taken for the ids.
     known = {place[name]: of.role for name, of in saved.items() if name in place}
-    known = {at: role for at, role in known.items() if role is not Role.ID}
+    reuses_ids = columns.find_ids and not columns.has_row_labels and Role.ID not in told.values()
+    known = {
+        at: role
+        for at, role in known.items()
+        if role is not Role.ID or (reuses_ids and columns.is_unique(at))
+    }
     item = id_column(columns, known | told)
 
     reader = AmountReader(columns)

@@ -26,11 +26,13 @@ def matches(
     descriptors: Iterable[Sequence[Rule]], tags: Sequence[Label], incidence: sparse.csr_array
 ) -> Iterator[np.ndarray]:
     """For each descriptor, whether it matches each row. Tags are found by spelling; no row has any other."""
-    descriptors, column = list(descriptors), {text: at for at, text in enumerate(spell(tags))}
+    descriptors = list(descriptors)
+    column = {text: at for at, text in enumerate(spell(tags))}
     used = list({str(tag) for rules in descriptors for rule in rules for tag in rule.tags} & column.keys())
     held = incidence[:, [column[text] for text in used]].tocsc()
     holders = dict(zip(used, np.split(held.indices, held.indptr[1:-1]), strict=False))
-    nobody, rows = np.zeros(0, int), incidence.shape[0]
+    nobody = np.zeros(0, int)
+    rows = incidence.shape[0]
     for rules in descriptors:
         matched = np.zeros(rows, bool)
         for rule in rules:
@@ -98,13 +100,21 @@ def scores_on(description: Description, table: TagTable) -> tuple[dict[Label, De
     """Each descriptor's score among the table's items that are in some cluster, and notes on the others."""
     if table.clusters is None:
         raise InputError("To be scored, the new items need their clusters: give them, or a cluster column.")
-    row = {text: at for at, text in enumerate(spell(table.items))}
-    given = {str(name): spell(ids) for name, ids in table.clusters.items()}
+    found = matches(description.rules.values(), table.tags, table.incidence)
+    return scores_against(table.clusters, table.items, dict(zip(description.rules, found, strict=True)))
+
+
+def scores_against(
+    truth: Mapping[Label, Sequence[Label]], items: Sequence[Label], found: Mapping[Label, np.ndarray]
+) -> tuple[dict[Label, DescriptorScore], list[str]]:
+    """`found` says, for each cluster, which of the `items` were given to it."""
+    row = {text: at for at, text in enumerate(spell(items))}
+    given = {str(name): spell(ids) for name, ids in truth.items()}
     listed = dict.fromkeys(item for ids in given.values() for item in ids)
     check_shared(row, listed, "the new items", "the clusters")
-    if given.keys().isdisjoint(spell(description.rules)):
+    if given.keys().isdisjoint(spell(found)):
         raise InputError(
-            f"The description is of the clusters {preview(list(description.rules))}, "
+            f"The result has the clusters {preview(list(found))}, "
             f"but these are called {preview(list(given))}."
         )
     left_out = {
@@ -119,8 +129,7 @@ def scores_on(description: Description, table: TagTable) -> tuple[dict[Label, De
     scores = {}
     overall = []  # each descriptor's precision, with the items in no cluster as outsiders
     is_listed = np.array([item in listed for item in row])
-    found = matches(description.rules.values(), table.tags, table.incidence)
-    for name, matched in zip(description.rules, found, strict=True):
+    for name, matched in found.items():
         is_member = np.zeros(len(row), bool)
         is_member[[row[item] for item in given.get(str(name), ()) if item in row]] = True
         scores[name] = scored(matched[is_listed], np.flatnonzero(is_member[is_listed]))
@@ -133,17 +142,17 @@ def scores_on(description: Description, table: TagTable) -> tuple[dict[Label, De
 
 def predict(description: Description, new: Any) -> "pd.DataFrame":
     table = new_items(description, new)
-    _warn(table.notes)
+    warn_of(table.notes)
     return predictions(description, table)
 
 
 def score(description: Description, new: Any, clusters: Any) -> dict[Label, DescriptorScore]:
     table = new_items(description, new, clusters)
     scores, notes = scores_on(description, table)
-    _warn([*table.notes, *notes])
+    warn_of([*table.notes, *notes])
     return scores
 
 
-def _warn(notes: Iterable[str]) -> None:
+def warn_of(notes: Iterable[str]) -> None:
     for note in notes:
         warnings.warn(note, NeotagWarning, stacklevel=4)

@@ -32,6 +32,7 @@ from neotag.problems.objectives import (
 )
 from neotag.problems.vectors import as_vectors, few_points_notes
 from neotag.results.choices import KEvidence
+from neotag.results.placement import Space
 
 _IN_WORDS = {"graph": "a graph", "vectors": "vectors", "kernel": "a kernel"}
 
@@ -55,6 +56,7 @@ class ClusteringProblem(metaclass=ABCMeta):
     k_evidence : why k was chosen, if it was.
     free_k : whether the objective decides the number of clusters. Then `k` is the most there can be, n.
     start : each item's likely cluster, if the objective knows it.
+    space : for vectors, how the rows that were given became `data`.
     """
 
     kind: Kind
@@ -74,6 +76,7 @@ class ClusteringProblem(metaclass=ABCMeta):
     free_k: bool = False
     start: np.ndarray | None = None
     made_from: "ClusteringProblem | None" = None
+    space: Space | None = None
 
     def __post_init__(self) -> None:
         if not self.free_k:
@@ -193,6 +196,7 @@ class ClusteringProblem(metaclass=ABCMeta):
             kind, data = "kernel", rbf_kernel(data, gamma)
             preparation["gamma"] = float(gamma)
         given = cls(kind, data, item_weights, names, names, k=1, notes=notes, preparation=preparation)
+        given = replace(given, space=vectors.space(standardize))
         return _posed(given, asked, objective, constraints)
 
     @classmethod

@@ -44,6 +44,13 @@ def standardized(values: Matrix) -> Matrix:
     return sparse.csr_array(scaled) if sparse.issparse(scaled) else scaled
 
 
+def deviations(values: Matrix) -> np.ndarray:
+    """What `standardized` divides each column by."""
+    from sklearn.preprocessing import StandardScaler
+
+    return StandardScaler(with_mean=False).fit(values).scale_
+
+
 def default_gamma(values: Matrix) -> float:
     """1 over the summed variance of the columns, so that the kernel ignores the data's scale."""
     if isinstance(values, np.ndarray):

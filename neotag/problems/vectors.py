@@ -25,7 +25,9 @@ from neotag.data.vector_columns import doubts, vector_columns
 from neotag.errors import InputError
 from neotag.labels import Label, counted, spell
 from neotag.problems.clusters import group_pairs
+from neotag.problems.kernels import deviations
 from neotag.results.columns import Encoding
+from neotag.results.placement import Space
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +56,11 @@ class Vectors:
     features: tuple[str, ...] | None = None
     table: TypedTable | None = None
     encoding: Encoding | None = None
+
+    def space(self, standardize: bool) -> Space:
+        """What a cover records, so that new rows become points in the same way."""
+        scales = tuple(deviations(self.values).tolist()) if standardize else None
+        return Space(self.values.shape[1], self.features, self.encoding, scales)
 
     def __repr__(self) -> str:
         return f"<Vectors: {counted(len(self.ids), 'item')}, {counted(self.values.shape[1], 'feature')}>"

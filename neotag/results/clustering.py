@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from neotag import plugins
 from neotag.labels import Label, preview, spell
 from neotag.results.base import Result, Status
 from neotag.results.choices import KEvidence
+from neotag.results.placement import Centres, Space
 from neotag.results.saved import Item, Matrix
 
 if TYPE_CHECKING:
@@ -55,6 +57,7 @@ class Cover(Result):
     k_evidence : why k was chosen, if it was "auto".
     history : the convergence of the relaxation, if one was solved.
     conflict : when infeasible, the sentences of constraints that cannot hold together.
+    space, centres : for vectors or a table, what `predict` needs: how rows become points, and the means.
     solution : under a formulation of your own, the variables of its model that are not zero.
     """
 
@@ -78,6 +81,8 @@ class Cover(Result):
     history: tuple[Checkpoint, ...] = ()
     conflict: tuple[str, ...] = ()
     solution: Mapping[str, float] = field(default_factory=dict)
+    space: Space | None = None
+    centres: Centres | None = None
 
     @property
     def normalized_cut(self) -> float | None:
@@ -103,6 +108,28 @@ class Cover(Result):
         for column, members in enumerate(self.clusters):
             matrix[[row[item] for item in members], column] = True
         return matrix
+
+    def predict(self, new: Any, *, fitted: Any = None) -> "pd.DataFrame":
+        """The clusters of new items, by their distances, as a boolean DataFrame of items x clusters.
+
+        An item joins the cluster with the nearest mean. If the cover shares items or leaves some out, so
+        does this, at the same distances.
+
+        Parameters
+        ----------
+        new : vectors or a table, whichever was clustered. It is scaled as that was.
+        fitted : the data that was clustered. It is needed under the RBF kernel and objectives such as
+            "neighbours", where a new item gets the clusters of the nearest item in it.
+
+        Examples
+        --------
+        >>> import neotag
+        >>> cover = neotag.cluster(neotag.ClusteringProblem.from_vectors([0, 1, 2, 9, 10], k=2))
+        >>> cover.predict([8.5]).loc[0].to_dict()
+        {'0': False, '1': True}
+        """
+        # Reading new items is the work of a higher layer, so it is loaded by name, as the solvers are.
+        return plugins.load("neotag.evaluation.placement:predict")(self, new, fitted)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each (item, cluster) pair. An item in no cluster has one row, without a cluster."""
@@ -181,6 +208,8 @@ class Cover(Result):
             yield "strengths should have one number for each member of the clusters"
         if len(self.typical) not in (0, len(self.clusters)):
             yield "typical should have some members of each of the clusters"
+        if self.centres is not None and not self.centres.fits(self.space, len(self.clusters)):
+            yield "centres should have a mean for each of the clusters, in the coordinates of space"
         if len(self.pieces) not in (0, len(self.clusters)):
             yield "pieces should have one number for each of the clusters"
         if len(self.stability) not in (0, len(self.clusters)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from neotag.labels import Label, spell
 from neotag.results.base import Result
@@ -46,6 +46,16 @@ class Explanation(Result):
     def are_segments(self) -> bool:
         """Whether `segment` made it, so that each cluster is exactly what its rule matches."""
         return "segments" in self.clustering.parameters
+
+    def predict(self, new: Any, *, fitted: Any = None) -> "pd.DataFrame":
+        """The clusters of new items, as a boolean DataFrame of items x clusters.
+
+        They go by their distances, as in `Cover.predict`, if the clusters lie around their means or `fitted`
+        is given. Otherwise they go by the rules, as ``description.predict`` always does.
+        """
+        if self.description is None or self.clustering.centres is not None or fitted is not None:
+            return self.clustering.predict(new, fitted=fitted)
+        return self.description.predict(new)
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each (item, cluster) pair, with the cluster's tags."""
