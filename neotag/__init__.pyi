@@ -10,6 +10,7 @@ from .api.discovery import discover as discover
 from .api.explanation import explain as explain
 from .api.export import build as build
 from .api.export import export as export
+from .api.profiles import profile as profile
 from .api.sdp_solutions import round_solution as round_solution
 from .api.segments import segment as segment
 from .api.series import alternatives as alternatives

@@ -1,6 +1,7 @@
 """Matplotlib plots of results. Each takes an Axes as `ax`, or makes a figure, and returns the Axes."""
 
 from neotag.report.curves import convergence, tradeoff
+from neotag.report.dots import profile
 from neotag.report.evidence import k_evidence
 from neotag.report.grids import intersections, members, tags
 from neotag.report.maps import graph, scatter
@@ -14,6 +15,7 @@ __all__ = [
     "k_evidence",
     "matrix",
     "members",
+    "profile",
     "scatter",
     "tags",
     "tradeoff",

@@ -21,6 +21,7 @@ from neotag.cli.explain import explain
 from neotag.cli.export import export
 from neotag.cli.name import name
 from neotag.cli.output import ExitCode, say
+from neotag.cli.profile import profile
 from neotag.cli.report import report
 from neotag.cli.reproduce import reproduce
 from neotag.cli.segment import segment
@@ -38,6 +39,7 @@ COMMANDS = [
     explain,
     cluster,
     describe,
+    profile,
     name,
     apply,
     report,

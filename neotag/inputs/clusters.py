@@ -95,6 +95,7 @@ def read_clusters(
     clusters = Clusters({str(name): tuple(dict.fromkeys(spell(ids))) for name, ids in found.items()})
     clusters.notes = source.all_notes(*lookalike_notes(list(clusters)))
     clusters.origin = source.origin
+    clusters.cover = found.cover if isinstance(found, Clusters) else None
     return clusters
 
 

@@ -28,10 +28,11 @@ from neotag.results import Cover, Explanation
 
 
 class Clusters(dict[Label, tuple[Label, ...]]):
-    """``{name: ids}``, with `notes` on the rules that were applied in reading it."""
+    """``{name: ids}``, with `notes` on how it was read, and the `cover` if it is a result of neotag."""
 
     notes: tuple[str, ...] = ()
     origin: Origin | None = None
+    cover: Cover | None = None
 
 
 def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters:
@@ -50,7 +51,9 @@ def as_clusters(clusters: Any, items: Sequence[Label] | None = None) -> Clusters
     if isinstance(clusters, Cover):
         if not clusters.clusters:
             raise InputError(f"The cover has no clusters: its status is {clusters.status}.")
-        return Clusters(clusters.named_clusters())
+        named = Clusters(clusters.named_clusters())
+        named.cover = clusters
+        return named
     if _library_of(clusters) == "infomap":
         return _from_infomap(clusters)
     if _library_of(clusters) == "cdlib":
@@ -150,7 +153,9 @@ def _from_mapping(clusters: Any) -> Clusters:
         if set(map(type, ids)) - {str, int} and any(map(is_missing, ids)):
             raise InputError(f"Cluster {str(name)!r} has a missing id.")
         named[name] = tuple(ids)
-    named.notes = getattr(clusters, "notes", ()) if isinstance(clusters, Clusters) else ()
+    if isinstance(clusters, Clusters):
+        named.notes = clusters.notes
+        named.cover = clusters.cover
     return named
 
 
