@@ -28,7 +28,7 @@ def name(given: Given) -> int:
     """Name the clusters of a saved result. Without names, print it or save it in another format.
 
     The names are kept in RESULT, and go into every table, plot and file that is made from it.
-    A .gexf or .graphml file needs the --graph for its edges.
+    A .gexf or .graphml file needs the --graph for its edges. With the --table, .md and .tex get profiles.
     """
     from neotag.io.result_files import load
 
@@ -39,8 +39,13 @@ def name(given: Given) -> int:
             if given.result.suffix.lower() != ".json" or not given.result.is_file():
                 raise InputError(f"The names cannot be kept in {given.result}; say where with -o FILE.")
             given = given.but(output=given.result)
-    graph = read_points(given).parts["graph"] if given.graph else None
-    code = finish(result, given, graph)
+    graph = None
+    attributes = None
+    if given.graph or given.table:
+        data = read_points(given, with_tags=bool(given.table))
+        graph = data.parts.get("graph")
+        attributes = data.attributes
+    code = finish(result, given, graph, attributes)
     if given.output is not None:
         say(f"Wrote {given.output}")
     return code

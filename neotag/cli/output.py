@@ -162,11 +162,14 @@ def saving(save: Callable[[Any, Any], Any], result: Any, path: Any) -> Iterator[
     yield
 
 
-def finish(result: "Result", given: Given, graph: "Graph | None" = None) -> ExitCode:
-    """Save and print a result, and return its exit code. A .graphml or .gexf file gets the `graph` too."""
+def finish(result: "Result", given: Given, graph: "Graph | None" = None, attributes: Any = None) -> ExitCode:
+    """Save and print a result, and return its exit code.
+
+    A .graphml or .gexf file gets the `graph` too, and a .md or .tex file the profiles on these `attributes`.
+    """
     from neotag.io.result_files import save
 
-    with saving(functools.partial(save, graph=graph), result, given.output):
+    with saving(functools.partial(save, graph=graph, profile=attributes), result, given.output):
         if given.json:
             print_json(result.to_dict())
         else:

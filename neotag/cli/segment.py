@@ -61,7 +61,7 @@ def segment(given: Given) -> int:
             time_limit=given.time_left(),
             progress=progress,
         )
-    return finish(found, given)
+    return finish(found, given, attributes=next(each for each in (table, tags, data) if each is not None))
 
 
 def read_segment_files(

@@ -69,7 +69,7 @@ def solve(task: "Task", given: Given, **arguments: object) -> ExitCode:
             settings["warm_start"] = _read_start(given, given.warm_start)
         call = prepare(task, data, settings, formulation)
         result = call(time_limit=given.time_left(), progress=progress, **arguments)
-    return finish(result, given, data.parts.get("graph"))
+    return finish(result, given, data.parts.get("graph"), data.attributes)
 
 
 def _with_constraints_alias(given: Given) -> Given:

@@ -17,8 +17,8 @@ from neotag.evaluation.contrasts import Contrasts
 from neotag.labels import Label, counted, preview, spell
 from neotag.notes import Detail
 from neotag.problems.clusters import Clusters, check_shared
-from neotag.problems.features import Features, features_and_clusters
-from neotag.results import Cover
+from neotag.problems.features import Features, cover_among, features_and_clusters
+from neotag.results import Cover, Description, Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -141,6 +141,15 @@ class Profile:
         if self.cover is None:
             return [f"The p-values hold only if these features had no part in the clustering: {_CIRCULAR}."]
         return []
+
+
+def can_be_profiled(result: Result) -> bool:
+    """Whether it has a cluster with items both inside and outside."""
+    if isinstance(result, Description):
+        items = {item for members in result.members.values() for item in members}
+        return any(len(members) < len(items) for members in result.members.values())
+    cover = cover_among(result)
+    return cover is not None and any(len(members) < len(cover.items) for members in cover.clusters)
 
 
 def check_top(top: object) -> None:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neotag import options
+from neotag.data.table import TypedTable
 from neotag.errors import InputError, named
 from neotag.inputs.clusters import read_clusters
 from neotag.inputs.graphs import read_graph
@@ -79,6 +80,14 @@ class Dataset:
     @property
     def truth(self) -> Any:
         return self.parts.get("truth") or getattr(self.points, "truth", None)
+
+    @property
+    def attributes(self) -> TypedTable | TagTable | None:
+        """What the clusters can be profiled on: the table, or else the tags unless they change over time."""
+        if self.table is not None:
+            return self.table.table
+        tags = self.parts.get("tags")
+        return tags if tags is not None and tags.periods is None else None
 
     def clustering_problem(self, settings: Mapping[str, Any]) -> ClusteringProblem:
         given = options.keywords(options.ProblemOptions, settings)

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from neotag.io.table_text import format_table
+from neotag.io.table_text import format_table, with_caption
 from neotag.labels import Label
 from neotag.results import Description
 
@@ -43,21 +43,10 @@ def paper_table(description: Description, format: str) -> str:
         table = table.explode("Rules").astype({"Size": "Int64"})
         table.loc[table.index.duplicated(), table.columns != "Rules"] = None
     text = format_table(table, format)
-    if format != "latex":
-        return f"{text}\n\n{_caption(description)}"
-    for spelt, sign in _SIGNS.items() if description.conditions else ():
-        text = re.sub(spelt, sign, text)
-    caption = rf"\caption{{{_caption(description)}}}"
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs}",
-            r"\begin{table}",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            caption,
-            text,
-            r"\end{table}",
-        ]
-    )
+    if format == "latex" and description.conditions:
+        for spelt, sign in _SIGNS.items():
+            text = re.sub(spelt, sign, text)
+    return with_caption(text, _caption(description), format)
 
 
 def _lines(description: Description, cluster: Label) -> list[str]:

@@ -32,7 +32,7 @@ def check_destination(path: FilePath, has_cover: bool = False, describes: bool =
         raise InputError(f"Cannot write {path}: the name must end in {', '.join(others)} or {last}.")
 
 
-def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
+def save(result: Result, path: FilePath, *, graph: Any = None, profile: Any = None) -> None:
     """Write a result. An earlier file at `path` stays whole until the new one is complete.
 
     Parameters
@@ -43,26 +43,40 @@ def save(result: Result, path: FilePath, *, graph: Any = None) -> None:
         explanation, in .md or .tex for a table of the rules and their scores, or in .sql for a query that
         applies the rules.
     graph : the graph that was clustered, whose edges and attributes go into a .graphml or .gexf file.
+    profile : a table or tags. A .md or .tex file then also has the five strongest features of each cluster.
     """
     if not isinstance(result, Result):
         raise InputError(f"Expected a result to save, not a value of type {type(result).__name__}.")
     description = result.description if isinstance(result, Explanation) else result
-    check_destination(path, isinstance(result, Cover | Explanation), isinstance(description, Description))
+    is_for_a_paper = Path(path).suffix.lower() in PAPER_FORMATS
+    has_rules = isinstance(description, Description)
+    has_profile = is_for_a_paper and profile is not None and isinstance(result, Cover | Explanation)
+    check_destination(path, isinstance(result, Cover | Explanation), has_rules or has_profile)
     with replacing(path) as scratch:
         suffix = scratch.suffix.lower()
         if suffix in GRAPH_SUFFIXES and isinstance(result, Cover | Explanation):
             from neotag.io.cover_graphs import write_cover_graph
 
             write_cover_graph(result, graph, scratch)
-        elif suffix in PAPER_FORMATS and isinstance(description, Description):
-            from neotag.io.paper_tables import paper_table
-
-            text = paper_table(description, PAPER_FORMATS[suffix])
+        elif is_for_a_paper:
+            text = _paper_tables(result, profile, PAPER_FORMATS[suffix])
             scratch.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
         elif suffix == ".sql" and isinstance(description, Description):
             scratch.write_bytes(rules_query(description).encode())
         else:
             {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[suffix](result, scratch)
+
+
+def _paper_tables(result: Result, data: Any, format: str) -> str:
+    from neotag.evaluation.profiles import Profile, can_be_profiled
+    from neotag.io.paper_tables import paper_table
+    from neotag.io.profile_tables import profile_table
+
+    description = result.description if isinstance(result, Explanation) else result
+    tables = [paper_table(description, format)] if isinstance(description, Description) else []
+    if data is not None and (can_be_profiled(result) or not tables):
+        tables.append(profile_table(Profile.of(result, data), format))
+    return "\n\n".join(tables)
 
 
 def load(path: FilePath) -> Result:

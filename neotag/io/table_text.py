@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -110,6 +110,28 @@ def format_table(table: pd.DataFrame, format: str = "text") -> str:
         return _as_csv([[protect(text) if words and text else text for text, words in row] for row in cells])
     header, *rows = ([_escaped(text, format) if words else text for text, words in row] for row in cells)
     return lay_out(header, rows, [pd.api.types.is_numeric_dtype(kind) for kind in table.dtypes], format)
+
+
+def finished_table(cells: pd.DataFrame, format: str, numeric: Container[str]) -> str:
+    """Cells that are text already, as "markdown" or "latex". The `numeric` columns are flush right."""
+    header = [_escaped(name, format) for name in cells]
+    rows = [[_escaped(cell, format) for cell in row] for row in cells.itertuples(index=False)]
+    return lay_out(header, rows, [name in numeric for name in cells], format)
+
+
+def with_caption(table: str, caption: str, format: str) -> str:
+    """A table for a paper, as "markdown" or "latex"."""
+    if format != "latex":
+        return f"{table}\n\n{caption}"
+    lines = [
+        r"% Needs \usepackage{booktabs}",
+        r"\begin{table}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{caption}}}",
+        table,
+        r"\end{table}",
+    ]
+    return "\n".join(lines)
 
 
 def lay_out(header: list[str], rows: list[list[str]], numeric: list[bool], format: str = "text") -> str:
