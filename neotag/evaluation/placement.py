@@ -154,7 +154,7 @@ def _named_columns(data: Any, space: Space) -> Vectors | None:
     saved = dict.fromkeys(space.features, SavedColumn(Role.NUMBER))
     typed = as_new_rows(table, saved, space.features)
     return vectors_from_matrix(
-        np.column_stack(list(typed.features.values())), typed.items, space.features, typed.notes
+        np.array(list(typed.features.values())).T, typed.items, space.features, typed.notes
     )
 
 

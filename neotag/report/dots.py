@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
-from matplotlib.transforms import ScaledTranslation
+from matplotlib.transforms import Affine2DBase, ScaledTranslation
 
 from neotag.data.table import Roles
 from neotag.errors import InputError
@@ -147,7 +147,7 @@ def _add_keys(ax: Axes, dots: Any, largest: float, is_measured: np.ndarray) -> N
         ax, handles, [f"{share:.0%}" for share in _KEY_SHARES], title=title, title_fontsize=8, **place
     )
     # In inches from the lower right corner, so that the bar keeps its size however large the grid is.
-    corner = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, ax.transAxes)
+    corner = ax.figure.dpi_scale_trans + ScaledTranslation(1, 0, cast(Affine2DBase, ax.transAxes))
     bar_axes = ax.inset_axes((0.2, 0.2, 1.0, 0.1), transform=corner)
     bar = ax.figure.colorbar(dots, cax=bar_axes, orientation="horizontal")
     bar.set_ticks([0, 1], labels=["lowest", "highest"], fontsize=8)
