@@ -182,7 +182,7 @@ def _from_memberships(matrix: Any, ids: Sequence[Label], names: Sequence[Label])
 
 def _from_frame(frame: Any) -> Clusters:
     sheet = frame_columns(frame)
-    is_narrow = len(sheet.names) <= 2
+    is_narrow = sum(map(bool, sheet.names)) <= 2
     # Beside a column of clusters and others, such as a table's attributes, the index has the ids.
     has_clusters = sheet.known(column_names.CLUSTER + column_names.CLUSTER_LIST) is not None
     find_ids = frame.index.name is None if is_narrow else not (sheet.has_row_labels or has_clusters)

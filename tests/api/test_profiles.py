@@ -149,6 +149,13 @@ def test_the_dots_show_shares_and_means():
     assert dots.get_array().tolist() == [1, 0, 0, 1]
 
 
+def test_the_table_alone_can_be_drawn():
+    ax = neotag.plot.profile(neotag.profile("kind", BIRDS), top=1, ax=Figure().subplots())
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["mass", "island = Dream"]
+    areas = ax.collections[0].get_sizes()
+    assert areas / areas.max() == pytest.approx([1, 1 / 6, 0, 5 / 6])
+
+
 def test_the_command_prints_and_saves(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     BIRDS.rename(columns={"mass": "=mass_%"}).to_csv("birds.csv", index=False)
