@@ -83,6 +83,11 @@ class Code:
         return digest.hexdigest()
 
 
+@functools.cache
+def _code_of_this_worker() -> Code:
+    return Code()
+
+
 @dataclass(frozen=True, eq=False)
 class Order:
     """What a worker is asked to solve: all that decides a result, so two equal jobs share one order."""
@@ -99,8 +104,8 @@ class Order:
         digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
         return f"{self.task}-{digest[:24]}.json"
 
-    def solve(self, dataset: Dataset, code: Code) -> Result:
-        here = code.versions([name for name in self.code if name != "neotag"])
+    def solve(self, dataset: Dataset) -> Result:
+        here = _code_of_this_worker().versions([name for name in self.code if name != "neotag"])
         if differing := [name for name in self.code if here.get(name) != self.code[name]]:
             raise SolverError(
                 f"The worker has another version of {differing[0]} than the sweep started with."

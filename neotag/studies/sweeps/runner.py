@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from neotag.control import Progress, Run
-from neotag.errors import InputError
+from neotag.errors import InputError, SolverError
 from neotag.inputs.datasets import Dataset, read_dataset
 from neotag.io.atomic import check_writable
 from neotag.io.result_files import load, save
@@ -18,14 +18,14 @@ from neotag.io.source import FilePath
 from neotag.io.table_text import frame_of, write_table
 from neotag.notes import about
 from neotag.options import positive_whole
+from neotag.processes.local import run_locally
+from neotag.processes.on_dask import LostScheduler, run_on_dask
+from neotag.processes.worker import Failure
 from neotag.results import Result, StopReason
 from neotag.studies.figures import SHAPE, TRUTH_SCORES, figures
 from neotag.studies.sweeps.jobs import Code, Job, Order
-from neotag.studies.sweeps.local import run_locally
-from neotag.studies.sweeps.on_dask import run_on_dask
 from neotag.studies.sweeps.sources import digests
 from neotag.studies.sweeps.study import Study, load_study
-from neotag.studies.sweeps.worker import Failure
 from neotag.studies.tasks import SETTINGS
 
 TABLE_NAME = "runs.csv"
@@ -245,6 +245,9 @@ def _run_missing(
     else:
         outcomes = run_on_dask(missing, pickled, scheduler, run)
     with closing(outcomes):
-        for order, outcome in outcomes:
-            store.keep(order, outcome)
-            report()
+        try:
+            for order, outcome in outcomes:
+                store.keep(order, outcome)
+                report()
+        except LostScheduler as error:
+            raise SolverError(f"{error}; run the sweep again to resume.") from None

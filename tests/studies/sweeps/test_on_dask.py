@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import neotag
-from neotag.studies.sweeps import on_dask
+from neotag.processes import on_dask
 from tests.sweeping import EDGES, ENVIRONMENT, answers, has_ended, logged, wait_until, watched_study
 
 distributed = pytest.importorskip("distributed")

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import neotag
-from neotag.studies.sweeps import local, runner
+from neotag.processes import local
+from neotag.studies.sweeps import runner
 from tests.sweeping import EDGES, ENVIRONMENT, answers, has_ended, logged, wait_until, watched_study
 
 POINTS = np.random.default_rng(0).random((40, 2))

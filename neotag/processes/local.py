@@ -7,10 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias
 
 from neotag.control import Run
-from neotag.studies.sweeps.jobs import Order
-from neotag.studies.sweeps.worker import Failure, Worker
+from neotag.processes.worker import AnyOrder, Failure, Worker
 
-Outcomes: TypeAlias = Generator[tuple[Order, Any], None, None]
+Outcomes: TypeAlias = Generator[tuple[AnyOrder, Any], None, None]
 POLL_SECONDS = 0.1
 
 
@@ -29,13 +28,13 @@ def share_cores(cores: int, workers: int | None, runs: int) -> tuple[int, int]:
 
 
 def run_locally(
-    orders: Sequence[tuple[Order, str]], datasets: Mapping[str, bytes], workers: int | None, run: Run
-) -> Outcomes:
+    orders: Sequence[tuple[AnyOrder, str]], datasets: Mapping[str, bytes], workers: int | None, run: Run
+) -> Outcomes[AnyOrder]:
     """Each order with its result or failure, as they finish. An order comes with the name of its data."""
     processes, threads = share_cores(available_cores(), workers, len(orders))
     team = [Worker(threads) for _ in range(processes)]
     waiting = iter(orders)
-    finished: queue.SimpleQueue[tuple[Order, Any]] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[tuple[AnyOrder, Any]] = queue.SimpleQueue()
     stopping = False
 
     def work(worker: Worker) -> None:
@@ -52,7 +51,7 @@ def run_locally(
         try:
             pool.map(work, team)
             left = len(orders)
-            while left and not (run.interrupted and finished.empty()):
+            while left and not (run.should_stop and finished.empty()):
                 try:
                     outcome = finished.get(timeout=POLL_SECONDS)
                 except queue.Empty:

@@ -1,6 +1,6 @@
-"""A process that solves one run after another.
+"""A process that solves one order after another.
 
-Each run gets a process to itself, locally and on Dask alike: a crash fails only that run, the thread
+Each order gets a process to itself, locally and on Dask alike: a crash fails only that order, the thread
 limits are set before any library loads, and solvers never share Pyomo's state. It is a plain subprocess
 because each pool that was tried (concurrent.futures, loky 3.7 and Pebble 5.2) loses something that a sweep
 needs. None can start inside a Dask worker, and in all three a busy worker outlives a killed parent. In
@@ -19,7 +19,7 @@ import tempfile
 import threading
 import warnings
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, Protocol, TypeVar
 
 from neotag.errors import InputError, NeotagError, NeotagWarning
 
@@ -29,9 +29,18 @@ THREAD_VARIABLES = (
 )
 
 
+class Order(Protocol):
+    """What a worker is asked to do. It travels as a pickle, and so does its result."""
+
+    def solve(self, dataset: Any) -> object: ...
+
+
+AnyOrder = TypeVar("AnyOrder", bound=Order)
+
+
 @dataclass(frozen=True)
 class Failure:
-    """Why a run has no result."""
+    """Why an order has no result."""
 
     message: str
     bad_input: bool = False
@@ -46,16 +55,19 @@ class Worker:
     """The parent's end. The process starts on first use, and again after a crash."""
 
     def __init__(self, threads: int) -> None:
-        self._threads, self._lock, self._closed = threads, threading.Lock(), False
+        self._threads = threads
+        self._lock = threading.Lock()
+        self._closed = False
         self._process: Any = None
-        self._held, self._scratch = "", ""
+        self._held = ""  # the name of the dataset that the process has
+        self._scratch = ""
 
-    def solve(self, order: Any, name: str, dataset: bytes) -> Any:
+    def solve(self, order: Order, name: str, dataset: bytes) -> Any:
         """A result or a `Failure`. The pickled `dataset` is sent only if it is not the last one sent."""
         try:
             with self._lock:
                 if self._closed:
-                    return Failure("The sweep was stopped.")
+                    return Failure("The work was stopped.")
                 process = self._process = self._process or self._start()
             pickle.dump((pickle.dumps(order), None if name == self._held else dataset), process.stdin)
             process.stdin.flush()
@@ -75,7 +87,8 @@ class Worker:
         self._stop()
 
     def _start(self) -> Any:
-        self._held, self._scratch = "", tempfile.mkdtemp(prefix="neotag-")
+        self._held = ""
+        self._scratch = tempfile.mkdtemp(prefix="neotag-")
         paths = {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)), "TMPDIR": self._scratch}
         return subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
@@ -127,16 +140,15 @@ def serve() -> None:
     listener = threading.Thread(target=_listen, args=(requests, inbox), daemon=True)
     listener.start()
     warnings.simplefilter("ignore", NeotagWarning)  # each is among the result's notes
-    from neotag.studies.sweeps.jobs import Code
-
-    code, dataset, unread = Code(), None, None
+    dataset = unread = None
     while True:
         order, sent = inbox.get()
         unread = sent or unread
         try:
             if unread is not None:
-                dataset, unread = pickle.loads(unread), None
-            outcome = pickle.loads(order).solve(dataset, code)
+                dataset = pickle.loads(unread)
+                unread = None
+            outcome = pickle.loads(order).solve(dataset)
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             outcome = Failure.of(error)
         try:

@@ -10,29 +10,34 @@ from typing import Any
 
 from neotag.control import Run
 from neotag.errors import InputError, SolverError, SolverUnavailableError
-from neotag.studies.sweeps.jobs import Order
-from neotag.studies.sweeps.local import POLL_SECONDS, Outcomes
-from neotag.studies.sweeps.worker import Failure, Worker
+from neotag.processes.local import POLL_SECONDS, Outcomes
+from neotag.processes.worker import AnyOrder, Failure, Order, Worker
 
 _CONNECT_SECONDS = 10
 _PIECE_BYTES = 8_000_000  # Dask warns of a task above 10 MB
 
-# Inside a Dask worker: each of its threads drives one single-threaded process, for the latest sweep.
+# Inside a Dask worker: each of its threads drives one single-threaded process, for the latest batch.
 _workers: dict[int, tuple[str, Worker]] = {}
 
 
-def _solve(sweep: str, order: Order, name: str, dataset: bytes) -> Any:
-    owner, worker = _workers.get(thread := threading.get_ident(), ("", None))
-    if worker is None or owner != sweep:
+class LostScheduler(SolverError):
+    """The scheduler went away. The caller ends the sentence with what that means for its work."""
+
+
+def _solve(batch: str, order: Order, name: str, dataset: bytes) -> Any:
+    thread = threading.get_ident()
+    owner, worker = _workers.get(thread, ("", None))
+    if worker is None or owner != batch:
         if worker is not None:
             worker.close()
-        _workers[thread] = (sweep, worker := Worker(threads=1))
+        worker = Worker(threads=1)
+        _workers[thread] = (batch, worker)
     return worker.solve(order, name, dataset)
 
 
-def _release(sweep: str) -> None:
+def _release(batch: str) -> None:
     for owner, worker in list(_workers.values()):
-        if owner == sweep:
+        if owner == batch:
             worker.close()
 
 
@@ -49,6 +54,11 @@ def _connect(address: str) -> Any:
         raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
 
 
+def check_scheduler(address: str) -> None:
+    """Refuse a scheduler that cannot be reached, before the work that comes ahead of its part."""
+    _connect(address).close()
+
+
 def _send(client: Any, dataset: bytes) -> Any:
     """As tasks, not scattered: the scheduler's copy then survives the loss of every worker."""
     starts = range(0, len(dataset), _PIECE_BYTES)
@@ -57,10 +67,11 @@ def _send(client: Any, dataset: bytes) -> Any:
 
 
 def run_on_dask(
-    orders: Sequence[tuple[Order, str]], datasets: Mapping[str, bytes], address: str, run: Run
-) -> Outcomes:
-    """As `run_locally`. The scheduler gives the runs of a worker that dies to the others."""
-    sweep, client = uuid.uuid4().hex, _connect(address)
+    orders: Sequence[tuple[AnyOrder, str]], datasets: Mapping[str, bytes], address: str, run: Run
+) -> Outcomes[AnyOrder]:
+    """As `run_locally`. The scheduler gives the orders of a worker that dies to the others."""
+    batch = uuid.uuid4().hex
+    client = _connect(address)
     from distributed import as_completed
 
     pending = as_completed(loop=client.loop)
@@ -68,14 +79,14 @@ def run_on_dask(
         if not client.nthreads():
             run.report("waiting for the scheduler to get a worker")
         sent = {name: _send(client, dataset) for name, dataset in datasets.items()}
-        keys = {f"neotag-run-{sweep}-{at}": pair for at, pair in enumerate(orders)}
+        keys = {f"neotag-run-{batch}-{at}": pair for at, pair in enumerate(orders)}
         pending.update(
             [
-                client.submit(_solve, sweep, order, name, sent[name], key=key)
+                client.submit(_solve, batch, order, name, sent[name], key=key)
                 for key, (order, name) in keys.items()
             ]
         )
-        while not pending.is_empty() and (pending.has_ready() or not run.interrupted):
+        while not pending.is_empty() and (pending.has_ready() or not run.should_stop):
             if not pending.has_ready():
                 time.sleep(POLL_SECONDS)
                 continue
@@ -83,9 +94,7 @@ def run_on_dask(
             try:
                 outcome = future.result()
             except CancelledError:
-                raise SolverError(
-                    f"Lost the Dask scheduler at {address}; run the sweep again to resume."
-                ) from None
+                raise LostScheduler(f"Lost the Dask scheduler at {address}") from None
             except Exception as error:
                 outcome = Failure.of(error)
             yield keys[future.key][0], outcome
@@ -94,5 +103,5 @@ def run_on_dask(
         if client.status == "running":
             with contextlib.suppress(Exception):  # the scheduler may be gone
                 client.cancel(list(pending.futures))
-                client.run(_release, sweep, on_error="ignore")
+                client.run(_release, batch, on_error="ignore")
         client.close()
