@@ -310,6 +310,9 @@ class ClusterOptions(RelaxOptions):
     bound: Annotated[
         bool | None, Option(bool, "Certify a lower bound. By default only small problems get one.")
     ] = None
+    scheduler: Annotated[
+        str | None, Option(str, "Solve the blocks of a bound on this Dask scheduler.", metavar="ADDRESS")
+    ] = None
     allow_duplicates: Annotated[
         bool,
         Option(bool, "Let clusters be near-copies of each other, with a Jaccard similarity above 0.9."),

@@ -30,6 +30,16 @@ class Policy:
     # Where admm only serves rounding or a bound: its steps times the entries of X, within a range of steps.
     admm_work: float = 5e8
     admm_step_range: tuple[int, int] = (150, 2_000)
+    # Above this many items, vectors and kernels get a bound from blocks. A block has so many items for each
+    # cluster, within a range, and grows up to `largest_block` while a time limit leaves time.
+    block_items: int = 1_000
+    block_items_a_cluster: int = 40
+    block_size_range: tuple[int, int] = (200, 800)
+    largest_block: int = 2_000
+    # Without a time limit, the cuts of all blocks get this many steps times entries: two minutes of a core.
+    block_work: float = 2e9
+    # No more work is spent on blocks once the gap is this share of the objective.
+    block_gap: float = 1e-3
     # `multilevel` takes graphs and vectors from so many items, and either from so many items x clusters.
     # Below that, and where items are in more clusters than this on average, low-rank finds better covers.
     multilevel_nodes: int = 2_000
@@ -153,3 +163,7 @@ class Policy:
     def admm_steps(self, n: int) -> int:
         fewest, most = self.admm_step_range
         return min(max(int(self.admm_work / n**2), fewest), most)
+
+    def block_size(self, k: int) -> int:
+        smallest, largest = self.block_size_range
+        return min(max(self.block_items_a_cluster * k, smallest), largest)

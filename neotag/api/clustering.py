@@ -15,7 +15,7 @@ from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.problems.objectives import Context
 from neotag.results import Cover, Relaxation, StopReason
-from neotag.solvers.clustering import finishing
+from neotag.solvers.clustering import certifying, finishing
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
 from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.methods.sdp import low_rank_cover
@@ -96,7 +96,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
             relaxed = method.relax(task)
         if options.bound and relaxed.matrix is None and relaxed.objective is not None:
             with run.stage("bound"):
-                relaxed = replace(relaxed, bound=finishing.relaxation_bound(task, relaxed.objective))
+                relaxed = replace(relaxed, bound=certifying.relaxation_bound(task, relaxed.objective))
         return checked_relaxation(task, relaxed, choice)
 
 
@@ -116,7 +116,7 @@ def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: 
         unfinished = relaxation.matrix is not None and relaxation.stop_reason != StopReason.FINISHED
         incumbent = low_rank_cover(task) if unfinished else None
         draft = replace(rounded(task, relaxed), incumbent=incumbent)
-        draft = finishing.finish(task, draft, not options.allow_duplicates, refined=True, bounded=False)
+        draft = finishing.finish(task, draft, not options.allow_duplicates, refined=True)
         used = {**saved, "allow_duplicates": options.allow_duplicates, "refine": True}
         return replace(checked_cover(problem, draft, relaxation.solver, options, run), parameters=used)
 

@@ -39,7 +39,8 @@ def problem_parameters(problem: ClusteringProblem) -> dict[str, Any]:
 
 def parameters(problem: ClusteringProblem, options: RelaxOptions) -> dict[str, Any]:
     """What a result records; enough to repeat the call. The seed and the solver have fields of their own."""
-    chosen = {name: value for name, value in options.recorded().items() if name not in ("seed", "solver")}
+    left_out = ("seed", "solver", "scheduler")  # where the work ran does not change its result
+    chosen = {name: value for name, value in options.recorded().items() if name not in left_out}
     return problem_parameters(problem) | chosen
 
 

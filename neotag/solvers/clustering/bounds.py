@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
+from neotag.models.clustering.kernel import Kernel
 from neotag.problems.kernels import as_dense
 from neotag.solvers.clustering.task import Task
 
@@ -16,9 +17,8 @@ FAILURE_CHANCE = 1e-15
 _ROUNDING = 1e-11
 
 
-def _spectrum(task: Task) -> np.ndarray | None:
+def cheap_spectrum(kernel: Kernel) -> np.ndarray | None:
     """The eigenvalues of N on the complement of s, falling, where that is cheap. Zeros may be missing."""
-    kernel = task.model.kernel
     unit = kernel.root_weights / np.linalg.norm(kernel.root_weights)
     if kernel.factored and kernel.matrix.shape[1] < min(kernel.n, _DENSE_LIMIT):
         gram = as_dense(kernel.matrix.T @ kernel.matrix)
@@ -72,11 +72,16 @@ def _ceiling(task: Task) -> float:
     return min(radius, centre + half * math.cosh(math.acosh(growth) / degree))
 
 
+def rounding_margin(kernel: Kernel, k: int) -> float:
+    """The most that rounding can have added to a bound from k eigenvalues and the diagonal."""
+    return float(_ROUNDING * (k * kernel.scale + np.abs(kernel.bare_diagonal).sum()))
+
+
 def eigenvalue_bound(task: Task, covers: bool = True) -> float:
     """A lower bound on every cover or, without `covers`, on the task's SDP."""
     model, kernel, k = task.model, task.model.kernel, task.model.k
     totals, most = (model.totals, k) if covers else (task.totals, np.inf)
-    spectrum = _spectrum(task)
+    spectrum = cheap_spectrum(kernel)
     largest = _ceiling(task) if spectrum is None else float(spectrum.max(initial=0))
     along_s = 1.0 if kernel.is_graph else 0.0  # the eigenvalue of s
     share = kernel.weights / kernel.weights.sum()
@@ -88,9 +93,8 @@ def eigenvalue_bound(task: Task, covers: bool = True) -> float:
         free = k - 1 if kernel.is_graph or model.min_covered == model.n else k  # if s is among them
         own = np.partition(kernel.diagonal, model.min_covered - 1)[: model.min_covered].sum()
         bounds.append(own - along_s - np.maximum(spectrum[:free], 0).sum())
-    margin = _ROUNDING * (k * kernel.scale + np.abs(kernel.bare_diagonal).sum())
     # No cluster of a graph costs less than -1, and none of vectors less than 0.
-    bound = float(max(bounds) - margin)
+    bound = float(max(bounds) - rounding_margin(kernel, k))
     if kernel.is_graph:
         return max(bound, -k)
     return max(bound, 0.0) if kernel.factored else bound

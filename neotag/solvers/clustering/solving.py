@@ -11,10 +11,11 @@ from neotag.options import ClusterOptions, RelaxOptions
 from neotag.policy import Policy
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
+from neotag.processes.on_dask import check_scheduler
 from neotag.results import SolverChoice
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
-from neotag.solvers.clustering import finishing
+from neotag.solvers.clustering import certifying, finishing
 from neotag.solvers.clustering.base import ClusteringMethod, given_settings
 from neotag.solvers.clustering.constrained.feasibility import NoCover, with_valid_cover
 from neotag.solvers.clustering.formulation_base import NoAnswer
@@ -48,9 +49,11 @@ def solve(problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Solv
     options = replace(options, method=method.name)
     refined = method.refined if options.refine is None else options.refine
     bounded = problem.n <= run.policy.sdp_items if options.bound is None else options.bound
+    if options.scheduler is not None and bounded:
+        check_scheduler(options.scheduler)
 
     def finished_draft(task: Task) -> Draft:
-        return finishing.finish(task, method.draft(task), not options.allow_duplicates, refined, bounded)
+        return finishing.finish(task, method.draft(task), not options.allow_duplicates, refined)
 
     with Workers() as workers:
         try:
@@ -61,6 +64,8 @@ def solve(problem: ClusteringProblem, options: ClusterOptions, run: Run) -> Solv
         draft = finished_draft(task) if has_short_steps else task.in_time(finished_draft)
         if draft is None:
             draft, choice = _last_resort(task, method.name)
+        elif bounded and draft.stop_reason is None:
+            draft = _with_bound(task, draft)
     return Solved(draft, choice, replace(options, refine=refined, bound=bounded))
 
 
@@ -71,6 +76,16 @@ def _solve_formulation(problem: ClusteringProblem, options: ClusterOptions, run:
         return Solved(method.draft(problem, options, run), choice, used)
     except NoAnswer as failure:
         return Solved(None, choice, used, failure)
+
+
+def _with_bound(task: Task, draft: Draft) -> Draft:
+    """The bound is watched apart from the cover, so that a step that outlasts the limit cannot lose both."""
+    with task.run.stage("bound"):
+        bound = task.in_time(lambda task: certifying.cover_bound(task, draft))
+    if bound is None:
+        task.run.note("The run was stopped before there was a bound.")
+        return draft
+    return replace(draft, bound=bound)
 
 
 def _last_resort(task: Task, method: str) -> tuple[Draft, SolverChoice]:

@@ -21,7 +21,7 @@ def low_rank_cover(task: Task) -> np.ndarray:
     assert isinstance(options, ClusterOptions)
     task = replace(task.with_options(tolerance=None, max_iterations=None), rng=copy.deepcopy(task.rng))
     distinct, refined = not options.allow_duplicates, options.refine is not False
-    return finish(task, LowRank().draft(task), distinct, refined, bounded=False).membership
+    return finish(task, LowRank().draft(task), distinct, refined).membership
 
 
 class FullSdp(RelaxingMethod):

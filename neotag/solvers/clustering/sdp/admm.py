@@ -104,6 +104,14 @@ class Reading(NamedTuple):
         return max(self.objective, self.value, bound) - min(self.objective, self.value, bound)
 
 
+class Certificate(NamedTuple):
+    """``<cost, X> >= lowest * trace X + constant + slopes @ f``, for any totals and any trace up to k."""
+
+    lowest: float
+    constant: float
+    slopes: np.ndarray
+
+
 class Admm:
     """One run. `primal_weight` is how much an error of the point counts against one of the bound.
 
@@ -125,14 +133,13 @@ class Admm:
         self._next_penalty = self.state.penalty
 
     def _project_on_polyhedron(self) -> None:
-        program, state, totals = self.program, self.state, self.program.totals
+        program, state = self.program, self.state
         target = state.target
         if len(program.inequalities):
             target = self._scratch
             np.copyto(target, state.target)
             passes.add_inequalities(*program.inequalities.parts, state.multipliers, -1.0, target.ravel())
         fewest, most = self._ranges
-        counts = state.row_state[passes.COUNT]
         for done in range(_PRICE_PASSES):
             passes.project_rows(
                 target,
@@ -145,19 +152,9 @@ class Admm:
                 state.row_state,
                 self._levels,
             )
-            missing = abs(counts.sum() - totals.assignments)
-            missing += max(totals.covered - np.minimum(counts, 1).sum(), 0)
             # The totals need only be met well within the distance between X and Y.
-            if missing <= program.n * max(1e-12, 0.01 * self.residual if done else 0):
+            if not self._adjust_prices(program.n * max(1e-12, 0.01 * self.residual if done else 0)):
                 break
-            passes.update_prices(
-                state.prices,
-                float(totals.assignments),
-                float(totals.covered),
-                self._ranges,
-                state.row_state,
-                self._scales[2],
-            )
         if len(program.inequalities):
             passes.meet_inequalities(
                 *program.inequalities.parts,
@@ -165,6 +162,24 @@ class Admm:
                 state.multipliers,
                 self._point.ravel(),
             )
+
+    def _adjust_prices(self, allowed: float) -> bool:
+        """Move the prices if Y misses the totals by more than is `allowed`. Returns whether it did."""
+        state, totals = self.state, self.program.totals
+        counts = state.row_state[passes.COUNT]
+        missing = abs(counts.sum() - totals.assignments)
+        missing += max(totals.covered - np.minimum(counts, 1).sum(), 0)
+        if missing <= allowed:
+            return False
+        passes.update_prices(
+            state.prices,
+            float(totals.assignments),
+            float(totals.covered),
+            self._ranges,
+            state.row_state,
+            self._scales[2],
+        )
+        return True
 
     def _move_target(self) -> None:
         state, point = self.state, self._point
@@ -198,18 +213,18 @@ class Admm:
         minus *= self.state.penalty
         return minus
 
-    def _polyhedron_bound(self) -> tuple[float, float]:
-        """The minimum of ``<-L, Y>``, with the inequalities priced, and a limit on the bound's rounding."""
+    def _polyhedron_bound(self) -> tuple[float, np.ndarray, float]:
+        """``<-L, Y> >= constant + slopes @ f`` at any counts f, and a limit on the bound's rounding."""
         program, inequalities = self.program, self.program.inequalities
         amounts = self.state.penalty * self.state.multipliers
         priced = self._minus_multiplier()
         size = np.linalg.norm(priced) + np.linalg.norm(program.cost)
         size += amounts @ (1 + np.abs(inequalities.limits))
         passes.add_inequalities(*inequalities.parts, amounts, 1.0, priced.ravel())
-        prices = np.empty(program.n)
-        passes.cheapest_rows(priced, self._scales, program.tight, prices, self._levels)
+        slopes = np.empty(program.n)
+        passes.cheapest_rows(priced, self._scales, program.tight, slopes, self._levels)
         rounding = 8 * np.finfo(float).eps * program.k * size * (program.n + np.linalg.norm(self._scales[1]))
-        return program.cheapest_counts(prices) - float(amounts @ inequalities.limits), float(rounding)
+        return -float(amounts @ inequalities.limits), slopes, float(rounding)
 
     def _minus_priced_cost(self) -> np.ndarray:
         minus = self._minus_multiplier()
@@ -223,7 +238,8 @@ class Admm:
         flat = state.target.ravel(), self.matrix.ravel(), self._point.ravel()
         correction, doubt = (state.penalty * each for each in passes.priced_residual(*flat))
         lowest = -float(self._subspace.leading(self._minus_priced_cost(), 2)[0][0])
-        bound = program.k * lowest + self._polyhedron_bound()[0]
+        constant, slopes, _ = self._polyhedron_bound()
+        bound = program.k * lowest + constant + program.cheapest_counts(slopes)
         return Reading(float(np.vdot(program.cost, self.matrix)), correction, doubt, lowest, bound)
 
     def _movement(self) -> float:
@@ -248,14 +264,19 @@ class Admm:
             change = np.clip(ratio ** (1 / 3), 0.5, 2)
             self._next_penalty = float(np.clip(self.state.penalty * change, *_PENALTY_RANGE))
 
-    def certify(self, reading: Reading, slack: float) -> float:
-        """A proven lower bound, usually within `slack` of the reading's; infinite if there is no point."""
+    def certificate(self, reading: Reading, slack: float) -> Certificate:
+        """What the multipliers prove, usually within `slack` of what the reading estimates."""
         program = self.program
-        linear, rounding = self._polyhedron_bound()
+        constant, slopes, rounding = self._polyhedron_bound()
         priced = np.negative(self._minus_priced_cost(), out=self._scratch)
         lowest = eigenvalue_floor(priced, reading.lowest_eigenvalue, slack / program.k)
         self._subspace.lost = program.k * (reading.lowest_eigenvalue - lowest) > 4 * slack
-        bound = program.k * lowest + linear - rounding - program.cost_error
+        return Certificate(lowest, constant - rounding - program.cost_error, slopes)
+
+    def certify(self, reading: Reading, slack: float) -> float:
+        """A proven lower bound, usually within `slack` of the reading's; infinite if there is no point."""
+        program, proven = self.program, self.certificate(reading, slack)
+        bound = program.k * proven.lowest + proven.constant + program.cheapest_counts(proven.slopes)
         return np.inf if bound > program.ceiling else bound
 
 
