@@ -4,9 +4,13 @@ import base64
 import io
 import json
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
+
+import matplotlib.style
 
 from neotag.labels import Label, spell
 from neotag.report.listing import Listing, number
@@ -20,10 +24,7 @@ _MOST_IDS = 100_000
 _LONGEST_SETTING = 2000
 _PIXELS_PER_INCH = 96
 _SVG_SETTINGS: Any = {
-    # Text stays text, so that the browser finds a font for any script. The second font has a box for every
-    # letter, so Matplotlib can measure such text without warning of a missing one.
-    "svg.fonttype": "none",
-    "font.family": ["sans-serif", "Last Resort High-Efficiency"],
+    "svg.fonttype": "none",  # text stays text, so that the browser finds a font for any script
     "svg.hashsalt": "neotag",  # the same result gives the same page
 }
 # Matplotlib takes these only from its one table of settings. Pictures take turns, so each puts it back whole.
@@ -96,11 +97,23 @@ def id_folds(groups: Iterable[tuple[str, Sequence[Label]]]) -> list[Fold]:
     ]
 
 
+@contextmanager
+def _page_style() -> Iterator[None]:
+    """Matplotlib only measures the text, so it must not warn of a letter that its font lacks."""
+    with matplotlib.style.context(["default", _SVG_SETTINGS]):
+        if matplotlib.__version_info__ >= (3, 11):
+            # This font has a box for every letter. Unlike a filter, it leaves other threads' warnings alone.
+            matplotlib.rcParams["font.family"] = ["sans-serif", "Last Resort High-Efficiency"]
+            yield
+        else:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing from font")
+                yield
+
+
 def picture(caption: str, plot: Callable[..., Any], *arguments: Any, **options: Any) -> Picture:
     """A plot as an SVG image inside the page. It uses no pyplot, and none of the user's Matplotlib style."""
-    import matplotlib.style
-
-    with _DRAWING, matplotlib.style.context(["default", _SVG_SETTINGS]):
+    with _DRAWING, _page_style():
         figure = FittedFigure(layout="constrained")
         image = io.BytesIO()
         plot(*arguments, ax=figure.subplots(), **options)

@@ -51,14 +51,24 @@ class Arrays:
         return [(self.indices[span].tolist(), self.data[span].tolist()) for span in spans]
 
 
+def _mixed_form(instance: Any) -> Any:
+    """Each inequality with its own sense. Pyomo 6.11 renamed the option, and warns of the old name."""
+    from pyomo.repn.plugins import standard_form
+    from pyomo.version import version_info
+
+    compiler = standard_form.LinearStandardFormCompiler()
+    if version_info < (6, 11):
+        return compiler.write(instance, mixed_form=True)
+    return compiler.write(instance, format=standard_form.StandardFormFormat.MIXED_STANDARD_FORM)
+
+
 def compile_instance(instance: Any, warm_start: bool) -> tuple[list[Any], Arrays] | None:
     """The variables in order, and the arrays. None if an inequality without variables does not hold."""
     from pyomo.common.errors import InfeasibleConstraintException, PyomoException
-    from pyomo.repn.plugins.standard_form import LinearStandardFormCompiler, StandardFormFormat
     from scipy import sparse
 
     try:
-        form = LinearStandardFormCompiler().write(instance, format=StandardFormFormat.MIXED_STANDARD_FORM)
+        form = _mixed_form(instance)
     except InfeasibleConstraintException:
         return None
     except (ValueError, PyomoException) as error:
