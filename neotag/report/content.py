@@ -8,16 +8,13 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import matplotlib.style
 
 from neotag.labels import Label, spell
-from neotag.report.listing import Listing, number
+from neotag.report.listing import Listing
 from neotag.report.style import FittedFigure
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 MOST_ROWS = 2000
 _MOST_IDS = 100_000
@@ -40,41 +37,28 @@ class Picture:
 
 @dataclass
 class Fold:
-    """A part that opens on a click: a table, or ids."""
+    """A part that opens on a click: a table, ids, or sentences."""
 
     title: str
     table: Listing | None = None
     ids: list[str] = field(default_factory=list)
     left_out: int = 0
+    text: list[str] = field(default_factory=list)
 
 
 @dataclass
 class Section:
+    """Its parts, in their order on the page. The `legend` explains the table's columns."""
+
     title: str
     figures: dict[str, str] = field(default_factory=dict)
     text: list[str] = field(default_factory=list)
     points: list[str] = field(default_factory=list)
     table: Listing | None = None
+    legend: str = ""
+    findings: list[str] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     folds: list[Fold] = field(default_factory=list)
-
-
-def table(frame: "pd.DataFrame", formats: Mapping[str, str] | None = None) -> Listing:
-    """Columns of labels are text even if they hold numbers, so that the id 1000 gets no comma."""
-    from pandas import isna
-    from pandas.api.types import is_numeric_dtype
-
-    words = [name in ("cluster", "tag") or not is_numeric_dtype(frame[name]) for name in frame]
-
-    def cell(value: Any, name: str, is_word: bool) -> str:
-        if isna(value) is True:
-            return ""
-        if is_word:
-            return str(value)
-        return format(value, formats[name]) if formats and name in formats else number(value)
-
-    rows = [list(map(cell, row, frame, words)) for row in frame.head(MOST_ROWS).itertuples(index=False)]
-    return Listing([name.replace("_", " ") for name in frame], rows, words, len(frame) - len(rows))
 
 
 def settings(values: Mapping[str, Any]) -> Listing:

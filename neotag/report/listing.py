@@ -8,6 +8,7 @@ from typing import Self
 
 DIGITS = 4  # significant ones: enough to compare two runs by eye
 ALL_DIGITS = 10  # as many as a solver's tolerances leave meaningful
+RELAXED_DIGITS = 7  # the papers compare relaxations at six decimals
 _PLAIN_FROM = 1e-4  # a number outside this range is shorter with an exponent
 _PLAIN_BELOW = 1e12
 

@@ -11,17 +11,8 @@ from neotag.io.atomic import check_writable, replacing
 from neotag.io.result_files import load
 from neotag.report.inputs import kind_of
 from neotag.report.listing import printable
-from neotag.report.sections import record, sections
+from neotag.report.sections import heading, record, sections
 from neotag.results import Cover, Description, Explanation, Result
-
-_TITLES = {
-    "cover": "Overlapping clusters",
-    "relaxation": "A relaxation of overlapping clustering",
-    "description": "Clusters described by tags",
-    "explanation": "Overlapping clusters and their tags",
-    "tradeoff": "Tags against coverage",
-    "alternatives": "Alternative descriptions",
-}
 
 
 def write_report(
@@ -39,7 +30,7 @@ def write_report(
     path : ending in .html.
     data : the `ClusteringProblem`, graph or vectors that were clustered, to draw the clusters on. Those
         of a description may have been found elsewhere.
-    title : the page's heading; by default the kind of result.
+    title : the page's heading; by default what the result holds.
     """
     check_page_path(path)
     if isinstance(result, str | os.PathLike):
@@ -57,9 +48,9 @@ def write_report(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(
-        title=title or _TITLES.get(result.kind, result.kind),
+        title=title or heading(result),
         version=result.versions.get("neotag", ""),
-        notes=result.notes,
+        warnings=result.warnings,
         sections=[*sections(result, data), record(result)],
     )
     with replacing(path) as scratch:

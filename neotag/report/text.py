@@ -10,7 +10,7 @@ from neotag.io.table_text import lay_out
 from neotag.labels import counted
 from neotag.notes import note_lines
 from neotag.report import overview, segments, text_descriptions
-from neotag.report.listing import ALL_DIGITS, DIGITS, Listing, number, printable
+from neotag.report.listing import ALL_DIGITS, DIGITS, RELAXED_DIGITS, Listing, number, printable
 from neotag.results import Alternatives, Cover, Explanation, Relaxation, Result, Tradeoff
 
 # A table, or the lines of a paragraph.
@@ -20,7 +20,6 @@ _MOST_CLUSTERS = 30  # with the lines around the table, they fill a tall screen
 _MOST_RULES = 10  # of one cluster; nobody reads a longer list
 _USUAL_WIDTH = 120  # characters, where the output is no terminal
 _NARROWEST_COLUMN = 30  # characters; below it a rule cannot be read
-_RELAXED_DIGITS = 7  # the papers compare relaxations at six decimals
 
 
 def answer_text(result: Result, verbose: bool = False) -> str:
@@ -130,7 +129,7 @@ def _verbose() -> str:
 
 
 def _relaxation(relaxation: Relaxation, verbose: bool) -> list[str]:
-    outcome = overview.outcome(relaxation, ALL_DIGITS if verbose else _RELAXED_DIGITS)
+    outcome = overview.outcome(relaxation, ALL_DIGITS if verbose else RELAXED_DIGITS)
     model = relaxation.parameters.get("model", "not recorded")
     lines = [f"Relaxation by {relaxation.solver.name} ({model}): {outcome}."]
     if relaxation.max_violation is not None:

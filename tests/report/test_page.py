@@ -13,7 +13,7 @@ from matplotlib.image import imread
 
 import neotag
 from neotag.drawing import colours, layout
-from neotag.report import content, style
+from neotag.report import content, sections, style
 from neotag.results.clustering import Checkpoint
 from tests.drawing import AWKWARD, make_cover, make_explanation, make_relaxation, svg_texts
 
@@ -96,10 +96,10 @@ HISTORY = (Checkpoint(1, -2.0, 0.5), Checkpoint(2, -1.0, 1e-7))
         (lambda: make_cover([[0]], [0]), ["Members of cluster 0 (1)"], 0),
         (lambda: make_relaxation([[1], [2]], history=HISTORY), ["1.0e-07", "Convergence"], 3),
         (lambda: make_relaxation([[0]], objective=None, max_violation=None), ["Relaxation"], 0),
-        (lambda: neotag.describe(PROBLEM), ["optimal", "2 of 3"], 2),
-        (lambda: neotag.describe(PROBLEM, neotag.Budgeted(0)), ["0 of 3"], 1),
+        (lambda: neotag.describe(PROBLEM), ["optimal", "Matched 2 of 3 members with 1 tag."], 2),
+        (lambda: neotag.describe(PROBLEM, neotag.Budgeted(0)), ["Matched 0 of 3 members with 0 tags."], 1),
         (lambda: neotag.describe(PROBLEM, neotag.Basic()), ["infeasible", "cluster 'B' covers 'c'"], 0),
-        (lambda: neotag.tradeoff(PROBLEM, budgets=[1]), ["66.7%", "The tags at a budget of 1"], 1),
+        (lambda: neotag.tradeoff(PROBLEM, budgets=[1]), ["66.7%", "The description at a budget of 1"], 1),
         (lambda: neotag.alternatives(PROBLEM, neotag.Basic()), ["infeasible"], 0),
         (lambda: neotag.alternatives(PROBLEM, neotag.MinOverlap(), count=1), ["Description 1"], 1),
     ],
@@ -110,6 +110,21 @@ def test_any_saved_result_is_enough(make, texts, pictures, cli, tmp_path):
     page = read(tmp_path / "result.html")
     assert set(texts) <= set(page.texts)
     assert len(page.pictures) == pictures
+
+
+@pytest.mark.parametrize(
+    ("clusters", "heading"),
+    [
+        ([[0, 1], [2, 3]], "2 clusters of 4 items, with their tags"),
+        ([[0, 1, 2], [2, 3]], "2 overlapping clusters of 4 items, with their tags"),
+    ],
+)
+def test_the_heading_is_true_and_each_descriptor_stands_once(clusters, heading, monkeypatch, tmp_path):
+    monkeypatch.setattr(sections, "picture", lambda caption, *_: content.Picture("data:", caption, 1))
+    result = make_explanation(make_cover(clusters, range(4)), {0: ["cats"], 1: ["cats"], 3: ["dogs"]})
+    texts = read(neotag.write_report(result, tmp_path / "a.html")).texts
+    assert heading in texts
+    assert sum("cats" in text for text in texts) == 1
 
 
 def test_the_same_result_gives_the_same_page(tmp_path):
