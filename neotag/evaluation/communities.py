@@ -140,7 +140,7 @@ def bridges(cover: Assignments, ties: np.ndarray) -> np.ndarray:
 
 
 def most_typical(cover: Assignments, typicality: np.ndarray, count: int) -> list[np.ndarray]:
-    """`count` members of each cluster, by falling `typicality`. Those that it shares come last."""
-    is_shared = np.bincount(cover.items)[cover.items] > 1
-    order = np.lexsort((-typicality, is_shared, cover.clusters))
+    """`count` members of each cluster, by falling `typicality`. A member of two clusters counts half."""
+    memberships = np.bincount(cover.items)[cover.items]
+    order = np.lexsort((-typicality / memberships, cover.clusters))
     return [members[:count] for members in np.split(cover.items[order], cover.starts[1:-1])]
