@@ -12,8 +12,7 @@ from neotag.problems.objectives import Context, Network, Objective
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.objective import Communities
-from neotag.solvers.clustering.embeddings.smoothed import USUAL_REACH, Smoothed, smoothed_rows
-from neotag.solvers.clustering.kmeans import quick_labels
+from neotag.solvers.clustering.embeddings.smoothed import USUAL_REACH, Smoothed, smoothed_groups
 
 # From not at all to far, each about 2.5 times the last. A large graph gets only the first few.
 _TAG_REACHES = (USUAL_REACH, 0.0, 9.0, 1.5, 0.5, 30.0)
@@ -147,14 +146,13 @@ def _best_model(network: Network, models: Sequence[Model], k: int, context: Cont
 
 
 def _trial(network: Network, model: Model, k: int, context: Context) -> Trial:
-    return Trial(model, k, score(network, quick_division(model, k, context), k))
+    return Trial(model, k, score(network, _quick_division(model, k, context), k))
 
 
-def quick_division(model: Model, k: int, context: Context) -> np.ndarray:
+def _quick_division(model: Model, k: int, context: Context) -> np.ndarray:
     """Each node's group, by a cheap solve of ``smoothed`` or ``communities``."""
     if isinstance(model.objective, Smoothed):
-        rows = smoothed_rows(model.network, model.objective.reach, k, context)
-        return quick_labels(rows, k, context.run, context.seed)
+        return context.shared(smoothed_groups, model.network, model.objective.reach, k)
     labels = groups(model.network, k, context)
     smallest = np.bincount(labels, minlength=k)[:k].argmin()
     return np.where(labels < k, labels, smallest)  # small components must go somewhere

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from neotag.problems.objectives import Network
 from neotag.solvers.clustering.communities.groups import weighted_tags
@@ -51,9 +51,9 @@ def score(network: Network, labels: np.ndarray, k: int) -> Score:
 def mutual_information(counts: sparse.sparray) -> float:
     """Between the rows and the columns of a table of counts, times its total."""
     cells = sparse.coo_array(counts)
-    cells.eliminate_zeros()
-    expected = cells.sum(axis=1)[cells.row] * cells.sum(axis=0)[cells.col] / cells.sum()
-    return float(cells.data @ np.log(cells.data / expected))
+    by_row, by_column = np.bincount(cells.row, cells.data), np.bincount(cells.col, cells.data)
+    expected = by_row[cells.row] * by_column[cells.col] / cells.data.sum()
+    return float(special.rel_entr(cells.data, expected).sum())
 
 
 def do_tags_follow_edges(network: Network) -> bool:

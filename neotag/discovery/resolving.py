@@ -16,7 +16,7 @@ from neotag.solvers.clustering.base import check_cells
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.objective import Communities
 from neotag.solvers.clustering.constrained.feasibility import overlap_range
-from neotag.solvers.clustering.embeddings.smoothed import Smoothed
+from neotag.solvers.clustering.embeddings.smoothed import Smoothed, smoothed_groups
 from neotag.solvers.clustering.task import Task
 from neotag.solvers.clustering.threads import Workers
 
@@ -164,9 +164,7 @@ def _estimated(disjoint: ClusteringProblem, context: Context) -> tuple[float, fl
         labels = groups(disjoint.network, disjoint.k, context)
         estimated = amounts.amounts_of_groups(disjoint.network.adjacency, labels, disjoint.k)
     elif disjoint.network is not None and isinstance(disjoint.objective, Smoothed):
-        with one_blas_thread():
-            model = graphs.Model(disjoint.objective, disjoint.network)
-            labels = graphs.quick_division(model, disjoint.k, context)
+        labels = context.shared(smoothed_groups, disjoint.network, disjoint.objective.reach, disjoint.k)
         estimated = amounts.amounts_of_groups(disjoint.network.adjacency, labels, disjoint.k)
     else:
         check_cells(disjoint, disjoint.n * disjoint.k, "estimating overlap and outliers")

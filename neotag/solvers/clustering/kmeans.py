@@ -19,7 +19,9 @@ _STEPS_ON_ALL = 5
 _POINTS_AT_ONCE = 20_000
 
 
-def quick_labels(points: np.ndarray, k: int, run: Run | None = None, seed: int = 0) -> np.ndarray:
+def quick_labels(
+    points: np.ndarray, k: int, run: Run | None = None, seed: int = 0, most_starts: int = _MOST_STARTS
+) -> np.ndarray:
     """Each point's cluster: the best of a few starts on a sample, then a few steps on all points.
 
     A cluster can stay empty, as it must where fewer than k points differ.
@@ -28,7 +30,7 @@ def quick_labels(points: np.ndarray, k: int, run: Run | None = None, seed: int =
 
     run, rng = run or Run(), np.random.default_rng(seed)
     sample = points[rng.permutation(len(points))[: max(_SAMPLE, _SAMPLE_A_CLUSTER * k)]]
-    starts = int(np.clip(_PAIRS_FOR_STARTS // (len(sample) * k), 1, _MOST_STARTS))
+    starts = int(np.clip(_PAIRS_FOR_STARTS // (len(sample) * k), 1, most_starts))
     centred = sample - np.median(sample, axis=0)  # the seeding loses its digits far from the origin
     tries = []
     for start in range(starts):

@@ -14,6 +14,7 @@ from neotag.errors import InputError
 from neotag.problems.objectives import Built, Context, Network, Objective
 from neotag.solvers.clustering.communities.groups import affordable_steps, most_columns, topics
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
+from neotag.solvers.clustering.kmeans import quick_labels
 
 USUAL_REACH = 4.0  # the middle of the range that is tried, on a log scale
 
@@ -23,6 +24,7 @@ _STEPS = 20  # by then the rows of a reach up to 10 have all but settled, and a 
 _DIRECTIONS_A_CLUSTER = 4
 _SPARE_DIRECTIONS = 8
 _EIGENVALUE_TOLERANCE = 1e-6  # about the precision of the 32-bit rows
+_STARTS = 6  # of k-means; `discover` runs it some twenty times, and further starts seldom change the choice
 _DENSE_NODES = 300  # up to here the dense eigensolver is the quicker
 
 
@@ -49,7 +51,7 @@ class Smoothed(Objective):
 
     def build(self, data: Network, k: int, context: Context) -> Built:
         rows = smoothed_rows(data, self.reach, k, context)
-        return Built(rows, np.ones(len(rows)))
+        return Built(rows, np.ones(len(rows)), context.shared(smoothed_groups, data, self.reach, k))
 
 
 def smoothed_rows(network: Network, reach: float | None, k: int, context: Context) -> np.ndarray:
@@ -61,6 +63,12 @@ def smoothed_rows(network: Network, reach: float | None, k: int, context: Contex
         count = _DIRECTIONS_A_CLUSTER * k + _SPARE_DIRECTIONS
         values, vectors = context.shared(_spectrum, network.adjacency, count)
         return _directions((vectors * values**reach).astype(np.float32))
+
+
+def smoothed_groups(network: Network, reach: float | None, k: int, context: Context) -> np.ndarray:
+    """Each node's group by a quick k-means: a start for the solvers, and no part of the objective."""
+    with one_blas_thread():
+        return quick_labels(smoothed_rows(network, reach, k, context), k, context.run, context.seed, _STARTS)
 
 
 def _directions(rows: np.ndarray) -> np.ndarray:
