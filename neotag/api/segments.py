@@ -155,6 +155,8 @@ def _solved(
         else:
             cover = free.memberships().T
             found = segmenter.boxes(_as_distinct_as(cover, posed.limits, run), cover, milp_solver, settings)
+    if found.rules and problem.overlap == 0 and problem.outliers > 0:
+        _note_handed_assignments(found, problem.outliers, run)
     if export is not None:
         _export(replace(problem, objective=found.formulation), segmenter.candidate_rules(found), Path(export))
     return checked_segments(posed, found, _improved(free, problem, found, run), run)
@@ -268,6 +270,15 @@ def _as_distinct_as(cover: np.ndarray, limits: SegmentLimits, run: Run) -> Segme
         return limits
     run.note("So much overlap may make some segments near-duplicates (Jaccard similarity above 0.9).")
     return replace(limits, distinct=False)
+
+
+def _note_handed_assignments(found: Segments, outliers: float, run: Run) -> None:
+    """Whoever asks only for outliers does not expect overlap."""
+    if not found.membership.any(axis=0).all():
+        run.note(
+            "Each item that is left out hands its assignment to another, which is then shared. To leave "
+            f"items out without that, add {named('overlap', -outliers)}."
+        )
 
 
 def _check_export(path: Path) -> None:

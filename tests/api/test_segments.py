@@ -83,7 +83,7 @@ def boxes(with_gaps, tmp_path_factory):
 @pytest.mark.parametrize("gaps", [0, 0.15])
 def test_a_tree_puts_every_row_in_one_segment_in_python_and_in_sql(gaps, tmp_path):
     known = customers(50, 2, gaps)
-    neotag.save(segment(known, k=5), tmp_path / "tree.json")
+    neotag.save(segment(known, k=4), tmp_path / "tree.json")
     found = neotag.load(tmp_path / "tree.json")
     assert (found.description.predict(known).to_numpy() == found.clustering.memberships()).all()
     for rows in (known, strangers()):
@@ -122,7 +122,7 @@ def test_a_larger_tree_is_not_called_optimal_and_has_its_price(tree):
 
 @pytest.mark.long
 def test_the_sdp_bounds_segments_with_more_assignments_than_were_asked(frame):
-    found = neotag.segment(frame.loc[:29, [AGE, "spend"]], k=3, max_conditions=1)
+    found = neotag.segment(frame.loc[:29, [AGE, "spend"]], k=5, max_conditions=1)
     assert sum(map(len, found.clustering.clusters)) > 30
     assert 0 < found.clustering.metrics["bound_without_rules"] <= found.bound <= found.objective
     assert "SDP" in str(found)
