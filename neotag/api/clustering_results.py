@@ -75,6 +75,7 @@ def checked_cover(
             status=Status.OPTIMAL if is_optimal else Status.FEASIBLE,
             objective=objective,
             bound=None if bound is None else min(bound, objective),
+            bound_origin="" if bound is None else draft.bound_origin,
             stop_reason=run.stop_reason(draft.stop_reason),
             clusters=tuple(_ids_at(problem, each) for each in members),
             items=problem.ids,

@@ -136,6 +136,10 @@ def cover_findings(cover: Cover) -> list[str]:
             f"Against the truth: F1 {scores['f1']:.3f}, overlapping NMI {scores['overlapping_nmi']:.3f}, "
             f"Omega {scores['omega']:.3f}."
         )
+    if cover.bound_origin and cover.objective and cover.gap:
+        found.append(
+            f"Gap: {number(100 * cover.gap / cover.objective, 3)}%. The bound is {cover.bound_origin}."
+        )
     return found
 
 

@@ -43,6 +43,7 @@ class Cover(Result):
     unassigned : the items in no cluster.
     isolated : nodes without an edge, set aside before clustering.
     cluster_costs : each cluster's share of the objective; for ``ncut``, 1 more is its normalised cut.
+    bound_origin : what `bound` is the sum of, in words, if it comes from blocks.
     stages : the objective after each stage that ran: ``relaxed``, ``rounded``, ``refined``.
     metrics : the scores against a truth; and for a graph ``normalized_cut``, ``conductance``, ``modularity``,
         ``overlapping_modularity``, ``largest_share``, ``disconnected_clusters`` and ``nested_clusters``.
@@ -68,6 +69,7 @@ class Cover(Result):
     unassigned: tuple[Item, ...] = ()
     isolated: tuple[Item, ...] = ()
     cluster_costs: tuple[float, ...] = ()
+    bound_origin: str = ""
     stages: Mapping[str, float] = field(default_factory=dict)
     metrics: Mapping[str, float] = field(default_factory=dict)
     strengths: tuple[tuple[float, ...], ...] = ()

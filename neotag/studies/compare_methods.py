@@ -132,6 +132,11 @@ def compare_methods(
     best = min(valued, key=lambda row: row.cells["refined"], default=None)
     pairs = agreements(covered, best, metrics.omega)
     notes = _fill_gaps(rows)
+    if model is None and any(row.cells.get("model") == "tight" for row in rows) and not problem.constraints:
+        notes.append(
+            f"Above {_SMALL_ITEMS} items the default model is tight, and below it is published. To compare "
+            f"across sizes, choose one with {named('model')}."
+        )
     if best is not None and len(covered) > 1:
         notes.append(Detail(f"agreement is the Omega index with the best cover, that of {best.label}."))
     if not allow_duplicates and any(map(_is_above_rounded, valued)):

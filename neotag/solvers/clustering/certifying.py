@@ -8,6 +8,7 @@ from scipy import sparse
 
 from neotag.errors import named
 from neotag.models.clustering.memory import ADMM_BYTES_AN_ENTRY, fits
+from neotag.notes import Detail
 from neotag.solvers.clustering.blocks.curvature import kernel_margin
 from neotag.solvers.clustering.blocks.summing import BlockSum
 from neotag.solvers.clustering.bounds import eigenvalue_bound
@@ -38,31 +39,27 @@ def relaxation_bound(task: Task, objective: float) -> float:
     return bound
 
 
-def cover_bound(task: Task, draft: Draft) -> float:
-    """A lower bound on every cover. The draft's own is one from the tight SDP, if that has been solved."""
-    objective = draft.objective
+def with_bound(task: Task, draft: Draft) -> Draft:
+    """The draft with a lower bound on every cover. Its own is one from the tight SDP, if that was solved."""
+    objective, run = draft.objective, task.run
     bound = max(eigenvalue_bound(task), -np.inf if draft.bound is None else draft.bound)
     if is_proven(objective, bound):
-        return bound
+        return replace(draft, bound=bound)
     blocks = sum_of_blocks(task, draft.membership, objective)
     if _sdp_fits(task) and (blocks is None or _full_sdp_may_win(blocks)):
         bound = _with_full_sdp(task, draft, bound)
-    if blocks is None:
-        if not _sdp_fits(task):
-            _note_weak_bound(task)
-        return bound
-    has_time_limit = math.isfinite(task.run.remaining)
-    if has_time_limit and objective - bound > task.run.policy.block_gap * objective:
+    has_time_limit = math.isfinite(run.remaining)
+    if blocks is not None and has_time_limit and objective - bound > run.policy.block_gap * objective:
         blocks.use_the_time()
-    if blocks.bound <= bound:
+    if blocks is None or blocks.bound <= bound:
         if not _sdp_fits(task):
             _note_weak_bound(task)
-        return bound
+        return replace(draft, bound=bound)
     advice = ""
-    if not has_time_limit and not blocks.is_close and not task.run.interrupted:
+    if not has_time_limit and not blocks.is_close and not run.interrupted:
         advice = f" With {named('time_limit')}, the time is spent on a better one."
-    task.run.note(f"The bound is {blocks.origin}.{advice}")
-    return blocks.bound
+    run.note(Detail(f"The bound is {blocks.origin}.{advice}"))
+    return replace(draft, bound=blocks.bound, bound_origin=blocks.origin)
 
 
 def suits_blocks(task: Task) -> bool:

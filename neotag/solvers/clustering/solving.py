@@ -81,11 +81,11 @@ def _solve_formulation(problem: ClusteringProblem, options: ClusterOptions, run:
 def _with_bound(task: Task, draft: Draft) -> Draft:
     """The bound is watched apart from the cover, so that a step that outlasts the limit cannot lose both."""
     with task.run.stage("bound"):
-        bound = task.in_time(lambda task: certifying.cover_bound(task, draft))
-    if bound is None:
+        certified = task.in_time(lambda task: certifying.with_bound(task, draft))
+    if certified is None:
         task.run.note("The run was stopped before there was a bound.")
         return draft
-    return replace(draft, bound=bound)
+    return certified
 
 
 def _last_resort(task: Task, method: str) -> tuple[Draft, SolverChoice]:

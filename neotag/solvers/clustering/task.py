@@ -112,6 +112,7 @@ class Draft:
     ----------
     membership : items x clusters. A sparse one is finished, and comes with its objective and stages.
     bound : a certified lower bound on every cover.
+    bound_origin : what it is the sum of, in words, if it comes from blocks.
     objective : the solver's own figure for the finished cover, which the verifier checks.
     stages : the objective after each stage.
     duplicates : whether some clusters are still too similar, although they should be distinct.
@@ -128,5 +129,6 @@ class Draft:
     duplicates: bool = False
     incumbent: np.ndarray | None = None
     stop_reason: StopReason | None = None
+    bound_origin: str = ""
     solution: dict[str, float] = field(default_factory=dict)
     maximised: bool = False

@@ -27,7 +27,7 @@ EXPERIMENTS = {
         sdp_table, "The SDP beside its low-rank model", f"{SLIDES}, slide 15", "dolphins/"
     ),
     "sdp-scale": Experiment(
-        sdp_scale, "SDP against low-rank, to 3,000 items", f"{SLIDES}, beyond slide 15", "openflights/"
+        sdp_scale, "SDP against low-rank, to 100,000 items", f"{SLIDES}, beyond slide 15", "openflights/"
     ),
     "mulan": Experiment(mulan, "Objective and F1 on three Mulan sets", f"{SLIDES}, slides 18-19", "mulan/"),
     "watts-strogatz": Experiment(watts_strogatz, "Communities of a noisy cycle", f"{SLIDES}, slide 17", ""),

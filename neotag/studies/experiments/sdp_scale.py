@@ -5,16 +5,25 @@ from functools import partial
 from typing import Any
 
 import networkx as nx
+from sklearn.datasets import make_blobs
 
-from neotag.api.clustering import relax
+from neotag.api.clustering import cluster, relax
 from neotag.inputs.graphs import read_graph
 from neotag.problems import ClusteringProblem
 from neotag.studies.compare_methods import certified_gap
 from neotag.studies.experiments.base import Bench
 from neotag.studies.timing import preload, timed
 
-SIZES = (60, 125, 250, 500, 1000, 2000, 3000)
 QUICK_SIZES = (60, 125)
+
+# Points, whose covers have a certificate at any size. The five blobs touch, so that it is not trivial.
+POINT_SIZES = (60, 125, 250, 500, 1_000, 2_000, 5_000, 10_000, 30_000, 100_000)
+BLOBS = {"n_features": 10, "centers": 5, "cluster_std": 4}
+POINT_OVERLAP = 0.1
+POINT_OUTLIERS = 0.02
+
+# Graphs, as far as the full SDP reaches.
+GRAPH_SIZES = (60, 125, 250, 500, 1_000, 2_000, 3_000)
 K = 6
 OVERLAP = 0.2
 OUTLIERS = 0.05
@@ -29,7 +38,7 @@ def busiest(graph: nx.Graph, size: int) -> nx.Graph:
 
 
 def _graphs(bench: Bench) -> Iterator[tuple[str, Any]]:
-    sizes = QUICK_SIZES if bench.quick else SIZES
+    sizes = QUICK_SIZES if bench.quick else GRAPH_SIZES
     if files := bench.files("openflights/edges.csv"):
         routes = read_graph(files[0]).to_networkx()
         return (("openflights", busiest(routes, size)) for size in sizes)
@@ -37,29 +46,61 @@ def _graphs(bench: Bench) -> Iterator[tuple[str, Any]]:
 
 
 def sdp_scale(bench: Bench) -> None:
+    preload("cluster", "sdp")
+    _relaxations_of_graphs(bench)
+    _covers_of_points(bench)
+
+
+def _covers_of_points(bench: Bench) -> None:
+    k = BLOBS["centers"]
+    bench.report.notes.append(
+        f"Points: the tight model at every size, with k {k}, overlap {POINT_OVERLAP} and outliers "
+        f"{POINT_OUTLIERS}, on generated blobs. Its low-rank solutions are covers, and no cover is below the "
+        "bound. The certificate is that of the whole problem, or a sum over blocks of it."
+    )
+    points = make_blobs(max(POINT_SIZES), random_state=bench.seed, **BLOBS)[0]
+    for size in QUICK_SIZES if bench.quick else POINT_SIZES:
+        bench.progress("blobs", f"{size:,} items")
+        problem = ClusteringProblem.from_vectors(points[:size], k, POINT_OVERLAP, POINT_OUTLIERS)
+        cover = timed(partial(bench.solve, cluster, problem, method="lowrank", model="tight", bound=True))
+        bound_seconds = cover.seconds.get("bound", 0.0)
+        bench.report.add(
+            "Low-rank against its certificate",
+            items=size,
+            model="tight",
+            lowrank=cover.objective,
+            bound=cover.bound,
+            lowrank_gap=certified_gap(cover.objective, cover.bound),
+            certificate="blocks" if cover.bound_origin else "whole",
+            lowrank_seconds=cover.seconds["total"] - bound_seconds,
+            bound_seconds=bound_seconds,
+        )
+
+
+def _relaxations_of_graphs(bench: Bench) -> None:
     report = bench.report
     report.notes += [
-        f"The published model, with k {K}, overlap {OVERLAP} and outliers {OUTLIERS}. The SDP is solved by "
-        f"admm, to a certified gap of {TOLERANCE:g}.",
-        "A gap is the distance from a value down to the SDP's certified bound, relative to the value. So the "
+        f"Graphs: the published model at every size, with k {K}, overlap {OVERLAP} and outliers {OUTLIERS}. "
+        f"The SDP is solved by admm, to a certified gap of {TOLERANCE:g}.",
+        "A gap is the distance from a value down to the certified bound, relative to the value. So the "
         "low-rank gap is the most that the local solution can be from the global optimum.",
     ]
     report.differences += [
-        "The slides stop at 77 items. These graphs are the busiest airports of the OpenFlights route graph "
+        "The slides stop at 77 items. The graphs are the busiest airports of the OpenFlights route graph "
         "(ODbL 1.0) or, without that file, generated ones.",
-        *(["Quick mode: only the smallest sizes."] if bench.quick else []),
     ]
-    preload("cluster")
+    if bench.quick:
+        report.differences.append("Quick mode: only the smallest sizes.")
     for name, graph in _graphs(bench):
         bench.progress(name, f"{len(graph):,} items")
         problem = ClusteringProblem.from_graph(graph, K, OVERLAP, OUTLIERS, weight=None)
         solve = partial(bench.solve, relax, problem, model="published")
         sdp = timed(partial(solve, method="sdp", solver="admm", tolerance=TOLERANCE))
         lowrank = timed(partial(solve, method="lowrank"))
-        cells: dict[str, Any] = {}
+        cells: dict[str, Any] = {"model": "published", "bound": sdp.bound}
         for method, result in {"sdp": sdp, "lowrank": lowrank}.items():
             cells[method] = result.objective
             cells[f"{method}_gap"] = certified_gap(result.objective, sdp.bound)
             cells[f"{method}_violation"] = result.max_violation
             cells[f"{method}_seconds"] = result.seconds["total"]
-        report.add("Value, certified gap and time", graph=name, items=problem.n, bound=sdp.bound, **cells)
+        report.add("Value, certified gap and time", graph=name, items=problem.n, **cells)

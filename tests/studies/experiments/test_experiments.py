@@ -21,7 +21,11 @@ def test_the_sdp_table(data):
 
 def test_the_sdp_at_scale_bounds_the_low_rank_value(monkeypatch):
     monkeypatch.setattr("neotag.studies.experiments.sdp_scale.QUICK_SIZES", (30,))
-    (row,) = tables("sdp-scale")["Value, certified gap and time"].itertuples()
+    found = tables("sdp-scale")
+    (cover,) = found["Low-rank against its certificate"].itertuples()
+    assert (cover.items, cover.model, cover.certificate) == (30, "tight", "whole")
+    assert 0 <= cover.lowrank_gap < 0.05
+    (row,) = found["Value, certified gap and time"].itertuples()
     assert (row.graph, row.items) == ("generated", 30)
     assert 0 <= row.sdp_gap <= 1e-4
     assert row.bound <= row.lowrank + 1e-4

@@ -8,6 +8,7 @@ from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice, StopReason
 from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.bounds import eigenvalue_bound
+from neotag.solvers.clustering.certifying import sum_of_blocks
 from neotag.solvers.clustering.finishing import is_proven
 from neotag.solvers.clustering.methods.sdp import low_rank_cover
 from neotag.solvers.clustering.sdp.admm_solver import AdmmSolver, program_of
@@ -40,11 +41,19 @@ class Exact(ClusteringMethod):
         with run.stage("prove"):
             incumbent = Incumbent(task, start, not options.allow_duplicates, options.tolerance or TOLERANCE)
             bound = eigenvalue_bound(task)
+            blocks = None
+            if bound < incumbent.cutoff:
+                blocks = sum_of_blocks(task, incumbent.best.membership, incumbent.objective)
+            if blocks is not None:
+                bound = max(bound, blocks.bound)
             reason = run.cut_short
             if reason is None and bound < incumbent.cutoff:
                 bound, reason = _search(task, incumbent, bound)
         closed = StopReason.FINISHED if is_proven(incumbent.objective, bound) else StopReason.GAP_LIMIT
-        return Draft(incumbent.best.membership, bound=bound, stop_reason=reason or closed)
+        origin = blocks.origin if blocks is not None and bound == blocks.bound else ""
+        return Draft(
+            incumbent.best.membership, bound=bound, bound_origin=origin, stop_reason=reason or closed
+        )
 
 
 def _search(task: Task, incumbent: Incumbent, known: float) -> tuple[float, StopReason | None]:
