@@ -209,7 +209,7 @@ CLAIM = {"descr": "<f8", "fortran_order": False, "shape": (10**6, 10**6)}
         ("a.mtx", BANNER + "40000000 40000000 1\n1 2 1\n", "claims 40,000,000 rows"),
         ("a.mtx", BANNER.replace("coordinate", "array") + "90000 90000\n1\n", "claims"),
         ("a.mtx", BANNER + "3 3 2\n1 2 1\n", "cut short"),
-        ("a.mtx", BANNER + "3 3 1\n1 2 -1\n", "Row 0, column 1 of the adjacency matrix is -1"),
+        ("a.mtx", BANNER + "3 3 1\n1 2 inf\n", "Row 0, column 1 of the adjacency matrix is infinite"),
         ("a.mtx", BANNER + "3 2 1\n1 2 1\n", "square"),
         ("a.npy", saved(np.lib.format.write_array_header_1_0, CLAIM), "claims the shape"),
         ("a.npy", saved(np.save, np.array([{}], dtype=object)), "pickled"),
