@@ -67,7 +67,7 @@ def discover(given: Given) -> int:
         )
     others = list(_as_typed(given, _LIMITS, METHOD, *_DESCRIBING, RUN))
     found = replace(found, command=api.command_for(found, list(_as_typed(given, *_INPUT)), others))
-    return finish(found, given, data.parts.get("graph"))
+    return finish(found, given, data.parts.get("graph"), data.attributes)
 
 
 def _as_typed(given: Given, *groups: FlagGroup) -> Iterator[str]:

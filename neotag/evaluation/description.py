@@ -87,7 +87,7 @@ def _tag_figures(
     within = np.append(counts, 0)[held.position(selection.clusters, selection.tags)]
     coverage = within / sizes[selection.clusters]
     lift = statistics.lift(problem, selection, within)
-    holders = np.bincount(scored_incidence.indices, minlength=len(problem.tags))
+    holders = statistics.tag_counts(scored_incidence.indices, len(problem.tags))
     precision = within / np.maximum(holders, 1)[selection.tags]
     figures = np.column_stack((coverage, precision, lift)).tolist()
     scores = [TagScore(names[c], problem.tags[j], *of) for (c, j), of in zip(selection, figures, strict=True)]

@@ -1,8 +1,9 @@
 """Clusters of tagged items, to be described."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -88,25 +89,27 @@ class DescriptionProblem:
         else:
             items, listed = _members_of_clusters(table, groups, notes)
 
-        kept = np.unique(np.concatenate(list(listed.values())))
+        is_kept = _is_listed(listed.values(), len(items))
+        kept = np.flatnonzero(is_kept)
         in_table = kept < len(table.items)
-        incidence = sparse.csr_array(table.incidence[kept[in_table]] != 0)
+        incidence = _tags_of(table, kept[in_table])
         incidence.resize(len(kept), len(table.tags))
         incidence.sort_indices()
         if len(bare := kept[(np.diff(incidence.indptr) == 0) & in_table]):
             ids = list(dict.fromkeys(items[at] for at in bare))
             notes.append(f"No tag can cover {counted(len(ids), 'item')} without tags: {preview(ids)}.")
-        others = np.delete(np.arange(len(table.items)), kept[in_table])
+        others = np.flatnonzero(~is_kept)
         # Periods are told from each other, and never from the items outside the community.
         has_unclustered = len(others) > 0 and table.periods is None
+        place = np.cumsum(is_kept) - 1
         return cls(
-            items=tuple(items[at] for at in kept.tolist()),
+            items=tuple(compress(items, is_kept.tolist())),
             tags=table.tags,
             incidence=incidence,
             cluster_names=tuple(listed),
-            members=tuple(np.searchsorted(kept, members) for members in listed.values()),
+            members=tuple(place[members] for members in listed.values()),
             notes=tuple(dict.fromkeys(notes)),
-            unclustered=sparse.csr_array(table.incidence[others] != 0) if has_unclustered else None,
+            unclustered=_tags_of(table, others) if has_unclustered else None,
             columns=table.columns,
         )
 
@@ -146,7 +149,23 @@ class DescriptionProblem:
         return f"<DescriptionProblem: {', '.join(counted(len(of), noun) for noun, of in sizes.items())}>"
 
 
+def _is_listed(clusters: Iterable[np.ndarray], items: int) -> np.ndarray:
+    """For each item, whether any of these lists of positions has it."""
+    is_listed = np.zeros(items, dtype=bool)
+    for members in clusters:
+        is_listed[members] = True
+    return is_listed
+
+
+def _tags_of(table: TagTable, rows: np.ndarray) -> sparse.csr_array:
+    held = sparse.csr_array(table.incidence[rows], dtype=bool)
+    held.eliminate_zeros()
+    return held
+
+
 def _measurement_notes(table: TagTable) -> list[str]:
+    if table.columns is not None:  # they were given as a table
+        return []
     holders = np.bincount(table.incidence.indices, minlength=len(table.tags))
     everywhere = [table.tags[at] for at in np.flatnonzero(holders >= _NEARLY_ALL * len(table.items))]
     if len(table.items) < _ENOUGH_ITEMS or 2 * len(everywhere) <= len(table.tags):
@@ -167,22 +186,38 @@ def _members_of_clusters(
     if len(empty) == len(clusters):
         raise InputError("There are no clusters to describe: none has a member.")
     row = positions(table.items, "item")
-    spelt = {name: spell(ids) for name, ids in clusters.items() if ids}
-    listed = {text: item for name in spelt for text, item in zip(spelt[name], clusters[name], strict=True)}
-    check_shared(row, listed, "the tags", "the clusters")
-    if outside := [text for text in row if text not in listed]:
+    rows = {name: _rows_of(ids, row) for name, ids in clusters.items() if ids}
+    strangers = (clusters[name][at] for name in rows for at in np.flatnonzero(rows[name] < 0).tolist())
+    missing = {str(item): item for item in strangers}
+    unknown = sorted(missing, key=natural_key)
+    is_member = _is_listed((each[each >= 0] for each in rows.values()), len(row))
+    if not is_member.any():
+        check_shared(row, missing, "the tags", "the clusters")
+    if outside := list(compress(table.items, (~is_member).tolist())):
         notes.append(
             f"Ignored {counted(len(outside), 'tagged item')} in no cluster, except in precision and F1: "
             f"{preview(outside)}."
         )
-    if unknown := sorted((text for text in listed if text not in row), key=natural_key):
+    if unknown:
         notes.append(
             f"No tag can cover {counted(len(unknown), 'cluster member')} "
             f"missing from the tags: {preview(unknown)}."
         )
         row |= {text: at for at, text in enumerate(unknown, len(row))}
-    rows = {name: np.unique(np.array([row[text] for text in ids], np.int64)) for name, ids in spelt.items()}
-    return (*table.items, *(listed[text] for text in unknown)), rows
+        rows = {name: _rows_of(clusters[name], row) for name in rows}
+    items = (*table.items, *(missing[text] for text in unknown))
+    return items, {name: _sorted_once(each) for name, each in rows.items()}
+
+
+def _rows_of(ids: tuple[Label, ...], row: Mapping[str, int]) -> np.ndarray:
+    """-1 for an id that has no row."""
+    return np.fromiter(map(row.get, map(str, ids), repeat(-1)), np.int64, len(ids))
+
+
+def _sorted_once(rows: np.ndarray) -> np.ndarray:
+    """As `np.unique`, which hashes, and so is many times slower on rows that are nearly in order."""
+    rows = np.sort(rows)
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 def _members_of_periods(

@@ -11,6 +11,8 @@ from scipy import sparse
 from neotag.errors import InputError
 from neotag.labels import spell
 
+_ENTRIES_AT_ONCE = 2**16  # their converted copy stays in the processor's cache
+
 
 def fingerprint(*parts: np.ndarray | sparse.csr_array | Sequence[Any]) -> str:
     """SHA-256 over arrays and lists of labels; the same on every platform."""
@@ -18,7 +20,9 @@ def fingerprint(*parts: np.ndarray | sparse.csr_array | Sequence[Any]) -> str:
 
     def add(array: np.ndarray, dtype: str) -> None:
         digest.update(str(array.shape).encode())
-        digest.update(np.ascontiguousarray(array, dtype=dtype).ravel().data)
+        entries = array.ravel()
+        for start in range(0, len(entries), _ENTRIES_AT_ONCE):
+            digest.update(np.ascontiguousarray(entries[start : start + _ENTRIES_AT_ONCE], dtype=dtype).data)
 
     for part in parts:
         if isinstance(part, sparse.csr_array):

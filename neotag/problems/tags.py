@@ -86,7 +86,8 @@ class TagTable:
 
 def check_shared_ids(table: TagTable, ids: Iterable[Label]) -> None:
     """Refuse tags that belong to none of the items about to be clustered."""
-    check_shared(dict.fromkeys(spell(table.items)), dict.fromkeys(spell(ids)), "the tags", "the data")
+    if ids is not table.items:
+        check_shared(dict.fromkeys(spell(table.items)), dict.fromkeys(spell(ids)), "the tags", "the data")
 
 
 def as_tag_table(tags: Any) -> TagTable:

@@ -83,7 +83,7 @@ def test_items_in_only_one_input_or_without_tags():
     problem = from_tags({"a": ["x"], "bare": [], "out": ["y"]}, {"A": ["a", "bare", "new", "a"], "B": []})
     assert contents(problem) == {"A": {"a": {"x"}, "bare": set(), "new": set()}}
     for words in (
-        "in no cluster: 'out'",
+        "precision and F1: 'out'",
         "missing from the tags: 'new'",
         "without tags: 'bare'",
         "empty cluster",

@@ -5,6 +5,8 @@ import numpy as np
 from neotag.models.description.pairs import Pairs
 from neotag.problems import DescriptionProblem
 
+_ENTRIES_AT_ONCE = 2**16  # their copy stays in the processor's cache
+
 
 def cluster_sizes(problem: DescriptionProblem) -> np.ndarray:
     return np.array([len(members) for members in problem.members], dtype=np.int64)
@@ -12,7 +14,16 @@ def cluster_sizes(problem: DescriptionProblem) -> np.ndarray:
 
 def holders(problem: DescriptionProblem) -> np.ndarray:
     """For each tag, how many items have it."""
-    return np.bincount(problem.incidence.indices, minlength=len(problem.tags))
+    return tag_counts(problem.incidence.indices, len(problem.tags))
+
+
+def tag_counts(entries: np.ndarray, tags: int) -> np.ndarray:
+    """How often each tag occurs. In parts, since `np.bincount` first copies its input to 64 bits."""
+    step = max(_ENTRIES_AT_ONCE, tags)
+    counts = np.zeros(tags, dtype=np.int64)
+    for start in range(0, len(entries), step):
+        counts += np.bincount(entries[start : start + step], minlength=tags)
+    return counts
 
 
 def member_nonzeros(problem: DescriptionProblem) -> int:
@@ -36,7 +47,7 @@ def _tally(entries: np.ndarray, tags: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct entries and how often each occurs. A counter for every tag pays only for many entries."""
     if len(entries) < tags // 8:
         return np.unique(entries, return_counts=True)
-    counts = np.bincount(entries, minlength=tags)
+    counts = tag_counts(entries, tags)
     return np.flatnonzero(counts), counts[counts > 0]
 
 
