@@ -2,7 +2,7 @@
 
 from neotag.cli.command import command
 from neotag.cli.flags import FlagGroup, Given, argument, flag
-from neotag.cli.inputs import DATA, FILES, POINT_FILES, point_files, read_points
+from neotag.cli.inputs import DATA, FILES, POINT_FILES, TAGS, point_files, read_files, read_points
 from neotag.cli.output import print_line, progress_display
 from neotag.errors import InputError, named
 
@@ -15,14 +15,14 @@ _PAGE = FlagGroup(
 
 
 @command(
-    *(_PAGE, DATA, FILES),
+    *(_PAGE, DATA, TAGS, FILES),
     example="neotag report result.json --graph edges.csv -o report.html",
-    common="--graph --vectors --title -o",
+    common="--graph --vectors --table --tags --title -o",
 )
 def report(given: Given) -> None:
     """Write a result that was saved as .json as one HTML page.
 
-    Give the data too, to see the clusters drawn on it.
+    Give the data too, to see the clusters drawn on it, and a table or tags to see what sets them apart.
     """
     from neotag.io.result_files import load
     from neotag.report.page import check_page_path, clusters_of, write_report
@@ -31,6 +31,7 @@ def report(given: Given) -> None:
         saved = load(given.result)
         output = given.output or given.result.with_suffix(".html")
         drawn_on = None
+        attributes = None
         check_page_path(output)
         if roles := point_files(given):
             parameters = {} if saved.kind == "description" else clusters_of(saved).parameters
@@ -38,7 +39,11 @@ def report(given: Given) -> None:
             needed = "kernel_matrix" if kind == "kernel" else kind
             if needed in POINT_FILES and needed not in roles:
                 raise InputError(f"These clusters were found with {named(needed)}, not {named(roles[0])}.")
-            drawn_on = read_points(given).points
+            data = read_points(given, with_tags=bool(given.tags or given.table))
+            drawn_on = data.points
+            attributes = data.parts["tags"] if given.tags else data.attributes
+        elif given.tags:
+            attributes = read_files(given, "tags").attributes
         progress("drawing", "")
-        write_report(saved, output, data=drawn_on, title=given.title)
+        write_report(saved, output, data=drawn_on, profile=attributes, title=given.title)
     print_line(f"Wrote {output}")

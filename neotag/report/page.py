@@ -20,6 +20,7 @@ def write_report(
     path: str | os.PathLike[str],
     *,
     data: Any = None,
+    profile: Any = None,
     title: str | None = None,
 ) -> Path:
     """Write a result's figures, tables and plots as one HTML page, which loads nothing and runs no script.
@@ -30,6 +31,7 @@ def write_report(
     path : ending in .html.
     data : the `ClusteringProblem`, graph or vectors that were clustered, to draw the clusters on. Those
         of a description may have been found elsewhere.
+    profile : a table or tags, for what sets each cluster apart. By default `data`, if its columns have names.
     title : the page's heading; by default what the result holds.
     """
     check_page_path(path)
@@ -51,7 +53,7 @@ def write_report(
         title=title or heading(result),
         version=result.versions.get("neotag", ""),
         warnings=result.warnings,
-        sections=[*sections(result, data), record(result)],
+        sections=[*sections(result, data, profile), record(result)],
     )
     with replacing(path) as scratch:
         scratch.write_bytes(page.encode())

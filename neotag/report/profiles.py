@@ -22,10 +22,7 @@ def profile_sections(result: Result, data: Any, attributes: Any) -> list[Section
         return []
     found = Profile.of(result, attributes)
     cells = readable(found.to_frame(top=TOP), found.shares)
-    rows = cells.head(MOST_ROWS).to_numpy().tolist()
-    listing = Listing(
-        list(cells), rows, [name in ("Cluster", "Feature") for name in cells], len(cells) - len(rows)
-    )
+    listing = Listing.of(cells.to_dict("list"), ["Cluster", "Feature"], MOST_ROWS)
     text = [legend(), *found.p_value_notes(are_wanted=False)]
     text += [note for note in warnings_among(found.notes) if note not in result.notes]
     plot = picture("The features that mark each cluster; grey marks whose they are.", dots.draw, found)

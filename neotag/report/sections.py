@@ -9,6 +9,7 @@ from neotag.report import curves, grids, maps, matrices, overview, segments, tex
 from neotag.report.content import MOST_ROWS, Fold, Section, id_folds, picture, settings
 from neotag.report.evidence import k_evidence
 from neotag.report.listing import RELAXED_DIGITS, number
+from neotag.report.profiles import profile_sections
 from neotag.results import Alternatives, Cover, Description, Explanation, Relaxation, Result, Tradeoff
 
 _METRICS = {
@@ -60,7 +61,7 @@ def heading(result: Result) -> str:
     return f"{found}, with their {words}" if words else found
 
 
-def sections(result: Result, data: object) -> list[Section]:
+def sections(result: Result, data: object, attributes: object = None) -> list[Section]:
     if isinstance(result, Relaxation):
         return [_relaxation(result), *_convergence(result)]
     if isinstance(result, Tradeoff):
@@ -68,7 +69,7 @@ def sections(result: Result, data: object) -> list[Section]:
     if isinstance(result, Alternatives):
         return [_alternative(point, rank) for rank, point in enumerate(result.points, 1)]
     cover, description = overview.parts_of(result)
-    found = [_answer(result, data)]
+    found = [_answer(result, data), *profile_sections(result, data, attributes)]
     if cover is not None and cover.clusters:
         found += [*_overlap(cover), *_choices(result, cover), _members(cover), _clustering(cover)]
     are_segments = isinstance(result, Explanation) and result.are_segments

@@ -85,7 +85,7 @@ def test_new_rows_of_a_table_are_encoded_as_the_first_were():
         cover.predict(SHOPS.head(1).assign(release="3.0"))
 
 
-@pytest.mark.parametrize("model", [{"kernel": "rbf", "gamma": 20}])
+@pytest.mark.parametrize("model", [{"kernel": "rbf", "gamma": 20}, {"objective": "neighbours"}])
 def test_without_means_the_nearest_clustered_item_decides(model):
     rings, _ = make_circles(200, factor=0.3, noise=0.03, random_state=0)
     cover = saved_cover(ClusteringProblem.from_vectors(rings[:150], 2, **model))

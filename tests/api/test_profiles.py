@@ -170,5 +170,7 @@ def test_the_command_prints_and_saves(cli, tmp_path, monkeypatch):
     assert Path("paper.tex").read_text().count(r"\begin{table}") == 2
     assert r"=mass\_\% & 6.05" in " ".join(Path("paper.tex").read_text().split())
     cli("cluster", *data, "-k", 2, "--method", "iterative", "-o", "r.json")
+    assert cli("report", "r.json", *data).code == 0
+    assert "island = Biscoe" in Path("r.html").read_text().partition("What sets each cluster apart")[2]
     tested = cli("profile", *data, "--clusters", "r.json", "--p-values")
     assert "these features made the clusters" in tested.err
