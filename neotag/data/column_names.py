@@ -54,6 +54,7 @@ _KINDS = (
     "plant",
     "pollinator",
 )
+_SEPARATORS = str.maketrans("", "", "_.:-")
 _ID_ENDING = re.compile(r"[\s_.-](?i:id)\s?#?$|[a-z]I[dD]\s?#?$")
 _SURE_IDS = {"id", "uuid", "guid", *(word + "id" for words in (*_KINDS, *ITEM) for word in words.split())}
 
@@ -63,7 +64,8 @@ def plain(name: object) -> str:
 
     The marks of ``ID#`` and of Gremlin's ``~id`` go too.
     """
-    return re.sub(r"[\s_.:-]|^~|#$", "", str(name)).casefold()
+    without_spaces = "".join(str(name).split())
+    return without_spaces.translate(_SEPARATORS).removeprefix("~").removesuffix("#").casefold()
 
 
 def find_column(

@@ -50,7 +50,7 @@ class Expected:
     def recognises(self, cells: Sequence[str]) -> bool:
         """Whether the row is a header beyond doubt."""
         filled = [cell for cell in map(str.strip, cells) if cell]
-        distinct = set(filled)  # a row of a wide table has thousands of cells, and two values
+        distinct = set(filled)  # a row of a wide 0/1 table has thousands of cells, and two values
         # Another file's column may share its name with an id in this one, if this is a narrow table.
         usable = (name for name in self.named if len(filled) > 3 or not isinstance(name, SharedName))
         given = {
@@ -58,7 +58,7 @@ class Expected:
             for name in usable
             if name not in (None, "", NONE) and not is_whole(str(name))
         }
-        if not given.isdisjoint(map(column_names.plain, distinct)):
+        if given and not given.isdisjoint(map(column_names.plain, distinct)):
             return True
         return len({column_names.plain(cell) for cell in distinct if self.is_known(cell)}) >= 2
 
