@@ -17,8 +17,9 @@ test: setup
 test-long: setup
 	$(BIN)/pytest -n 2 --dist worksteal -m long $(addprefix --ignore ,$(EXAMPLES))
 
+# The oldest SCS is less accurate, so a few --no-bound covers that the releases proved are only feasible with it.
 test-lowest: $(LOWEST)/.installed
-	NUMBA_CACHE_DIR=$(LOWEST)/compiled $(LOWEST)/bin/pytest -m "not long" $(SHORT_TESTS)
+	NUMBA_CACHE_DIR=$(LOWEST)/compiled $(LOWEST)/bin/pytest -m "not long" -k "not no-bound" $(SHORT_TESTS)
 
 docs: site
 	MPLBACKEND=agg $(BIN)/pytest -n 2 --dist worksteal --doctest-modules neotag $(EXAMPLES)

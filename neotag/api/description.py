@@ -14,6 +14,7 @@ from neotag.models.description.catalog import as_formulation, recorded
 from neotag.models.description.formulation import Formulation
 from neotag.models.description.specification import Specification
 from neotag.models.description.values import as_json
+from neotag.notes import Detail
 from neotag.options import DescribeOptions, SolverOptions
 from neotag.problems import DescriptionProblem
 from neotag.results import Description, SolverChoice, Status, StopReason
@@ -171,7 +172,9 @@ def checked_description(
     notes = list(answer.notes)
     notes += validation.poor_descriptor_notes(fields.get("descriptor_scores", {}), "By F1", reason)
     if answer.status is Status.FEASIBLE and len(objectives) > 1 and bound == objective:
-        notes.append(f"The first objective is proven optimal; the tie-break on {list(objectives)[1]} is not.")
+        notes.append(
+            Detail(f"The first objective is proven optimal; the tie-break on {list(objectives)[1]} is not.")
+        )
     if getattr(answer.instance, "negated", False):
         notes.append("The formulation maximises its objective, which is reported with the sign reversed.")
     return Description(

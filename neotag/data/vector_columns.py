@@ -32,7 +32,7 @@ def vector_columns(
     if truth_column is None and (truth := _truth_column(sheet, free)) is not None:
         free.remove(truth)
         sheet.notes.append(
-            f"The column {sheet.label(truth)} serves as the truth{_see(sheet, 'truth_column')}."
+            Detail(f"The column {sheet.label(truth)} serves as the truth{_see(sheet, 'truth_column')}.")
         )
     if item is None and id_column != NONE and len(free) > 1:
         item = _id_column(sheet, free)

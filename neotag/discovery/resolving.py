@@ -36,15 +36,17 @@ def resolve(request: ClusteringProblem | ClusteringRequest, context: Context) ->
             before = request
             request, decision = with_model(request, context)
             if before.is_k_open and request.k_evidence is not None:
-                notes.append(f"Chose k {request.k_evidence.k}: {request.k_evidence.reason}.")
+                notes.append(Detail(f"Chose k {request.k_evidence.k}: {request.k_evidence.reason}."))
             if _is_reach_open(before) and isinstance(decision.objective, Smoothed):
                 notes.append(Detail(f"Chose the reach {decision.objective.reach:g}: {decision.reason}."))
             notes += decision.warnings
         problem = with_amounts(request, context)
         found = {"overlap": problem.overlap, "outliers": problem.outliers}
         estimates = [f"{name} {found[name]:.4g}" for name in found if request.asked._asdict()[name] is None]
+        if request.asked.overlap is None and problem.overlap < 0:
+            estimates[0] = "overlap 0 among the clustered items"
         if estimates:
-            notes.append(f"Estimated {' and '.join(estimates)}.")
+            notes.append(Detail(f"Estimated {' and '.join(estimates)}."))
         notes += warnings_on_time(context)
     return with_notes(problem, notes)
 

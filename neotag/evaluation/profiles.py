@@ -51,7 +51,9 @@ class Profile:
             name: sorted({row[text] for text in spell(ids) if text in row}) for name, ids in given.items()
         }
         if idle := [name for name, rows in members.items() if len(rows) in (0, len(row))]:
-            notes.append(f"Left out {counted(len(idle), 'cluster')} of no item or of all: {preview(idle)}.")
+            notes.append(
+                Detail(f"Left out {counted(len(idle), 'cluster')} of no item or of all: {preview(idle)}.")
+            )
         members = {name: rows for name, rows in members.items() if name not in idle}
         if not members:
             raise InputError("A profile needs a cluster with items both inside and outside it.")

@@ -17,6 +17,7 @@ from neotag.io.arff_parser import parse_arff
 from neotag.io.layout import option
 from neotag.io.source import FilePath, Source, reading
 from neotag.labels import counted, preview
+from neotag.notes import Detail
 from neotag.problems.clusters import Clusters, group_pairs
 from neotag.problems.tags import TagTable, tags_from_pairs
 from neotag.problems.vectors import Vectors, vectors_from_matrix
@@ -49,7 +50,7 @@ class Arff:
             and (item := next(filter(self._holds_ids, self.rest), None)) is not None
         ):
             source.notes.append(
-                f"The attribute {names[item]!r} holds the ids; {named('id_column')} names another."
+                Detail(f"The attribute {names[item]!r} holds the ids; {named('id_column')} names another.")
             )
             self.rest.remove(item)
         self.guessed_truth = self._class() if class_column is None and not self.labels else None
@@ -116,7 +117,7 @@ class Arff:
             )
         if self.labels:
             notes.append(
-                f"Took {counted(len(self.labels), 'label column')} as the truth, and not as features."
+                Detail(f"Took {counted(len(self.labels), 'label column')} as the truth, and not as features.")
             )
         elif nominal := [self.names[at] for at in features if isinstance(self.contents.kinds[at], list)]:
             notes.append(
@@ -127,8 +128,10 @@ class Arff:
         if self.guessed_truth is not None:
             name = self.names[self.guessed_truth]
             notes.append(
-                f"The attribute {name!r} serves as the truth, and is not a feature; see "
-                f"{named('truth_column')}."
+                Detail(
+                    f"The attribute {name!r} serves as the truth, and is not a feature; see "
+                    f"{named('truth_column')}."
+                )
             )
         vectors = vectors_from_matrix(self._numbers(features), self.ids, names)
         self._record(features=features)
@@ -164,7 +167,9 @@ class Arff:
             )
         if self.labels:
             role = "clusters, and not as tags" if flags or nominal else "tags"
-            self.source.notes.append(f"Took {counted(len(self.labels), 'label column')} as the {role}.")
+            self.source.notes.append(
+                Detail(f"Took {counted(len(self.labels), 'label column')} as the {role}.")
+            )
         has_own_tags = bool(flags or nominal)
         flags = flags if has_own_tags else self.labels
         rows, places = sparse.coo_array(self._numbers(flags) > 0).coords

@@ -26,6 +26,7 @@ from neotag.io.spreadsheet_text import restore
 from neotag.io.table_values import read_columns
 from neotag.io.tables import Table
 from neotag.labels import counted, preview, spell
+from neotag.notes import Detail
 from neotag.problems.clusters import Clusters, as_clusters, group_pairs
 from neotag.results import Cover, Explanation, result_from_dict
 
@@ -208,7 +209,7 @@ def _form_without_header(table: Table) -> str:
         apart = not any(map(is_number, firsts)) and all(map(is_number, names))
         apart |= all(map(is_number, firsts)) and not any(map(is_number, names))
         if len(names) <= distinct and (len(names) < len(seconds) or apart):
-            table.notes.append(f"Read each row as an id and its cluster; see {_form_option()}.")
+            table.notes.append(Detail(f"Read each row as an id and its cluster; see {_form_option()}."))
             return "long"
     elif max(lengths) > 2:
         members = [cell for row in rows for cell in row[1:]]
@@ -274,7 +275,7 @@ def _read_long(table: Table, item: int | None, cluster: int, separator: str | No
         return [[restore(label) if saved else label] if label else [] for label in labels]
 
     if item is None:
-        table.notes.append("Read one cluster a row, for the items in their order.")
+        table.notes.append(Detail("Read one cluster a row, for the items in their order."))
         members: Any = ([item] for item in table.source.row_ids(rows))
     else:
         table.notes += odd_id_notes(ids[0].labels)

@@ -18,6 +18,7 @@ from neotag.io.source import Source
 from neotag.io.table_values import numbers_in, read_columns, read_ids
 from neotag.io.tables import Table
 from neotag.labels import spell
+from neotag.notes import Detail
 from neotag.problems.graph import Graph, graph_from_edges, graph_from_matrix
 
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false"}
@@ -59,7 +60,7 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
             is_square = not (matrix != matrix.T).nnz  # other labels may be the short forms of the same nodes
     if not is_square:
         return two_mode_graph(source, matrix, down, across, weighted, two_mode)
-    table.notes.append("Read the table as an adjacency matrix.")
+    table.notes.append(Detail("Read the table as an adjacency matrix."))
     source.record(parts="an adjacency matrix", numbered=None if labelled else source.origin.numbered)
     return graph_from_matrix(matrix, down, weighted=weighted)
 

@@ -69,7 +69,7 @@ def read_tag_table(
     if tag is None and not columns.rest:
         raise InputError(f"There is no column of tags beside the ids; if there is, see {named('delimiter')}.")
     if columns.item is None and id_column != NONE:
-        table.notes.append("No column holds ids, so the rows are numbered.")
+        table.notes.append(Detail("No column holds ids, so the rows are numbered."))
     if tag is None and (label := node_label_column(table, columns)) is not None:
         columns.rest.remove(label)
         form = form or "categories"
@@ -233,7 +233,9 @@ def _column_names(table: Table, flags: Sequence[int]) -> list[str]:
             names = [line.split(None, 1)[-1] for line in lines]
             return [(names if len(set(names)) == len(names) else lines)[at - 1] for at in flags]
     table.notes.append(
-        f"With no header, each tag is named by its column's number; the first is {table.names[flags[0]]!r}."
+        Detail(
+            f"With no header, each tag is named by its column's number; the first is {table.names[flags[0]]!r}."
+        )
     )
     return [table.names[at] for at in flags]
 

@@ -20,7 +20,7 @@ from neotag.data.origin import Origin
 from neotag.errors import InputError, TooLargeError, named
 from neotag.io.layout import check_layout
 from neotag.labels import preview, spell
-from neotag.notes import about
+from neotag.notes import Detail, about
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
@@ -93,7 +93,7 @@ class Source:
                 raise InputError(f"The archive holds {preview(files) or 'no file'}; unpack the one to read.")
             archive.open(data[0]).close()  # fails if it needs a password
         if len(files) > 1:
-            self.notes.append(f"Read {data[0]!r} from the archive.")
+            self.notes.append(Detail(f"Read {data[0]!r} from the archive."))
         return data[0]
 
     @contextmanager

@@ -137,7 +137,7 @@ class Table(Sheet):
         if len(cells) != len(body[0].cells):
             return None
         if mark == MARKED and any(is_number(cell.lstrip("#%")) for cell in cells):
-            self.notes.append(f"Skipped row {number} as a comment.")
+            self.notes.append(Detail(f"Skipped row {number} as a comment."))
             return None
         names_ids = expected.is_known(cells[0]) and column_names.names_ids(cells[0])
         return cells if mark == MARKED or names_ids or expected.recognises(cells) else None
@@ -176,7 +176,7 @@ class Table(Sheet):
             if rows := rows.where(~(skipped | repeated)):
                 yield rows
         if comments:
-            self.notes.append(f"Skipped {counted(comments, 'comment line')} among the data.")
+            self.notes.append(Detail(f"Skipped {counted(comments, 'comment line')} among the data."))
         if repeats:
             self.notes.append(Detail(f"Skipped {counted(repeats, 'repeat')} of the header."))
 

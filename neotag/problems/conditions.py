@@ -21,6 +21,7 @@ from neotag.data.roles import FEW_CATEGORIES
 from neotag.data.table import Categories, Roles, TypedTable
 from neotag.errors import InputError, TooLargeError
 from neotag.labels import Label, counted, positions
+from neotag.notes import Detail
 from neotag.problems.clusters import Clusters
 from neotag.problems.table import table_with_clusters
 from neotag.problems.tags import TagTable
@@ -155,7 +156,7 @@ def _category_conditions(name: str, column: Categories, notes: list[str]) -> Ite
         kept = np.sort(commonest[rows[commonest] > 1])
     if len(kept) < len(rows):
         rare = counted(len(rows) - len(kept), "rare value")
-        notes.append(f"Made no condition of {rare} in the column {name!r}.")
+        notes.append(Detail(f"Made no condition of {rare} in the column {name!r}."))
     for at in kept:
         yield Condition(name, "=", column.names[at])
         if 2 < len(rows) <= FEW_CATEGORIES:

@@ -29,7 +29,7 @@ from neotag.data.values import (
 )
 from neotag.errors import InputError, named
 from neotag.labels import Label, counted, spell
-from neotag.notes import about
+from neotag.notes import Detail, about
 
 DEFAULT_WEIGHT = "weight"
 # From this many edges on, compiled loops repay their loading.
@@ -132,9 +132,9 @@ def graph_from_edges(
     notes = ["The graph is directed; directions are ignored."] if directed else []
     keep = ends[:, 0] != ends[:, 1]
     if loops := len(keep) - int(np.count_nonzero(keep)):
-        notes.append(f"Dropped {counted(loops, 'self-loop')}.")
+        notes.append(Detail(f"Dropped {counted(loops, 'self-loop')}."))
     if weights is not None and (zeros := int(np.count_nonzero(keep & (weights == 0)))):
-        notes.append(f"Dropped {counted(zeros, 'edge')} of weight 0.")
+        notes.append(Detail(f"Dropped {counted(zeros, 'edge')} of weight 0."))
         keep &= weights > 0
     adjacency, arcs, unequal = _merged(len(ids), ends, keep, weights)
     if repeats := int(np.count_nonzero(keep)) - arcs:
@@ -142,7 +142,7 @@ def graph_from_edges(
         notes.append(f"Merged {counted(repeats, 'repeated edge')}; {rule}.")
     if (both_ways := arcs - adjacency.nnz // 2) and (unequal or not mirrored):
         rule = f"; where the two weights differ ({unequal:,}), the larger is used" if unequal else ""
-        notes.append(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}.")
+        notes.append(Detail(f"Counted {counted(both_ways, 'edge')} listed both ways once{rule}."))
     return Graph(tuple(ids), adjacency, tuple(notes))
 
 

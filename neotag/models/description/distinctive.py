@@ -22,6 +22,7 @@ from neotag.models.description.outsider_weights import USUAL_WEIGHT, checked_wei
 from neotag.models.description.pairs import Pairs
 from neotag.models.description.scope import Scope
 from neotag.models.description.specification import Specification
+from neotag.notes import Detail
 from neotag.problems import DescriptionProblem
 
 
@@ -200,8 +201,8 @@ class Distinctive(Formulation):
         if self.outsider_weight is not None or not lowered:
             return spec
         low, high = (bound(weights[name] for name in lowered) for bound in (min, max))
-        note = (
-            f"Tags hardly set {counted(len(lowered), 'cluster')} apart ({preview(lowered)}), so an outsider "
+        note = Detail(
+            f"Rules hardly set {counted(len(lowered), 'cluster')} apart ({preview(lowered)}), so an outsider "
             f"costs {low:g}{f' to {high:g}' if high > low else ''} there instead of {USUAL_WEIGHT}."
         )
         return spec.having(notes=(*spec.notes, note))

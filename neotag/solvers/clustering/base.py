@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from neotag.errors import InputError, TooLargeError, named
+from neotag.notes import Detail
 from neotag.options import RelaxOptions, RunOptions
 from neotag.problems import ClusteringProblem
 from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
@@ -117,7 +118,7 @@ class RelaxingMethod(ClusteringMethod):
 
 def rounded(task: Task, relaxed: Relaxed) -> Draft:
     if relaxed.stop_reason == StopReason.ITERATION_LIMIT and relaxed.matrix is None:
-        task.run.note(f"The relaxation was rounded at its limit of {relaxed.iterations:,} steps.")
+        task.run.note(Detail(f"The relaxation was rounded at its limit of {relaxed.iterations:,} steps."))
     with task.run.stage("round"):
         membership = round_factor(task, k_columns(task, relaxed))
     return Draft(membership, relaxed, relaxed.bound if task.tight else None)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from scipy import sparse
 
+from neotag.notes import Detail
 from neotag.problems.clustering import MAX_ASSIGNMENT_CELLS
 from neotag.solvers.clustering.refinement import polish, refine
 from neotag.solvers.clustering.rounding import round_factor
@@ -30,7 +31,7 @@ def _refined(task: Task, draft: Draft, distinct: bool, refined: bool) -> Draft:
             incumbent = polish(task, draft.incumbent, distinct, passes=0)
             if incumbent.beats(best, PROOF_TOLERANCE * abs(best.objective)):
                 task.run.note(
-                    "The method lowrank gave a better cover than the SDP did, and that one is kept."
+                    Detail("The method lowrank gave a better cover than the SDP did, and that one is kept.")
                 )
             best = incumbent if incumbent.beats(best, 0) else best
     if refined:

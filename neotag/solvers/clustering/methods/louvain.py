@@ -4,6 +4,7 @@ import numpy as np
 
 from neotag.control import Run
 from neotag.labels import counted
+from neotag.notes import Detail
 from neotag.solvers.clustering.base import ClusteringMethod
 from neotag.solvers.clustering.levels import Level, coarsen
 from neotag.solvers.clustering.starts import partition
@@ -37,7 +38,9 @@ class Louvain(ClusteringMethod):
             resolution *= 1.25
         if resolution > 1:
             task.run.note(
-                f"Louvain found fewer than {k} communities, so its resolution was raised to {resolution:.3g}."
+                Detail(
+                    f"Louvain found fewer than {k} communities, so its resolution was raised to {resolution:.3g}."
+                )
             )
         if len(sizes) > k:
             task.run.note(

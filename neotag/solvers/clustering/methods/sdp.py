@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from neotag.notes import Detail
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice
@@ -46,7 +47,7 @@ class FullSdp(RelaxingMethod):
             relaxed = self.relax(sdp.solver_for(task.model.n, task.options).for_rounding(task))
         if relaxed.objective is not None:
             return replace(rounded(task, relaxed), incumbent=incumbent)
-        run.note("The SDP gave no point to round, so the method lowrank gave the clusters.")
+        run.note(Detail("The SDP gave no point to round, so the method lowrank gave the clusters."))
         return Draft(incumbent, relaxed, relaxed.bound if task.tight else None)
 
 
