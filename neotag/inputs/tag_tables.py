@@ -234,7 +234,8 @@ def _column_names(table: Table, flags: Sequence[int]) -> list[str]:
             return [(names if len(set(names)) == len(names) else lines)[at - 1] for at in flags]
     table.notes.append(
         Detail(
-            f"With no header, each tag is named by its column's number; the first is {table.names[flags[0]]!r}."
+            f"With no header, each tag is named by its column's number; "
+            f"the first is {table.names[flags[0]]!r}."
         )
     )
     return [table.names[at] for at in flags]

@@ -25,10 +25,10 @@ from neotag.labels import Label
 from neotag.problems import ClusteringProblem
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import standardized
-from neotag.problems.vectors import as_vectors
 from neotag.report import style
 from neotag.report.inputs import drawing_of, rows_for
 from neotag.report.marks import CoverMarks
+from neotag.report.points import points_of
 from neotag.results import Cover, Result
 
 _MOST_EDGES = 60_000
@@ -108,7 +108,7 @@ def scatter(
 ) -> Axes:
     """Draw the clusters on their vectors, marking the items that are in several or in none.
 
-    The vectors are first standardised if the clustering did that.
+    The vectors, or a table's columns, are first scaled as they were for clustering.
 
     Parameters
     ----------
@@ -128,7 +128,9 @@ def scatter(
     is_problem = isinstance(vectors, ClusteringProblem)
     if is_graph(vectors) or (is_problem and vectors.source == "graph"):
         raise InputError("This is a graph, not vectors; draw it with plot.graph.")
-    values, ids = _rows_and_ids(vectors)
+    read = points_of(vectors, result)
+    values = read.values
+    ids = read.ids
     marks = CoverMarks(drawing_of(result, ids, ids), highlight)
     cover = marks.cover
     if ids == tuple(range(len(cover.items))) and set(map(str, ids)) != set(map(str, cover.items)):
@@ -146,17 +148,13 @@ def scatter(
             if cover.parameters.get("standardize") and values.shape[1] > 2:
                 values = standardized(values)
             drawn = _projected(values[rows], marks.membership, projection, check_seed(seed))
+            if drawn.axes is not None and read.features is not None and len(read.features) == 2:
+                first, second = map(style.short, read.features)
+                drawn = Projection(drawn.points, (first, second))
     ax = style.prepare(ax, *marks.figure_size(0.8, legend))
     _label_axes(ax, drawn.axes)
     marks.draw(ax, drawn.points, labels, legend)
     return ax
-
-
-def _rows_and_ids(vectors: Any) -> tuple[Rows, tuple[Label, ...]]:
-    if isinstance(vectors, ClusteringProblem):
-        return vectors.data, vectors.ids
-    read = as_vectors(vectors)
-    return read.values, read.ids
 
 
 def _projected(values: Rows, membership: sparse.csr_array, projection: str, seed: int) -> Projection:

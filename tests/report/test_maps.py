@@ -3,6 +3,7 @@ from itertools import combinations
 import matplotlib
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -14,6 +15,7 @@ from sklearn.metrics import silhouette_score
 import neotag
 from neotag import plot
 from neotag.drawing import colours, layout, projection
+from neotag.problems.encoding import table_vectors
 from tests.drawing import AWKWARD, drawn_texts, make_cover, make_explanation, new_axes
 
 LINE = {node: (node, node % 2) for node in range(6)}
@@ -204,6 +206,16 @@ def test_the_map_separates_clusters_that_the_components_mix(landmarks, monkeypat
 
     assert silhouette(projection="pca") < 0.2
     assert silhouette() > 0.6
+
+
+def test_a_table_is_drawn_as_it_was_clustered():
+    table = pd.DataFrame({"mass": [1e3, 2e3, 8e3, 9e3], "age": [1.5, 3, 2, 5], "kind": list("aabb")})
+    problem = neotag.ClusteringProblem.from_vectors(table_vectors(table), 2)
+    cover = neotag.cluster(problem, method="iterative", bound=False)
+    expected = marks(plot.scatter(cover, problem, ax=new_axes()))["cluster-0"]
+    assert np.allclose(marks(plot.scatter(cover, table, ax=new_axes()))["cluster-0"], expected)
+    ax = plot.scatter(cover, table_vectors(table[["mass", "age"]]), ax=new_axes())
+    assert (ax.get_xlabel(), marks(ax)["cluster-0"]) == ("mass", [[1e3, 1.5], [2e3, 3]])
 
 
 def test_the_components_stay_where_they_show_the_clusters():

@@ -39,7 +39,8 @@ class Louvain(ClusteringMethod):
         if resolution > 1:
             task.run.note(
                 Detail(
-                    f"Louvain found fewer than {k} communities, so its resolution was raised to {resolution:.3g}."
+                    f"Louvain found fewer than {k} communities, "
+                    f"so its resolution was raised to {resolution:.3g}."
                 )
             )
         if len(sizes) > k:
