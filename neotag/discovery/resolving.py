@@ -30,7 +30,7 @@ def resolve(request: ClusteringProblem | ClusteringRequest, context: Context) ->
     if not isinstance(request, ClusteringRequest):
         return checked_problem(request)
     run = context.run
-    notes = []
+    notes: list[str] = []
     with run.share(run.policy.discovery_share):
         if request.is_k_open or _is_reach_open(request):
             before = request

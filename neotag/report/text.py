@@ -100,11 +100,11 @@ def _outcome(result: Result, verbose: bool) -> list[str]:
     cover, description = overview.parts_of(result)
     digits = ALL_DIGITS if verbose else DIGITS
     if cover is not None:
-        lines.append(f"Clusters by {cover.solver.name}: {overview.outcome(cover, digits)}.")
+        lines.append(f"Clustering: {overview.outcome(cover, digits)}. Solver: {cover.solver.name}.")
     if description is not None and (cover is None or cover.clusters):
         formulation = description.parameters.get("formulation", "formulation not recorded")
-        how = f"Description by {description.solver.name} ({formulation})"
-        lines.append(f"{how}: {overview.outcome(description, digits)}.")
+        outcome = overview.outcome(description, digits)
+        lines.append(f"Description ({formulation}): {outcome}. Solver: {description.solver.name}.")
     return lines
 
 
@@ -113,7 +113,7 @@ def _outcome_of_discovery(found: Explanation) -> list[str]:
     cover = found.clustering
     lines = []
     if overview.maximises_modularity(cover):
-        lines.append(f"Clusters: {overview.outcome(cover)}.")
+        lines.append(f"Clustering: {overview.outcome(cover)}.")
     # A negative --overlap in the command would read as a choice.
     shows_command = bool(found.command) and cover.parameters.get("overlap", 0) >= 0
     if shows_command:
@@ -131,7 +131,7 @@ def _verbose() -> str:
 def _relaxation(relaxation: Relaxation, verbose: bool) -> list[str]:
     outcome = overview.outcome(relaxation, ALL_DIGITS if verbose else RELAXED_DIGITS)
     model = relaxation.parameters.get("model", "not recorded")
-    lines = [f"Relaxation by {relaxation.solver.name} ({model}): {outcome}."]
+    lines = [f"Relaxation ({model}): {outcome}. Solver: {relaxation.solver.name}."]
     if relaxation.max_violation is not None:
         steps = counted(relaxation.iterations, "iteration")
         lines.append(f"Largest violation: {relaxation.max_violation:.1e}, after {steps}.")
