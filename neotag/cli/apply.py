@@ -97,7 +97,7 @@ def _saved_parts(path: Path) -> "tuple[Cover | None, Description | None]":
 def _goes_by_rules(given: Given, cover: "Cover | None", description: "Description | None") -> bool:
     if given.by is not None:
         return given.by == "rules"
-    if given.tags or cover is None:
+    if given.tags or cover is None or (description is not None and "segments" in cover.parameters):
         return True
     if description is None or given.vectors or given.fitted:
         return False

@@ -1,6 +1,6 @@
 """``neotag segment``."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from neotag import options
 from neotag.cli.command import command
@@ -12,6 +12,7 @@ from neotag.errors import InputError
 
 if TYPE_CHECKING:
     from neotag.data.table import TypedTable
+    from neotag.inputs.datasets import Dataset
     from neotag.problems import TagTable, Vectors
 
 _DATA = FlagGroup(
@@ -48,36 +49,45 @@ def segment(given: Given) -> int:
     if given.output is not None:
         check_destination(given.output, has_cover=True, describes=True)
     with progress_display() as progress:
-        data, tags, table, truth = read_segment_files(given)
+        files = read_segment_files(given)
         found = api.segment(
-            data,
-            tags,
-            table=table,
+            files.data,
+            files.tags,
+            table=files.table,
             **given.of(_CHOSEN, _PROBLEM, _BOUND, _SOLVER, _EXPORT),
             max_conditions=given.max_conditions,
             ban=given.ban,
-            truth=truth,
+            truth=_truth(files.dataset),
             seed=given.seed,
             time_limit=given.time_left(),
             progress=progress,
         )
-    return finish(found, given, attributes=next(each for each in (table, tags, data) if each is not None))
+    return finish(found, given, attributes=files.dataset.attributes)
 
 
-def read_segment_files(
-    given: Given,
-) -> tuple["Vectors | TypedTable", "TagTable | None", "TypedTable | None", object]:
-    """What to cluster; the tags or the table for the rules, if those are another file; and the truth."""
+class SegmentFiles(NamedTuple):
+    """`data` is clustered. The rules test its own columns, unless there are `tags` or another `table`."""
+
+    data: "Vectors | TypedTable"
+    tags: "TagTable | None"
+    table: "TypedTable | None"
+    dataset: "Dataset"
+
+
+def read_segment_files(given: Given) -> SegmentFiles:
     from neotag.inputs.datasets import WHOLE_TABLE
 
     named = [name for name in ("vectors", "table", "tags") if given.get(name) is not None]
-    if named in ([], ["vectors"], ["tags"]) or len(named) == 3:
+    if named in ([], ["vectors"], ["tags"], ["vectors", "table", "tags"]):
         raise InputError("Give a --table; or --vectors to cluster, with a --table or --tags for the rules.")
-    files = read_files(given, "vectors", "table", "tags", "truth", WHOLE_TABLE)
-    tags = None if given.tags is None else files.tags(given.of(TAG_CHOICE), of_points=False)
-    if files.table is None:
-        return files.noted_points, tags, None, files.truth
-    truth = files.truth or files.table.truth
+    dataset = read_files(given, "vectors", "table", "tags", "truth", WHOLE_TABLE)
+    tags = None if given.tags is None else dataset.tags(given.of(TAG_CHOICE), of_points=False)
+    if dataset.table is None:
+        return SegmentFiles(dataset.noted_points, tags, None, dataset)
     if given.vectors is None:
-        return files.table.table, tags, None, truth
-    return files.noted_points, None, files.table.table, truth
+        return SegmentFiles(dataset.table.table, tags, None, dataset)
+    return SegmentFiles(dataset.noted_points, None, dataset.table.table, dataset)
+
+
+def _truth(dataset: "Dataset") -> Any:
+    return dataset.truth or (None if dataset.table is None else dataset.table.truth)

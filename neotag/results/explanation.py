@@ -51,8 +51,11 @@ class Explanation(Result):
         """The clusters of new items, as a boolean DataFrame of items x clusters.
 
         They go by their distances, as in `Cover.predict`, if the clusters lie around their means or `fitted`
-        is given. Otherwise they go by the rules, as ``description.predict`` always does.
+        is given. Otherwise they go by the rules, as ``description.predict`` always does. Segments are their
+        rules, and always go by them.
         """
+        if self.description is not None and self.are_segments:
+            return self.description.predict(new)
         if self.description is None or self.clustering.centres is not None or fitted is not None:
             return self.clustering.predict(new, fitted=fitted)
         return self.description.predict(new)

@@ -87,7 +87,7 @@ def test_a_tree_puts_every_row_in_one_segment_in_python_and_in_sql(gaps, tmp_pat
     found = neotag.load(tmp_path / "tree.json")
     assert (found.description.predict(known).to_numpy() == found.clustering.memberships()).all()
     for rows in (known, strangers()):
-        matched = found.description.predict(rows)
+        matched = found.predict(rows)
         assert (matched.sum(axis=1) == 1).all()
         assert by_sqlite(found, tmp_path, rows.assign(item=rows.index)) == pairs(matched)
 
