@@ -83,7 +83,7 @@ def checked_cover(
             isolated=problem.isolated,
             cluster_costs=costs,
             stages=draft.stages,
-            **diagnose(problem, members, membership, run),
+            **diagnose(problem, members, run),
             history=() if draft.relaxed is None else draft.relaxed.history,
             input_hash=problem.input_hash,
             notes=(*problem.notes, *run.notes),

@@ -11,7 +11,7 @@ from neotag.errors import named
 from neotag.evaluation import communities
 from neotag.evaluation.centres import centres_of, fits_a_result, membership_matrix
 from neotag.evaluation.cover import has_giant
-from neotag.evaluation.metrics import graph_scores
+from neotag.evaluation.metrics import cut_scores
 from neotag.evaluation.pairs import disagreements, positive_part
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
@@ -22,7 +22,7 @@ from neotag.results.clustering import EXAMPLES
 _STRENGTH_DIGITS = 4
 
 
-def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], membership: Any, run: Run) -> Any:
+def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], run: Run) -> dict[str, Any]:
     """Fields of a `Cover`. `clusters` has the positions of each one's members."""
     cover = communities.Assignments.of(clusters)
     nested = communities.nested_pairs(cover) if problem.assignments > problem.min_covered else []
@@ -45,7 +45,10 @@ def diagnose(problem: ClusteringProblem, clusters: Sequence[np.ndarray], members
         largest = max(map(len, clusters))
         metrics: dict[str, float] = {}
         if not is_signed:  # cuts and modularity mean nothing with negative weights
-            metrics |= graph_scores(graph, membership) | communities.modularities(graph, cover, inside)
+            volumes = np.bincount(cover.clusters, degrees)
+            cuts = np.maximum(volumes - np.bincount(cover.clusters, inside.links), 0)
+            metrics |= cut_scores(cuts, volumes, graph.data.sum())
+            metrics |= communities.modularities(graph, cover, inside)
         if isinstance(problem.objective, Correlation):
             metrics["disagreements"] = disagreements(graph, clusters)
         found["pieces"] = tuple(inside.pieces.tolist())

@@ -69,8 +69,11 @@ def _ratios(cuts: np.ndarray, volumes: np.ndarray) -> np.ndarray:
 
 
 def graph_scores(adjacency: sparse.csr_array, membership: Any) -> dict[str, float]:
-    cuts, volumes = cuts_and_volumes(adjacency, membership)
-    smaller_side = np.maximum(np.minimum(volumes, adjacency.sum() - volumes), cuts)
+    return cut_scores(*cuts_and_volumes(adjacency, membership), adjacency.sum())
+
+
+def cut_scores(cuts: np.ndarray, volumes: np.ndarray, total_volume: float) -> dict[str, float]:
+    smaller_side = np.maximum(np.minimum(volumes, total_volume - volumes), cuts)
     smaller_side[cuts <= 1e-12 * volumes] = 0  # such a cut is only rounding
     return {
         "normalized_cut": float(_ratios(cuts, volumes).sum()),

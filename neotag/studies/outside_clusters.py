@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from neotag.api.clustering_results import measured_costs
 from neotag.api.diagnostics import diagnose
@@ -78,7 +77,7 @@ def _score(problem: ClusteringProblem, members: list[np.ndarray], row: Row, _: P
         items=problem.ids,
         isolated=problem.isolated,
         seconds={"total": 0.0},
-        **diagnose(problem, members, _membership(problem.n, members), Run()),
+        **diagnose(problem, members, Run()),
     )
     row.results.append(cover)
     row.cells |= {
@@ -103,9 +102,3 @@ def _objective(problem: ClusteringProblem, members: list[np.ndarray]) -> tuple[f
         return None, "No objective, since this formulation's is known only from its own variables."
     costs, _ = measured
     return sum(costs), ""
-
-
-def _membership(items: int, members: list[np.ndarray]) -> sparse.csc_array:
-    starts = np.cumsum([0, *map(len, members)])
-    positions = np.concatenate(members)
-    return sparse.csc_array((np.ones(len(positions), bool), positions, starts), shape=(items, len(members)))

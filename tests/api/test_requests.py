@@ -9,13 +9,16 @@ from dataclasses import dataclass
 import networkx as nx
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 
 import neotag
 from neotag import ClusteringProblem, InputError
 from neotag.control import Run
 from neotag.problems.clustering import ClusteringRequest
-from neotag.problems.objectives import Built
+from neotag.problems.objectives import Built, Context, Network
+from neotag.solvers.clustering.communities.groups import groups
+from neotag.solvers.clustering.communities.partition import Structure, strongest_columns
 
 QUICK = {"method": "iterative", "bound": False}
 RING = nx.ring_of_cliques(3, 4)
@@ -123,6 +126,23 @@ def test_an_objective_that_was_cut_short_is_not_called_wrong():
     assert cover.stop_reason == "time_limit"
     with pytest.warns(neotag.NeotagWarning, match="value was not checked"):
         neotag.verify(problem, cover)
+
+
+def test_communities_that_are_joined_after_a_stop_still_follow_the_edges():
+    ring = nx.ring_of_cliques(12, 5)
+    network = Network(sparse.csr_array(nx.to_scipy_sparse_array(ring, dtype=float)))
+    context = Context()
+    assert context.shared(Structure, network.adjacency).at(1).communities > 3
+    context.run.interrupted = True
+    labels = groups(network, 3, context)
+    assert set(labels) == {0, 1, 2}
+    assert sum(labels[first] != labels[second] for first, second in ring.edges) <= 6
+
+
+def test_the_strongest_column_is_the_first_largest():
+    links = np.random.default_rng(0).integers(3, size=(40, 3))
+    expected = np.where(links.any(axis=1), links.argmax(axis=1), -1)
+    assert strongest_columns(sparse.csr_array(links)).tolist() == expected.tolist()
 
 
 def test_a_step_obeys_its_call_and_keeps_its_own_notes():

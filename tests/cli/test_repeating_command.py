@@ -45,6 +45,8 @@ CASES = [
     f"{TABLE} --id-column ring --ignore-column wing --truth-column home",
     f"{TABLE} --id-column ring --category nest --number mass --cluster-column home",
     f"--table german.csv --delimiter ';' --decimal , --encoding cp1252 {QUICK}",
+    f"{TABLE} --no-standardize",
+    f"--vectors points.csv --standardize {QUICK}",
     f"--table birds.xlsx --sheet second {QUICK}",
 ]
 REFUSED = [
@@ -52,8 +54,8 @@ REFUSED = [
     "--weights points.csv",
     "--warm-start truth.txt",
 ]
-# These only say where the result goes, and how it is shown.
-OF_OUTPUT = "-o --output --json -v --verbose -h --help --help-all"
+# These only say where the work is done, where the result goes, and how it is shown.
+OF_OUTPUT = "--scheduler -o --output --json -v --verbose -h --help --help-all"
 OF_ONE_CALL = ("seconds", "notes", "choices", "command", "k_evidence", "time_limit")
 
 

@@ -8,9 +8,10 @@ from scipy import sparse
 from neotag.blas import one_blas_thread
 from neotag.control import Run
 from neotag.problems.objectives import Context, Network
-from neotag.solvers.clustering.communities.partition import Structure
+from neotag.solvers.clustering.communities.partition import Structure, strongest_columns
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels
+from neotag.solvers.clustering.levels import Level
 
 # Columns: at most this many, and fewer where the rows would hold more than so many numbers.
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_NUMBERS = 128, 32, 32_000_000
@@ -21,6 +22,7 @@ _TAG_STEPS, _TAG_KEPT, _POWER = 14, 0.1, 0.6
 _MERGING_STEPS, _STEPS_A_LOOK = 32, 4
 _EXPLAINED = 0.9
 _SAMPLE = 30_000
+_GATHERING_STEPS = 4  # in a small world, so many reach nearly every community
 
 
 def groups(network: Network, k: int, context: Context) -> np.ndarray:
@@ -44,6 +46,8 @@ def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
     labels, count, _ = structure.at(2) if 2 * k <= structure.at(1).communities else structure.with_at_least(k)
     if count <= k:
         return np.where(labels < count, labels, labels + k - count)
+    if context.run.should_stop:
+        return _joined_at_once(structure.level.contracted(labels), count, k)[labels]
     columns, major = most_columns(network), labels < count
     # Random directions are nearly at right angles, however many there are.
     directions = (
@@ -56,6 +60,26 @@ def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
     )
     joined = labels + k - count
     joined[major] = quick_labels(rows, k, context.run, context.seed)
+    return joined
+
+
+def _joined_at_once(communities: Level, count: int, k: int) -> np.ndarray:
+    """A group for each community, when no time is left: the k largest gather the others by their links."""
+    links = sparse.csr_array(
+        (communities.values, communities.columns, communities.pointers), shape=(communities.n, communities.n)
+    )
+    joined = np.full(communities.n, -1)
+    joined[np.argsort(-communities.sizes[:count], kind="stable")[:k]] = np.arange(k)
+    for _ in range(_GATHERING_STEPS):
+        placed = np.flatnonzero(joined >= 0)
+        # Links count against a group's volume, or the largest would take everything.
+        volumes = np.bincount(joined[placed], communities.volumes[placed])
+        pull = sparse.csr_array((1 / volumes[joined[placed]], (placed, joined[placed])), (communities.n, k))
+        open_ones = np.flatnonzero(joined < 0)
+        joined[open_ones] = strongest_columns(links[open_ones] @ pull)
+    unreached = np.flatnonzero(joined[:count] < 0)
+    joined[unreached] = np.arange(len(unreached)) % k
+    joined[count:] = k + np.arange(communities.n - count)
     return joined
 
 

@@ -113,6 +113,20 @@ def modularity(communities: Level, resolution: float = 1.0) -> float:
     return float(communities.loops.sum() / total - resolution * ((communities.volumes / total) ** 2).sum())
 
 
+def strongest_columns(links: sparse.csr_array) -> np.ndarray:
+    """For each row, the first column with its largest entry; -1 if none is positive.
+
+    SciPy's `argmax` takes a Python step for each row.
+    """
+    entries = links.tocoo()
+    largest = np.zeros(links.shape[0])
+    np.maximum.at(largest, entries.row, entries.data)
+    is_largest = (entries.data == largest[entries.row]) & (entries.data > 0)
+    first = np.full(links.shape[0], links.shape[1], dtype=entries.col.dtype)
+    np.minimum.at(first, entries.row[is_largest], entries.col[is_largest])
+    return np.where(largest > 0, first, -1)
+
+
 def _without_minors(level: Level, labels: np.ndarray) -> Partition:
     """Join each minor community to the major one that it has most edges to, if it has any."""
     coarse = level.contracted(labels)
@@ -120,6 +134,7 @@ def _without_minors(level: Level, labels: np.ndarray) -> Partition:
     major = coarse.sizes >= max(_MINOR_SHARE * usual, min(usual, _FEWEST_MEMBERS))
     links = sparse.csr_array((coarse.values, coarse.columns, coarse.pointers), shape=(coarse.n, coarse.n))
     links = sparse.csr_array(links * major)
-    joined = np.where(major | (links.sum(axis=1) == 0), np.arange(coarse.n), links.argmax(axis=1))
+    hosts = strongest_columns(links)
+    joined = np.where(major | (hosts < 0), np.arange(coarse.n), hosts)
     numbers = renumbered(np.argsort(np.argsort(~major, kind="stable"))[joined])
     return Partition(numbers[labels], int(major.sum()), modularity(coarse.contracted(numbers)))
