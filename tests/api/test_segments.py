@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from decimal import Decimal
 from itertools import combinations
 
 import highspy
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 import neotag
 from neotag import InputError, VerificationError
+from neotag.problems.conditions import apply_conditions
 from neotag.results.rules import Condition, Rule
 from neotag.solvers.clustering.segments.wording import joined
 
@@ -140,6 +142,23 @@ def test_boxes_meet_their_limits_and_sql_gives_their_rows(boxes, with_gaps, tmp_
     rows = strangers()
     matched = found.description.predict(rows)
     assert by_sqlite(found, tmp_path, rows.assign(item=rows.index)) == pairs(matched)
+
+
+@pytest.mark.long
+def test_no_rounder_threshold_gives_a_box_the_same_members(boxes, with_gaps):
+    def matched(conditions):
+        return apply_conditions(with_gaps, conditions).incidence.toarray().all(axis=1)
+
+    tried = 0
+    for (rule,) in boxes[0].description.rules.values():
+        for condition in (each for each in rule.all if isinstance(each.value, float)):
+            step = 10.0 ** (Decimal(str(condition.value)).normalize().as_tuple().exponent + 1)
+            others = [each for each in rule.all if each != condition]
+            for rounder in (np.floor(condition.value / step) * step, np.ceil(condition.value / step) * step):
+                moved = Condition(condition.column, condition.operator, float(rounder), condition.gaps)
+                assert (matched([*others, moved]) != matched(rule.all)).any()
+                tried += 1
+    assert tried
 
 
 @pytest.mark.long
