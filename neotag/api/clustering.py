@@ -5,18 +5,22 @@ from dataclasses import replace
 from neotag.api.clustering_results import checked_cover, checked_relaxation, no_cover, no_relaxation
 from neotag.api.clustering_setup import known_truth
 from neotag.api.keywords import takes
+from neotag.api.modularity_bound import with_modularity_bound
+from neotag.api.pair_relaxation import relax_on_pairs, round_on_pairs
 from neotag.control import Run, check_seed
 from neotag.discovery.resampling import with_stability
 from neotag.discovery.resolving import checked_problem, resolve
 from neotag.discovery.subsamples import check_constraints
 from neotag.errors import InputError
 from neotag.evaluation import metrics
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.problems.objectives import Context
 from neotag.results import Cover, Relaxation, StopReason
 from neotag.solvers.clustering import certifying, finishing
 from neotag.solvers.clustering.base import RelaxingMethod, rounded
+from neotag.solvers.clustering.communities.objective import Communities
 from neotag.solvers.clustering.constrained.feasibility import NoCover
 from neotag.solvers.clustering.methods.sdp import low_rank_cover
 from neotag.solvers.clustering.solving import check_method, choose_method, make_task, solve
@@ -59,6 +63,8 @@ def cluster_under(run: Run, options: ClusterOptions, problem: ClusteringProblem)
         assert solved.failure is not None
         return no_cover(problem, solved.failure, solved.choice, solved.options, run)
     cover = checked_cover(problem, solved.draft, solved.choice, solved.options, run)
+    if solved.options.bound and isinstance(problem.objective, Communities):
+        cover = with_modularity_bound(cover, problem, run)
     if options.resamples:
         cover = with_stability(cover, problem, options, run)
     if truth is not None:
@@ -84,6 +90,8 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
     with options.start() as run, Workers() as workers:
         check_method(options)
         problem = resolve(problem, Context(run, options.seed))
+        if is_on_pairs(problem):
+            return relax_on_pairs(problem, options, run)
         method, choice = choose_method(problem, options, run)
         options = replace(options, method=method.name)
         if not isinstance(method, RelaxingMethod):
@@ -91,7 +99,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
         try:
             task = make_task(problem, options, run, workers)
         except NoCover as failure:
-            return no_relaxation(failure, choice, options)
+            return no_relaxation(problem, failure, choice, options, run)
         with run.stage("relax"):
             relaxed = method.relax(task)
         if options.bound and relaxed.matrix is None and relaxed.objective is not None:
@@ -103,6 +111,9 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
 @takes(ClusterOptions)
 def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: Relaxation) -> Cover:
     """Round and refine a relaxation of `problem` without solving it again."""
+    if is_on_pairs(problem):
+        with options.start() as run:
+            return round_on_pairs(problem, relaxation, options, run)
     saved = relaxation.parameters
     problem = problem.with_parameters(k=saved["k"], overlap=saved["overlap"], outliers=saved["outliers"])
     with options.start() as run, Workers() as workers:

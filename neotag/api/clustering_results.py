@@ -14,6 +14,7 @@ from neotag.evaluation.pairs import pair_costs
 from neotag.labels import Label
 from neotag.models.clustering.formulation import formulation_of
 from neotag.models.clustering.pair_objectives import is_on_pairs
+from neotag.notes import Detail
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Cover, Relaxation, SolverChoice, Status, StopReason
@@ -32,6 +33,8 @@ def problem_parameters(problem: ClusteringProblem) -> dict[str, Any]:
     own |= {"overlap": problem.overlap, "outliers": problem.outliers}
     if problem.free_k:
         own["free_k"] = True
+    if is_on_pairs(problem):
+        own["maximised"] = True
     if problem.constraints:
         own["constraints"] = [each.record() for each in problem.constraints]
     return {**own, **problem.preparation}
@@ -67,9 +70,9 @@ def checked_cover(
         elif _digits_are_lost(objective, error, run) and bound is not None and bound > objective:
             bound = None  # it is only rounding that lifts it there, so it proves nothing
         _note_oddities(problem, draft.duplicates, run)
-        is_optimal = _may_be_optimal(problem, bound, run) and is_proven(objective, bound)
+        is_optimal = _may_be_optimal(problem, bound, run, is_cover=True) and is_proven(objective, bound)
         recorded = parameters(problem, options) | {"k": len(members)}
-        if draft.maximised or is_on_pairs(problem):
+        if draft.maximised:
             recorded["maximised"] = True
         cover = Cover(
             status=Status.OPTIMAL if is_optimal else Status.FEASIBLE,
@@ -127,7 +130,7 @@ def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Re
         with run.stage("factor"):
             factor, matrix = k_columns(task, relaxed), matrix * np.outer(roots, roots)
     factor, status, violation = factor * roots[:, None], Status.UNKNOWN, None
-    may_be_optimal = _may_be_optimal(problem, bound, run)
+    may_be_optimal = _may_be_optimal(problem, bound, run, is_cover=False)
     if relaxed.objective is not None:
         with run.stage("verify"):
             objective, violation = checks.measure_relaxation(problem, task.options.model, factor, matrix)
@@ -136,10 +139,27 @@ def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Re
         if violation > checks.FEASIBLE_VIOLATION:
             run.note(f"The point violates a constraint by {violation:.2g}, so its value may be far off.")
         else:
-            optimal = not _digits_are_lost(objective, error, run) and _is_optimal(task, relaxed, violation)
+            has_digits = not _digits_are_lost(objective, error, run)
+            optimal = has_digits and is_solved(relaxed, violation, task.model.kernel.scale)
             status = Status.OPTIMAL if optimal and may_be_optimal else Status.FEASIBLE
-            # Within its violation, a point can lie a hair below the optimum.
-            bound = None if bound is None else min(bound, relaxed.objective)
+    unscaled = replace(relaxed, factor=factor, matrix=matrix)
+    return relaxation_of(problem, unscaled, status, violation, choice, task.options, run)
+
+
+def relaxation_of(
+    problem: ClusteringProblem,
+    relaxed: Relaxed,
+    status: Status,
+    violation: float | None,
+    choice: SolverChoice,
+    options: RelaxOptions,
+    run: Run,
+) -> Relaxation:
+    """The result for a point that has been checked, and is in the problem's own units."""
+    factor, matrix, bound = relaxed.factor, relaxed.matrix, relaxed.bound
+    if status is not Status.UNKNOWN and bound is not None and relaxed.objective is not None:
+        # Within its violation, a point can lie a hair below the optimum.
+        bound = min(bound, relaxed.objective)
     return Relaxation(
         status=status,
         objective=relaxed.objective,
@@ -155,9 +175,9 @@ def checked_relaxation(task: Task, relaxed: Relaxed, choice: SolverChoice) -> Re
         input_hash=problem.input_hash,
         notes=(*problem.notes, *run.notes),
         seconds=run.seconds(),
-        seed=task.options.seed,
+        seed=options.seed,
         solver=choice,
-        parameters=parameters(problem, task.options),
+        parameters=parameters(problem, options),
     )
 
 
@@ -171,10 +191,15 @@ def no_cover(
     return Cover(clusters=(), items=problem.ids, **_without_answer(problem, failure, solver, options, run))
 
 
-def no_relaxation(failure: NoCover, solver: SolverChoice, options: RelaxOptions) -> Relaxation:
-    problem = failure.task.problem
-    nothing = np.zeros((len(problem.input_ids), problem.k))
-    fields = _without_answer(problem, failure, solver, options, failure.task.run)
+def no_relaxation(
+    problem: ClusteringProblem,
+    failure: NoCover | NoAnswer,
+    solver: SolverChoice,
+    options: RelaxOptions,
+    run: Run,
+) -> Relaxation:
+    nothing = np.zeros((len(problem.input_ids), 1 if problem.free_k else problem.k))
+    fields = _without_answer(problem, failure, solver, options, run)
     return Relaxation(max_violation=None, iterations=0, factor=nothing, items=problem.input_ids, **fields)
 
 
@@ -200,24 +225,26 @@ def _without_answer(
     }
 
 
-def _may_be_optimal(problem: ClusteringProblem, bound: float | None, run: Run) -> bool:
+def _may_be_optimal(problem: ClusteringProblem, bound: float | None, run: Run, is_cover: bool) -> bool:
     """Not under an objective that was made from an answer. The user is told what its bound is about."""
     if problem.objective is None or not problem.objective.circular:
         return True
     if bound is not None:
-        run.note(
+        note = (
             f"The objective {problem.objective.name} is measured on vectors made from neotag's own "
-            "division of this graph. The bound is about those vectors; it does not say that no other "
+            "division of this graph. Its bound is about those vectors; it does not say that no other "
             "communities are better."
         )
+        # A cover is printed with the bound on modularity instead.
+        run.note(Detail(note) if is_cover else note)
     return False
 
 
-def _is_optimal(task: Task, relaxed: Relaxed, violation: float) -> bool:
+def is_solved(relaxed: Relaxed, violation: float, scale: float) -> bool:
     """Only for the SDP, and only if its certified bound agrees: the solver's own word is not enough."""
     if relaxed.matrix is None or relaxed.bound is None or relaxed.objective is None:
         return False
-    gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), task.model.kernel.scale)
+    gap = abs(relaxed.objective - relaxed.bound) / max(abs(relaxed.objective), scale)
     # Where the solver did not converge, the point has to be all the more nearly feasible.
     allowed = checks.OPTIMAL_VIOLATION * (1 if relaxed.stop_reason == StopReason.FINISHED else 0.01)
     return gap <= checks.OPTIMAL_GAP and violation <= allowed

@@ -7,9 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from neotag.errors import VerificationError
+from neotag.evaluation.pair_relaxation import measure_on_pairs
 from neotag.evaluation.pairs import pair_costs
 from neotag.labels import Label, spell
-from neotag.models.clustering.pair_objectives import is_on_pairs
+from neotag.models.clustering.pair_objectives import is_on_pairs, weights_of
 from neotag.problems import ClusteringProblem
 from neotag.problems.distances import Matrix, offsets, shifted, squared_lengths
 from neotag.results import Cover, Relaxation, Status
@@ -62,6 +63,8 @@ def _sparse_cost(rows: sparse.csr_array, weights: np.ndarray) -> float:
 def solver_error(problem: ClusteringProblem) -> float:
     """How far rounding can move a solver's objective, which is a difference of sums over all the data."""
     data, weights = problem.data, problem.weights
+    if is_on_pairs(problem):
+        return 1e-11 * weights_of(problem).total
     if problem.kind == "graph":
         size = 1.0
     elif problem.kind == "kernel":
@@ -200,6 +203,8 @@ def measure_relaxation(
     The numbers of clusters f are read off ``Z e = W f``. The two constraints on their sums are
     measured per item, and entries of Z relative to the weights, so no violation grows with n.
     """
+    if is_on_pairs(problem):
+        return measure_on_pairs(problem, factor, matrix)
     n, k, weights, tight = problem.n, problem.k, problem.weights, model == "tight"
     if matrix is None:
         soft = factor * factor.sum(axis=0) / weights[:, None]

@@ -131,6 +131,10 @@ def cover_findings(cover: Cover) -> list[str]:
         found.append(f"Most strongly shared: {some_of(list(map(printable, cover.bridges)), _NAMED)}.")
     if "modularity" in scores and not maximises_modularity(cover):
         found.append(f"Modularity: {number(scores['modularity'])}.")
+    if "modularity_bound" in scores:
+        found.append(
+            f"No division of this graph has a modularity above {upper_bound(scores['modularity_bound'])}."
+        )
     if "f1" in scores:
         found.append(
             f"Against the truth: F1 {scores['f1']:.3f}, overlapping NMI {scores['overlapping_nmi']:.3f}, "
@@ -190,6 +194,8 @@ def values(result: Cover | Relaxation | Description, digits: int = DIGITS) -> di
         return {}
     # Of an optimal answer the bound would only repeat the value.
     bound = None if result.status == Status.OPTIMAL else result.bound
+    if isinstance(result, Cover) and "modularity_bound" in result.metrics:
+        bound = None  # that one is shown, and says more
     goals = {"objective": result.objective}
     if isinstance(result, Description) and result.objectives:
         words = {"tags": f"{tag_word(result)}s"}

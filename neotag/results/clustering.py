@@ -47,6 +47,7 @@ class Cover(Result):
     stages : the objective after each stage that ran: ``relaxed``, ``rounded``, ``refined``.
     metrics : the scores against a truth; and for a graph ``normalized_cut``, ``conductance``, ``modularity``,
         ``overlapping_modularity``, ``largest_share``, ``disconnected_clusters`` and ``nested_clusters``.
+        Under ``communities``, a bound adds ``modularity_bound``, which no division of the graph exceeds.
     strengths : from 0 to 1, how strongly each member belongs, in the order of `clusters`. See `belonging`.
     typical : a few members of each cluster, the most typical first. In a graph they have many edges
         inside it and few outside; otherwise they are nearest to its mean.

@@ -12,11 +12,12 @@ from neotag.problems import ClusteringProblem
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Solver
 from neotag.solvers.clustering.formulations.choice import methods_for
+from neotag.studies.contest import Contest, skip_slow
 from neotag.studies.figures import shape_figures
 from neotag.studies.rows import Row, several
 from neotag.studies.timing import preload, timed
 
-COLUMNS = ("method", "solver", "status", "refined", "bound", "agreement")
+_RELAXING = ("sdp", "lowrank")
 _FREE_SOLVERS = ("highs", "cbc", "glpk")
 # Above this many nodes a proof for an objective on pairs may take hours, and runs only when it is named.
 _SLOW_PROOF_NODES = 120
@@ -41,6 +42,10 @@ def formulated_rows(
         raise InputError("The solvers are for the method exact; name that too.")
     rows = []
     for name in names:
+        if name in _RELAXING:
+            contest = Contest(problem, seed, allow_duplicates=False, time_limit=time_limit)
+            rows.append(Row(name, {"method": name, "solver": "", "model": "tight"}, contest.solve))
+            continue
         if name != "exact":
             rows.append(
                 Row(name, {"method": name, "solver": ""}, partial(_solve, problem, seed, time_limit, None))
@@ -53,7 +58,15 @@ def formulated_rows(
             rows.append(Row(f"exact ({solver.name})", cells, partial(_solve, problem, seed, limit, solver)))
             if is_unasked and problem.n > _SLOW_PROOF_NODES:
                 rows[-1].skip(f"Slow above {_SLOW_PROOF_NODES} nodes; name the method to run it.")
+    if methods is None:
+        skip_slow(rows, problem.n)
     return rows
+
+
+def columns(rows: list[Row]) -> tuple[str, ...]:
+    is_relaxed = any("relaxed" in row.cells for row in rows)
+    of_relaxations = ("relaxed", "violation", "gap_to_sdp", "certified_gap", "rounded") if is_relaxed else ()
+    return ("method", "solver", "status", *of_relaxations, "refined", "bound", "agreement")
 
 
 def _solvers(given: Any, every: bool) -> list[Solver]:

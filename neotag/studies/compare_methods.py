@@ -1,39 +1,32 @@
 """Clustering methods side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from neotag.api.clustering import cluster, cover_from, estimate_parameters, relax
+from neotag.api.clustering import estimate_parameters
 from neotag.api.clustering_setup import known_truth
 from neotag.control import Progress, Run
 from neotag.errors import InputError, named
 from neotag.evaluation import metrics
 from neotag.io.table_text import frame_of
 from neotag.models.clustering.formulation import ClusteringFormulation
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.notes import Detail
 from neotag.options import RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import Status
 from neotag.solvers import registry
 from neotag.solvers.base import ModelKind
-from neotag.solvers.clustering.base import RelaxingMethod
 from neotag.studies import compare_formulated
-from neotag.studies.figures import SHAPE, TRUTH_SCORES, shape_figures
+from neotag.studies.contest import SMALL_ITEMS, Contest, skip_slow
+from neotag.studies.figures import SHAPE, TRUTH_SCORES
 from neotag.studies.outside_clusters import outside_rows
 from neotag.studies.rows import Row, agreements, record, several, solve_rows
-from neotag.studies.timing import preload, timed
 
 DEFAULT_METHODS = ("sdp", "alm", "lowrank", "iterative")
-# Above these numbers of items a method takes minutes to hours, and runs only when it is named.
-SLOW_ABOVE = {"sdp": 2_000, "alm": 2_000}
-# Above this many items the published model rounds badly, and the SDP's last digits take too long.
-_SMALL_ITEMS, _LARGE_SDP = 200, {"tolerance": 1e-4, "max_iterations": 2_000}
 _WITHOUT_MODEL = ("iterative", "louvain", "spectral")
-_RELAXING_SHARE = 0.7
 _COLUMNS = (
     "method",
     "model",
@@ -46,53 +39,6 @@ _COLUMNS = (
     "refined",
     "agreement",
 )
-
-
-@dataclass(frozen=True)
-class _Contest:
-    problem: ClusteringProblem
-    seed: int
-    allow_duplicates: bool
-    time_limit: float | None
-
-    def solve(self, row: Row, progress: Progress) -> None:
-        method, model, limit = row.cells["method"], row.cells["model"] or "tight", self.time_limit
-        settings: dict[str, Any] = {"seed": self.seed, "allow_duplicates": self.allow_duplicates}
-        chosen: dict[str, Any] = {"method": method, "model": model, "progress": progress}
-        if method == "sdp" and self.problem.n > _SMALL_ITEMS:
-            chosen |= _LARGE_SDP
-        preload("cluster", *(["sdp"] if method == "sdp" else []))
-        if not isinstance(registry.find(method, ModelKind.CLUSTERING), RelaxingMethod):
-            finish = partial(cluster, self.problem, refine=True, bound=False, **chosen)
-        else:
-            share = limit and _RELAXING_SHARE * limit
-            relaxation = timed(partial(relax, self.problem, seed=self.seed, time_limit=share, **chosen))
-            row.results.append(relaxation)
-            spent = relaxation.seconds["total"]
-            row.cells |= {
-                "status": relaxation.status.value,
-                "relaxed": relaxation.objective,
-                "violation": relaxation.max_violation,
-                "relax_seconds": spent,
-                "seconds": spent,
-            }
-            if relaxation.objective is None or row.interrupted:
-                return
-            progress("round", "")
-            finish = partial(cover_from, self.problem, relaxation)
-            limit = limit and max(limit - spent, (1 - _RELAXING_SHARE) * limit)
-        cover = timed(partial(finish, time_limit=limit, **settings))
-        row.results.append(cover)
-        row.cells.setdefault("status", cover.status.value)
-        if not cover.clusters:
-            return
-        row.cells |= {
-            "rounded": cover.stages["rounded"],
-            "refined": cover.objective,
-            "k": len(cover.clusters),
-            **shape_figures(cover),
-            "seconds": row.cells.get("seconds", 0.0) + cover.seconds["total"],
-        }
 
 
 def compare_methods(
@@ -120,9 +66,9 @@ def compare_methods(
             raise InputError("solvers= is for a description problem, or an objective that is a formulation.")
         names, models = _checked_ways(problem, methods, model)
         problem = estimate_parameters(problem, seed)
-        rows = _rows(_Contest(problem, seed, allow_duplicates, time_limit), names, models)
+        rows = _rows(Contest(problem, seed, allow_duplicates, time_limit), names, models)
         if methods is None:
-            _skip_slow(rows, problem.n)
+            skip_slow(rows, problem.n)
     given_rows = outside_rows(problem, outside, taken=[row.label for row in rows])
     rows += given_rows
     interrupted = solve_rows(rows, progress)
@@ -131,12 +77,15 @@ def compare_methods(
     valued = [row for row in covered if row.cells["refined"] is not None]
     best = min(valued, key=lambda row: row.cells["refined"], default=None)
     pairs = agreements(covered, best, metrics.omega)
-    notes = _fill_gaps(rows)
-    if model is None and any(row.cells.get("model") == "tight" for row in rows) and not problem.constraints:
+    notes = _fill_gaps(rows, is_formulated)
+    is_tight = not is_formulated and any(row.cells.get("model") == "tight" for row in rows)
+    if model is None and is_tight and not problem.constraints:
         notes.append(
-            f"Above {_SMALL_ITEMS} items the default model is tight, and below it is published. To compare "
+            f"Above {SMALL_ITEMS} items the default model is tight, and below it is published. To compare "
             f"across sizes, choose one with {named('model')}."
         )
+    if is_on_pairs(problem):
+        notes.append("The objective is maximised, so its values have their sign reversed: lower is better.")
     if best is not None and len(covered) > 1:
         notes.append(Detail(f"agreement is the Omega index with the best cover, that of {best.label}."))
     if not allow_duplicates and any(map(_is_above_rounded, valued)):
@@ -148,7 +97,7 @@ def compare_methods(
     if given_rows or problem.free_k:
         shape.insert(0, "k")
     columns = (
-        *(compare_formulated.COLUMNS if is_formulated else _COLUMNS),
+        *(compare_formulated.columns(rows) if is_formulated else _COLUMNS),
         *shape,
         *(TRUTH_SCORES if true_clusters else ()),
         *(
@@ -185,17 +134,11 @@ def _checked_ways(problem: ClusteringProblem, methods: Any, model: Any) -> tuple
     names = several(DEFAULT_METHODS if methods is None else methods, "method")
     for name in names:
         registry.find(name, ModelKind.CLUSTERING)
-    default_model = "published" if problem.n <= _SMALL_ITEMS and not problem.constraints else "tight"
+    default_model = "published" if problem.n <= SMALL_ITEMS and not problem.constraints else "tight"
     models = several(default_model if model is None else model, "model")
     for each in models:
         RelaxOptions(model=each)
     return names, models
-
-
-def _skip_slow(rows: Sequence[Row], items: int) -> None:
-    for row in rows:
-        if items > (limit := SLOW_ABOVE.get(row.cells["method"], items)):
-            row.skip(f"Slow above {limit:,} items; name the method to run it.")
 
 
 def _is_above_rounded(row: Row) -> bool:
@@ -203,7 +146,7 @@ def _is_above_rounded(row: Row) -> bool:
     return rounded is not None and row.cells["refined"] > rounded + 1e-9 * abs(rounded)
 
 
-def _rows(contest: _Contest, methods: Sequence[str], models: Sequence[str]) -> list[Row]:
+def _rows(contest: Contest, methods: Sequence[str], models: Sequence[str]) -> list[Row]:
     ways = [(method, model) for model in models for method in methods if method not in _WITHOUT_MODEL]
     ways += [(method, "") for method in methods if method in _WITHOUT_MODEL]
     if len(models) == 1:
@@ -223,7 +166,7 @@ def certified_gap(value: float | None, bound: float | None) -> float | None:
     return None if not value or bound is None else (value - bound) / abs(value)
 
 
-def _fill_gaps(rows: Sequence[Row]) -> list[str]:
+def _fill_gaps(rows: Sequence[Row], is_formulated: bool) -> list[str]:
     """Set each relaxed value against the SDP of the same model, and say how to read the result."""
     notes, relaxed = [], [row for row in rows if row.cells.get("relaxed") is not None]
     for sdp in (row for row in relaxed if row.cells["method"] == "sdp"):
@@ -237,7 +180,8 @@ def _fill_gaps(rows: Sequence[Row]) -> list[str]:
     gapped = [row for row in relaxed if "certified_gap" in row.cells]
     if any((row.cells.get("gap_to_sdp", row.cells["certified_gap"]) or 0) < 0 for row in gapped):
         notes.append("A value below the SDP's comes from violated constraints; it is not a better one.")
-    if any(row.cells["model"] == "tight" and row.cells["method"] != "sdp" for row in gapped):
+    has_tight_low_rank = any(row.cells["model"] == "tight" and row.cells["method"] != "sdp" for row in gapped)
+    if has_tight_low_rank and not is_formulated:
         notes.append(
             "At rank k the tight low-rank model allows only covers, so its gap to the SDP is no measure "
             "of a solver's accuracy. The published model gives that."

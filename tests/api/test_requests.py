@@ -96,6 +96,17 @@ def test_communities_are_never_optimal_and_a_bound_says_what_it_is_about():
         assert any("own division" in note for note in result.notes)
 
 
+@pytest.mark.parametrize(("overlap", "outliers"), [(0, 0), (0.1, 0), (0, 0.2)])
+def test_the_bound_offered_with_communities_is_the_one_on_modularity(overlap, outliers):
+    club = nx.karate_club_graph()
+    problem = ClusteringProblem.from_graph(club, 3, overlap, outliers, objective="communities", weight=None)
+    cover = neotag.cluster(problem, method="multilevel", bound=True)
+    assert cover.metrics["modularity"] < 0.4387 < cover.metrics["modularity_bound"] < 0.45
+    assert "No division of this graph has a modularity above 0.4" in str(cover)
+    assert "lower bound" not in str(cover)
+    assert "modularity_bound" not in neotag.cluster(problem, method="multilevel", bound=False).metrics
+
+
 def test_the_seed_reaches_communities_and_verify_follows_it():
     problem = ClusteringProblem.from_graph(nx.gnm_random_graph(150, 500, seed=1), 6, objective="communities")
     covers = [neotag.cluster(problem, seed=seed, method="multilevel", bound=False) for seed in (0, 1, 1)]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import neotag
-from neotag.studies import compare_methods
+from neotag.studies import contest
 
 TAGS = {"a": ["x"], "b": ["y"], "c": ["x", "z"], "d": ["x"], "e": ["w"], "f": ["w"]}
 CLUSTERS = {"one": ["a", "b", "c"], "two": ["d", "e", "f"]}
@@ -53,7 +53,7 @@ def test_a_gap_is_to_the_sdp_of_the_same_model(barbell):
 
 
 def test_slow_methods_run_only_when_named(barbell, monkeypatch):
-    monkeypatch.setattr(compare_methods, "SLOW_ABOVE", {"sdp": 5, "alm": 5})
+    monkeypatch.setattr(contest, "SLOW_ABOVE", {"sdp": 5, "alm": 5})
     table = neotag.compare(barbell)
     assert table["status"].tolist()[:2] == ["skipped", "skipped"]
     assert table["gap_to_sdp"].isna().all()

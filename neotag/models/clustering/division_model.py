@@ -1,4 +1,4 @@
-"""An objective on pairs with k and the links between items: what its search and its relaxations solve."""
+"""An objective on pairs with k and the constraints: what its search and its relaxations solve."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -19,6 +19,7 @@ class DivisionModel:
     apart : in each row, two nodes that may not share a cluster.
     nodes : the node of each item.
     constant : the weight of the links inside the nodes, which every division gets.
+    size_range : the fewest and the most items in a cluster, if they are limited. The relaxations ignore it.
     """
 
     weights: PairWeights
@@ -26,6 +27,7 @@ class DivisionModel:
     apart: np.ndarray
     nodes: np.ndarray
     constant: float = 0.0
+    size_range: tuple[int, int] | None = None
 
     @classmethod
     def of(cls, weights: PairWeights, k: int | None = None) -> Self:

@@ -39,6 +39,11 @@ class PairWeights:
     def n(self) -> int:
         return len(self.masses)
 
+    @property
+    def total(self) -> float:
+        """No two divisions differ in value by more than this."""
+        return float(np.abs(self.links.data).sum() + self.masses.sum() ** 2)
+
     def dense(self) -> np.ndarray:
         """B itself, nodes x nodes."""
         return self.links.toarray() - np.outer(self.masses, self.masses)

@@ -43,7 +43,9 @@ def with_bound(task: Task, draft: Draft) -> Draft:
     """The draft with a lower bound on every cover. Its own is one from the tight SDP, if that was solved."""
     objective, run = draft.objective, task.run
     bound = max(eigenvalue_bound(task), -np.inf if draft.bound is None else draft.bound)
-    if is_proven(objective, bound):
+    # An objective that was made from an answer says little, however tight its bound.
+    is_circular = task.problem.objective is not None and task.problem.objective.circular
+    if is_proven(objective, bound) or is_circular:
         return replace(draft, bound=bound)
     blocks = sum_of_blocks(task, draft.membership, objective)
     if _sdp_fits(task) and (blocks is None or _full_sdp_may_win(blocks)):

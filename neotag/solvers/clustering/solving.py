@@ -7,6 +7,7 @@ from neotag.control import Run
 from neotag.errors import InputError, TooLargeError
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
+from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.policy import Policy
 from neotag.problems import ClusteringProblem
@@ -21,6 +22,7 @@ from neotag.solvers.clustering.constrained.feasibility import NoCover, with_vali
 from neotag.solvers.clustering.formulation_base import NoAnswer
 from neotag.solvers.clustering.formulations import choice as formulations
 from neotag.solvers.clustering.methods.multilevel import method as multilevel
+from neotag.solvers.clustering.pairs import methods as pair_methods
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.clustering.threads import Workers
 from neotag.solvers.clustering.warm_starts import starting_factor
@@ -73,9 +75,12 @@ def _solve_formulation(problem: ClusteringProblem, options: ClusterOptions, run:
     method, choice = formulations.choose_method(problem, options, run.policy)
     used = replace(options, method=method.name)
     try:
-        return Solved(method.draft(problem, options, run), choice, used)
+        draft = method.draft(problem, options, run)
     except NoAnswer as failure:
         return Solved(None, choice, used, failure)
+    if is_on_pairs(problem):
+        draft = pair_methods.with_bound(problem, draft, used, run)
+    return Solved(draft, choice, used)
 
 
 def _with_bound(task: Task, draft: Draft) -> Draft:

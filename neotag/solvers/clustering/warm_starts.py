@@ -14,10 +14,15 @@ from neotag.results import Relaxation
 
 def rows_of(problem: ClusteringProblem, relaxation: Relaxation) -> np.ndarray:
     """The relaxation's factor, with a row for each of the problem's items."""
+    return relaxation.factor[positions_in(relaxation, problem)]
+
+
+def positions_in(relaxation: Relaxation, problem: ClusteringProblem) -> np.ndarray:
+    """The relaxation's row for each of the problem's items."""
     row = {item: at for at, item in enumerate(spell(relaxation.items))}
     if missing := [item for item in spell(problem.ids) if item not in row]:
         raise InputError(f"The relaxation has no row for {preview(missing)}.")
-    return relaxation.factor[[row[item] for item in spell(problem.ids)]]
+    return np.array([row[item] for item in spell(problem.ids)])
 
 
 def starting_factor(problem: ClusteringProblem, model: CoverModel, given: Any) -> np.ndarray:
@@ -41,6 +46,28 @@ def starting_factor(problem: ClusteringProblem, model: CoverModel, given: Any) -
 
 def starting_membership(problem: ClusteringProblem, given: Any) -> np.ndarray:
     """The boolean items x clusters matrix of clusters of ids."""
+    clusters = _positions(problem, given)
+    membership = np.zeros((problem.n, len(clusters)), dtype=bool)
+    for column, members in enumerate(clusters):
+        membership[members, column] = True
+    return membership
+
+
+def starting_labels(problem: ClusteringProblem, given: Any) -> np.ndarray:
+    """Each item's cluster: its strongest or its last, or one of its own if it has none."""
+    if isinstance(given, Relaxation):
+        return rows_of(problem, given).argmax(axis=1)
+    if isinstance(given, np.ndarray) and given.ndim == 2:
+        if len(given) not in (problem.n, len(problem.input_ids)):
+            raise InputError(f"A warm start needs {problem.n} rows, not shape {given.shape}.")
+        return (given if len(given) == problem.n else given[problem.is_clustered]).argmax(axis=1)
+    labels = np.arange(problem.n)
+    for number, members in enumerate(_positions(problem, given)):
+        labels[members] = problem.n + number
+    return labels
+
+
+def _positions(problem: ClusteringProblem, given: Any) -> list[list[int]]:
     clusters = groups(given, problem.input_ids)
     position_of = {item: at for at, item in enumerate(spell(problem.ids))}
     known = set(spell(problem.input_ids))
@@ -48,7 +75,4 @@ def starting_membership(problem: ClusteringProblem, given: Any) -> np.ndarray:
         raise InputError(f"The warm start has items that are not in the data: {preview(unknown)}.")
     if len(clusters) != problem.k and not problem.free_k:
         raise InputError(f"The warm start has {counted(len(clusters), 'cluster')}, and k is {problem.k}.")
-    membership = np.zeros((problem.n, len(clusters)), dtype=bool)
-    for column, ids in enumerate(clusters):
-        membership[[position_of[item] for item in ids if item in position_of], column] = True
-    return membership
+    return [[position_of[item] for item in ids if item in position_of] for ids in clusters]

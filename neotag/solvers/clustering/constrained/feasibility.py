@@ -85,12 +85,12 @@ def _counts_fit(task: Task, constraints: ConstraintArrays) -> bool:
     return least <= task.model.assignments <= most
 
 
-def _of_kind(problem: ClusteringProblem, kind: str) -> list[Any]:
+def of_kind(problem: ClusteringProblem, kind: str) -> list[Any]:
     """For links, these are in the order that they have in `ConstraintArrays`."""
     return [each for each in problem.constraints if each.kind == kind and each.data(problem)]
 
 
-def _chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterConstraint]:
+def chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterConstraint]:
     """Must-links that join those of `items` that are in one group."""
     from scipy.sparse.csgraph import dijkstra
 
@@ -99,15 +99,15 @@ def _chains(constraints: ConstraintArrays, items: np.ndarray) -> list[ClusterCon
     roots = items[np.unique(constraints.groups[items], return_index=True)[1]]
     parent = dijkstra(graph, False, roots, return_predecessors=True, unweighted=True, min_only=True)[1]
     by_pair = dict(
-        zip(map(frozenset, constraints.must_link.tolist()), _of_kind(problem, "must_link"), strict=True)
+        zip(map(frozenset, constraints.must_link.tolist()), of_kind(problem, "must_link"), strict=True)
     )
-    chains: dict[int, ClusterConstraint] = {}
+    links: dict[int, ClusterConstraint] = {}
     for item in items.tolist():
-        while parent[item] >= 0 and item not in chains:
+        while parent[item] >= 0 and item not in links:
             nearer_root = int(parent[item])
-            chains[item] = by_pair[frozenset((item, nearer_root))]
+            links[item] = by_pair[frozenset((item, nearer_root))]
             item = nearer_root
-    return list(chains.values())
+    return list(links.values())
 
 
 def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
@@ -117,7 +117,7 @@ def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
         return
     sizes = np.where(constraints.barred, np.bincount(groups), 0)
     spare = problem.n - problem.min_covered
-    cannot_links = _of_kind(problem, "cannot_link")
+    cannot_links = of_kind(problem, "cannot_link")
     ends = groups[constraints.cannot_link]
     causes: dict[ClusterConstraint, None] = {}
     named: list[int] = []
@@ -127,14 +127,14 @@ def _check_barred_groups(task: Task, constraints: ConstraintArrays) -> None:
         if len(inside):
             cause, needed = cannot_links[inside[0]], constraints.cannot_link[inside[0]].tolist()
         else:
-            cause = min(_of_kind(problem, "size"), key=lambda size: size.limits(problem.n)[1])
+            cause = min(of_kind(problem, "size"), key=lambda size: size.limits(problem.n)[1])
             needed = members[: constraints.max_size + 1]
         causes[cause] = None
         # Beyond those that show the cause, only as many items are named as use up the outliers.
         wanted = max(len(needed), spare + 1 - len(named))
         named += list(dict.fromkeys(needed + members))[:wanted]
         if len(named) > spare:
-            raise NoCover(task, [*causes, *_chains(constraints, np.array(named))])
+            raise NoCover(task, [*causes, *chains(constraints, np.array(named))])
     task.run.warn(
         f"The constraints keep {counted(len(named), 'item')} out of every cluster, as outliers: "
         f"{next(iter(causes))}, and must-links join {preview([problem.ids[at] for at in named])}."
@@ -170,18 +170,18 @@ def _parts(search: ConstrainedSearch, cells: int) -> Iterator[list[ClusterConstr
     """Larger and larger parts of the constraints, whose MILPs have at most so many variables."""
     problem, constraints = search.task.problem, search.constraints
     most_items = cells // problem.k
-    if limits := _of_kind(problem, "size") + _of_kind(problem, "max_memberships"):
+    if limits := of_kind(problem, "size") + of_kind(problem, "max_memberships"):
         yield limits
     own_items = np.unique(constraints.own_inequalities.on_cells.indices // problem.k)
     if constraints.own and len(own_items) <= most_items:
         limits = [*limits, *constraints.own]
         yield limits
     hardest = np.argsort(-search.groups.link_penalty, kind="stable")
-    links = _of_kind(problem, "cannot_link")
+    links = of_kind(problem, "cannot_link")
     for count in (each for each in _SUSPECTS if each < len(hardest)):
         ends = constraints.cannot_link[hardest[:count]].ravel()
         if len(set(constraints.groups[ends])) <= most_items:
-            yield [*limits, *(links[at] for at in hardest[:count]), *_chains(constraints, ends)]
+            yield [*limits, *(links[at] for at in hardest[:count]), *chains(constraints, ends)]
     named = np.union1d(own_items, np.r_[constraints.must_link, constraints.cannot_link])
     if len(np.unique(constraints.groups[named])) <= most_items:
         yield list(problem.constraints)

@@ -1,9 +1,7 @@
 """The method ``exact``: a formulation's Pyomo model on a MILP solver."""
 
-import numpy as np
-
 from neotag.control import Run
-from neotag.models.clustering.pair_objectives import PairObjective, is_on_pairs, weights_of
+from neotag.models.clustering.pair_objectives import PairObjective, is_on_pairs
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice
@@ -11,7 +9,7 @@ from neotag.solvers import registry
 from neotag.solvers.base import ModelKind, Settings
 from neotag.solvers.clustering.base import given_settings
 from neotag.solvers.clustering.formulation_base import FormulationMethod
-from neotag.solvers.clustering.pairs.search import divide
+from neotag.solvers.clustering.pairs.methods import incumbent
 from neotag.solvers.clustering.task import Draft
 from neotag.solvers.milp.base import MilpSolver
 
@@ -42,7 +40,7 @@ class Exact(FormulationMethod):
         assert isinstance(problem.objective, PairObjective)
         check_size(problem.objective, pair_proof.size(problem))
         with run.stage("multilevel"), run.share(run.policy.method_share):
-            start = divide(weights_of(problem), problem.asked.k, np.random.default_rng(options.seed), run)
+            start = incumbent(problem, options, run)
         is_short = options.method == "auto" and not given_settings(options) & {"solver", "solver_options"}
         return pair_proof.prove(problem, _solver(options), settings, start, is_short)
 

@@ -16,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from neotag.models.clustering.division_model import DivisionModel
+from neotag.solvers.clustering.finishing import PROOF_TOLERANCE
 from neotag.solvers.clustering.sdp.spectrum import eigenvalue_floor
 
 # A node counts as having at least this share of the mean weight, so that dividing by it loses few digits.
@@ -98,8 +99,22 @@ def sign_bound(model: DivisionModel) -> float:
     return float(terms.sum() + _ROUNDING * np.abs(terms).sum())
 
 
-def rounded_down(model: DivisionModel, bound: float) -> float:
-    """A bound on the divisions, from one on a relaxation. Where all values are whole, so is the bound."""
+def _is_whole(model: DivisionModel) -> bool:
+    """Whether every division's value is a whole number."""
+    if model.weights.masses.any():
+        return False
     pair_gains = np.append(2 * model.weights.links.data, model.constant)
-    is_whole = not model.weights.masses.any() and (pair_gains == np.round(pair_gains)).all()
-    return float(math.floor(bound)) if is_whole else bound
+    return bool((pair_gains == np.round(pair_gains)).all())
+
+
+def rounded_down(model: DivisionModel, bound: float) -> float:
+    """A bound on the divisions, from one on a relaxation."""
+    return float(math.floor(bound)) if _is_whole(model) else bound
+
+
+def proof_level(model: DivisionModel, value: float) -> float:
+    """A bound that comes down to this proves that no division is worth more than `value`."""
+    level = value + PROOF_TOLERANCE / 2 * abs(value)
+    if _is_whole(model) and float(value).is_integer():
+        return max(level, math.nextafter(value + 1, value))
+    return level

@@ -34,6 +34,19 @@ class Factor(NamedTuple):
         shares[:, 0] = 1
         return cls(clusters, shares, np.bincount(labels, level.volumes))
 
+    @classmethod
+    def of_matrix(cls, level: Level, matrix: sparse.csr_array) -> Self:
+        """The inverse of `matrix`."""
+        entries = matrix.tocoo()
+        falling = np.lexsort((-entries.data, entries.row))
+        nodes = entries.row[falling]
+        places = np.arange(matrix.nnz) - matrix.indptr[nodes]
+        clusters = np.zeros((level.n, places.max() + 1), np.uint32)
+        shares = np.zeros(clusters.shape, np.float32)
+        clusters[nodes, places] = entries.col[falling]
+        shares[nodes, places] = entries.data[falling]
+        return cls(clusters, shares, level.volumes @ matrix)
+
     def sweep(self, level: Level, order: np.ndarray, run: Run, width: int | None = None) -> float:
         """Update each row once, to at most `width` non-zeros. Returns how much the value rose."""
         pulls = Pulls.for_clusters(len(self.volumes))

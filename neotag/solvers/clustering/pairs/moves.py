@@ -48,70 +48,105 @@ def add_pull(pulls: Pulls, count: int, cluster: int, weight: float) -> int:
 
 
 @inlined
-def lightest_untouched(pulls: Pulls, volumes: np.ndarray) -> int:
-    """The best of the clusters that the node has no link to, or -1 if it has links to all."""
-    lightest = -1
-    for cluster in range(len(volumes)):
-        if pulls.to[cluster] == 0 and (lightest < 0 or volumes[cluster] < volumes[lightest]):
-            lightest = cluster
-    return lightest
-
-
-@inlined
 def fetch_ahead(level: Level, nodes: np.ndarray, turn: int) -> None:
     first_link = level.pointers[nodes[min(turn + _TURNS_AHEAD, len(nodes) - 1)]]
     prefetch(level.columns, first_link)
     prefetch(level.values, first_link)
 
 
-class _Division(NamedTuple):
-    labels: np.ndarray
-    volumes: np.ndarray  # of each cluster
-    members: np.ndarray  # the number in each cluster
-    unused: np.ndarray  # a stack of the labels that no node has
-    waiting: np.ndarray  # the nodes with a neighbour that has moved since their last visit
+class Limits(NamedTuple):
+    """The fewest and the most items in a cluster, and the price of each item that is missing or too many."""
+
+    least: int = 1
+    most: int = 0
+    price: float = 0.0
+
+    def cost(self, sizes: np.ndarray, k_is_open: bool) -> float:
+        """Of clusters with these sizes."""
+        return self.price * _total_excess(self, sizes.astype(np.int64), k_is_open)
+
+
+@inlined
+def _excess(limits: Limits, size: int, k_is_open: bool) -> int:
+    """How many items must come or go. With k open, a cluster that is too small may also be emptied."""
+    missing = max(limits.least - size, 0)
+    return max(size - limits.most, 0) + (min(missing, size) if k_is_open else missing)
 
 
 @entry
-def _move_nodes(
-    level: Level, division: _Division, pulls: Pulls, nodes: np.ndarray, unused_count: int, k_is_open: bool
-) -> int:
+def _total_excess(limits: Limits, sizes: np.ndarray, k_is_open: bool) -> int:
+    total = 0
+    for size in sizes:
+        total += _excess(limits, size, k_is_open)
+    return total
+
+
+class _Division(NamedTuple):
+    labels: np.ndarray
+    volumes: np.ndarray  # of each cluster
+    sizes: np.ndarray  # the items in each cluster
+    unused: np.ndarray  # a stack of the labels that no node has
+    waiting: np.ndarray  # the nodes with a neighbour that has moved since their last visit
+    limits: Limits
+    k_is_open: bool
+
+
+@inlined
+def _fee(division: _Division, cluster: int | np.integer, volume: float, size: int) -> float:
+    """What a node of this volume and size pays to join the cluster, links aside."""
+    fee, limits = volume * division.volumes[cluster], division.limits
+    if limits.price > 0:
+        before = _excess(limits, division.sizes[cluster], division.k_is_open)
+        after = _excess(limits, division.sizes[cluster] + size, division.k_is_open)
+        fee += limits.price * (after - before)
+    return fee
+
+
+@entry
+def _move_nodes(level: Level, division: _Division, pulls: Pulls, nodes: np.ndarray, unused_count: int) -> int:
     """Move each node to the cluster in which it gains most. Returns the new height of `unused`."""
-    labels, volumes, members, unused, waiting = division
+    labels, volumes, sizes, unused, waiting, limits, k_is_open = division
     pointers, columns, values = level.pointers, level.columns, level.values
     for turn, node in enumerate(nodes):
         fetch_ahead(level, nodes, turn)
         waiting[node] = False
-        own, volume = labels[node], level.volumes[node]
-        if members[own] == 1 and not k_is_open:
+        own, volume, size = np.int64(labels[node]), level.volumes[node], level.sizes[node]
+        is_alone = sizes[own] == size
+        if is_alone and not k_is_open:
             continue
         count, link_weight = 0, 0.0
         for at in range(pointers[node], pointers[node + 1]):
             count = add_pull(pulls, count, labels[columns[at]], values[at])
             link_weight += abs(values[at])
         volumes[own] -= volume
-        best = np.int64(own)
-        most = pulls.to[own] - volume * volumes[own] + _LEAST_GAIN * (link_weight + volume * volumes[own])
-        for cluster in pulls.touched[:count]:
-            gain = pulls.to[cluster] - volume * volumes[cluster]
+        sizes[own] -= size
+
+        margin = _LEAST_GAIN * (link_weight + volume * volumes[own] + limits.price * size)
+        best, most = own, pulls.to[own] - _fee(division, own, volume, size) + margin
+        for linked in pulls.touched[:count]:
+            gain = pulls.to[linked] - _fee(division, linked, volume, size)
             if gain > most:
-                best, most = np.int64(cluster), gain
-        if most < 0 and k_is_open and members[own] > 1:
+                best, most = np.int64(linked), gain
+        # A cluster without a link to the node is of use only if it lacks items, or there is nothing better.
+        if limits.least > 1 or (most < 0 and not k_is_open):
+            for cluster in range(len(volumes)):
+                gain = pulls.to[cluster] - _fee(division, cluster, volume, size)
+                if gain > most and sizes[cluster] > 0:
+                    best, most = np.int64(cluster), gain
+        may_start_cluster = k_is_open and not is_alone and unused_count > 0
+        if may_start_cluster and -_fee(division, unused[unused_count - 1], volume, size) > most:
             unused_count -= 1
             best = np.int64(unused[unused_count])
-        elif most < 0 and not k_is_open:
-            lightest = lightest_untouched(pulls, volumes)
-            if lightest >= 0 and -volume * volumes[lightest] > most:
-                best = np.int64(lightest)
-        for cluster in pulls.touched[:count]:
-            pulls.to[cluster] = 0
+        for linked in pulls.touched[:count]:
+            pulls.to[linked] = 0
+
         volumes[best] += volume
+        sizes[best] += size
         if best == own:
             continue
         labels[node] = best
-        members[best] += 1
-        members[own] -= 1
-        if members[own] == 0:
+        if is_alone:
+            volumes[own] = 0  # and not what rounding has left
             unused[unused_count] = own
             unused_count += 1
         for at in range(pointers[node], pointers[node + 1]):
@@ -119,21 +154,26 @@ def _move_nodes(
     return unused_count
 
 
-def moved(level: Level, labels: np.ndarray, k: int | None, order: np.ndarray, run: Run) -> np.ndarray:
+def moved(
+    level: Level, labels: np.ndarray, k: int | None, limits: Limits, order: np.ndarray, run: Run
+) -> np.ndarray:
     """The labels once no node gains by a move. With a number for k, none of the k clusters is emptied."""
     count = k or level.n
-    members = np.bincount(labels, minlength=count)
-    unused = np.argsort(members > 0, kind="stable")
-    unused_count = int(np.count_nonzero(members == 0))
+    if k is None and limits.least > 1:
+        count = 2 * (int(labels.max()) + 1)  # each node looks at every label
+    sizes = np.bincount(labels, level.sizes, count).astype(np.int64)
+    unused = np.argsort(sizes > 0, kind="stable")
+    unused_count = int(np.count_nonzero(sizes == 0))
     volumes = np.bincount(labels, level.volumes, count)
-    division = _Division(labels.astype(np.uint32), volumes, members, unused, np.ones(level.n, bool))
+    waiting = np.ones(level.n, bool)
+    division = _Division(labels.astype(np.uint32), volumes, sizes, unused, waiting, limits, k is None)
     pulls = Pulls.for_clusters(count)
     for _ in range(_MOST_PASSES):
-        nodes = order[division.waiting[order]]
+        nodes = order[waiting[order]]
         if len(nodes) == 0:
             break
         for batch in batches(nodes, run):
-            unused_count = _move_nodes(level, division, pulls, batch, unused_count, k is None)
+            unused_count = _move_nodes(level, division, pulls, batch, unused_count)
     return renumbered(division.labels)
 
 

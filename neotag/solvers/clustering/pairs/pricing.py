@@ -9,9 +9,10 @@ from neotag.solvers.clustering.levels import Level
 from neotag.solvers.clustering.products import sparse_parts
 
 
-def level_of(weights: PairWeights) -> Level:
-    n = weights.n
-    return Level(*sparse_parts(weights.links), weights.masses, np.zeros(n), np.ones(n, np.int64))
+def level_of(weights: PairWeights, sizes: np.ndarray | None = None) -> Level:
+    """`sizes` has the number of items in each node; by default one."""
+    sizes = np.ones(weights.n, np.int64) if sizes is None else sizes
+    return Level(*sparse_parts(weights.links), weights.masses, np.zeros(weights.n), sizes)
 
 
 def links_of(level: Level) -> sparse.csr_array:

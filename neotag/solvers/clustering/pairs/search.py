@@ -16,9 +16,9 @@ from neotag.models.clustering.pair_weights import PairWeights
 from neotag.solvers.clustering.levels import Level, lifted, renumbered
 from neotag.solvers.clustering.pairs.exact_k import exchanged, filled
 from neotag.solvers.clustering.pairs.factor import Factor
-from neotag.solvers.clustering.pairs.moves import moved, tight_parts
+from neotag.solvers.clustering.pairs.moves import Limits, moved, tight_parts
 from neotag.solvers.clustering.pairs.pricing import level_of, links_of, value_of
-from neotag.solvers.clustering.pairs.starts import noise_cells
+from neotag.solvers.clustering.pairs.starts import noise_cells, shaken
 
 # Non-zeros in a row of V. On the public graphs, 4 and 8 gained no more than 2 did in the same time.
 _WIDTH = 2
@@ -26,15 +26,20 @@ _WIDTH = 2
 _GROUP_WIDTH = 4
 # Cycles go on while one gains this share of the positive links' weight: the fifth decimal of a modularity.
 _LEAST_GAIN = 1e-5
+# Two starts agree if their values differ by no more than this share of that weight.
+_AGREEMENT = 1e-7
 # Ways that are tried to join more than k communities into k.
 _JOINING_TRIES = 4
 # A small graph gets several rounds: as many as fit in so many nodes, where so many links count as a node.
 _NODES_FOR_ROUNDS = 4_000
 _LINKS_A_NODE = 25
 _MOST_ROUNDS = 8
-# A brief search has as many starts as fit in so many stored links, which take about a second.
-_LINKS_FOR_BRIEF_STARTS = 1_400_000
+# A cycle over so many stored links takes about a second. A larger graph gets fewer starts, and a brief search
+# only as many as fit in this.
+_MANY_LINKS = 1_400_000
+_STARTS_WITH_MANY_LINKS = 3
 _MOST_BRIEF_STARTS = 4
+_NO_LIMITS = Limits()
 
 
 @dataclass(frozen=True)
@@ -43,7 +48,7 @@ class Effort:
 
     Attributes
     ----------
-    rounds, starts : the rounds, and the new starts in each.
+    rounds, starts : the rounds, and the most new starts in each.
     sweeps : the low-rank updates of each node on each level. With none, a cycle is one of Leiden's method.
     first_cycles : the cycles of each start. The first leaves much to the second; after that, another start
         gains more.
@@ -51,31 +56,33 @@ class Effort:
     """
 
     rounds: int = 1
-    starts: int = 3
+    starts: int = 5
     sweeps: int = 2
     first_cycles: int = 2
     cycles: int = 20
 
     @classmethod
     def for_size(cls, weights: PairWeights) -> Self:
+        if weights.links.nnz > _MANY_LINKS:
+            return cls(starts=_STARTS_WITH_MANY_LINKS)
         size = max(weights.n, weights.links.nnz // _LINKS_A_NODE)
         return cls(rounds=min(max(_NODES_FOR_ROUNDS // size, 1), _MOST_ROUNDS))
 
     @classmethod
     def brief(cls, weights: PairWeights) -> Self:
         """For one search of many. It gives up about the fourth decimal of a modularity."""
-        starts = min(_LINKS_FOR_BRIEF_STARTS // max(weights.links.nnz, 1), _MOST_BRIEF_STARTS)
+        starts = min(_MANY_LINKS // max(weights.links.nnz, 1), _MOST_BRIEF_STARTS)
         if starts == 0:
             return cls(starts=1, sweeps=1, first_cycles=1, cycles=0)
         return cls(starts=starts, first_cycles=1, cycles=2)
 
 
-class _Found(NamedTuple):
+class Found(NamedTuple):
     value: float
     labels: np.ndarray
 
 
-def _best(*candidates: _Found) -> _Found:
+def _best(*candidates: Found) -> Found:
     return max(candidates, key=lambda each: each.value)
 
 
@@ -92,23 +99,20 @@ def divide(
     Parameters
     ----------
     k : exactly so many clusters. With None there are as many as is best, each connected by positive links.
-    start : the labels of a division to improve on. If k is a number, it has k clusters.
+    start : the labels of a division to improve on. It is first brought to k clusters.
     """
-    effort = effort or Effort.for_size(weights)
-    level = level_of(weights)
-    least_gain = _LEAST_GAIN * level.values.sum(where=level.values > 0)
-    search = _Search(level, k, effort, _WIDTH, least_gain, rng, run)
-    best = None if start is None else search.priced(renumbered(start))
-    for _ in range(effort.rounds):
+    search = Search.of(level_of(weights), k, effort or Effort.for_size(weights), rng, run)
+    best = None if start is None else search.with_k_clusters(renumbered(start))
+    for number in range(search.effort.rounds):
+        run.report(f"round {number + 1} of {search.effort.rounds}")
         best = search.round(best)
-        run.report(f"value {best.value:.6g}")
         if run.should_stop:
             break
     assert best is not None
-    return best.labels if k else _connected(level, best.labels)
+    return best.labels if k else connected(search.level, best.labels)
 
 
-def _connected(level: Level, labels: np.ndarray) -> np.ndarray:
+def connected(level: Level, labels: np.ndarray) -> np.ndarray:
     """Split each cluster into its pieces. No positive link is cut, so the value cannot fall."""
     links = links_of(level)
     inside = np.repeat(labels, np.diff(links.indptr)) == labels[links.indices]
@@ -119,38 +123,69 @@ def _connected(level: Level, labels: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Search:
+class Search:
+    """The settings of a search, and its steps.
+
+    Attributes
+    ----------
+    scale : the weight of all positive links, or of all links if none is positive.
+    width : the most non-zeros in a row of V.
+    """
+
     level: Level
     k: int | None
     effort: Effort
-    width: int
-    least_gain: float
+    scale: float
     rng: np.random.Generator
     run: Run
+    width: int = _WIDTH
+    limits: Limits = _NO_LIMITS
 
-    def priced(self, labels: np.ndarray) -> _Found:
-        return _Found(value_of(self.level, labels), labels)
+    @classmethod
+    def of(cls, level: Level, k: int | None, effort: Effort, rng: np.random.Generator, run: Run) -> Self:
+        scale = level.values.sum(where=level.values > 0) or -level.values.sum()
+        return cls(level, k, effort, float(scale), rng, run)
 
-    def round(self, incumbent: _Found | None) -> _Found:
+    def priced(self, labels: np.ndarray) -> Found:
+        return Found(self._value(self.level, labels), labels)
+
+    def _value(self, level: Level, labels: np.ndarray) -> float:
+        value = value_of(level, labels)
+        if self.limits.price > 0:
+            value -= self.limits.cost(np.bincount(labels, level.sizes), self.k is None)
+        return value
+
+    def round(self, incumbent: Found | None) -> Found:
         answers = [] if incumbent is None else [incumbent]
+        if incumbent is not None and self.effort.starts > 0:
+            nearby = self.priced(shaken(incumbent.labels, self.rng))
+            answers.append(self.improved(nearby, self.effort.first_cycles))
+        values: list[float] = []
         for number in range(self.effort.starts):
             if answers and self.run.should_stop:
                 break
-            answers.append(self._from_scratch(with_noise=number == 0, cycles=self.effort.first_cycles))
+            answers.append(self.from_scratch(with_noise=number == 0, cycles=self.effort.first_cycles))
+            values = sorted([*values, answers[-1].value])
+            # Once the two best starts agree, the graph is an easy one, and others would only repeat them.
+            if len(values) > 1 and values[-1] - values[-2] <= _AGREEMENT * self.scale:
+                break
         best = self._combined(answers) if len(answers) > 1 and not self.run.should_stop else _best(*answers)
-        return self._improved(best, self.effort.cycles)
+        return self.improved(best, self.effort.cycles)
 
-    def _from_scratch(self, with_noise: bool, cycles: int) -> _Found:
+    def from_scratch(self, with_noise: bool, cycles: int) -> Found:
         if with_noise:
             labels = noise_cells(self.level, self.rng, self.run)
         else:
             labels = np.arange(self.level.n, dtype=np.int32)
-        found = replace(self, k=None)._improved(self.priced(labels), cycles)
+        found = replace(self, k=None).improved(self.priced(labels), cycles)
         if self.k is None:
             return found
-        return self._improved(self._with_k_clusters(found.labels, self.k), cycles)
+        return self.improved(self.with_k_clusters(found.labels), cycles)
 
-    def _with_k_clusters(self, labels: np.ndarray, k: int) -> _Found:
+    def with_k_clusters(self, labels: np.ndarray) -> Found:
+        k = self.k
+        if k is None:
+            return self.priced(labels)
         if labels.max() < k:
             return self.priced(filled(self.level, labels, k))
         communities = replace(self, level=self.level.contracted(labels), width=_GROUP_WIDTH)
@@ -159,11 +194,11 @@ class _Search:
         for _ in range(_JOINING_TRIES):
             joined = self.rng.integers(k, size=communities.level.n, dtype=np.int32)
             joined[largest] = np.arange(k)
-            tries.append(communities._improved(communities.priced(joined), self.effort.first_cycles))
+            tries.append(communities.improved(communities.priced(joined), self.effort.first_cycles))
         value, joined = _best(*tries)
-        return _Found(value, joined[labels])
+        return Found(value, joined[labels])
 
-    def _combined(self, answers: list[_Found]) -> _Found:
+    def _combined(self, answers: list[Found]) -> Found:
         """The best division of the groups that no answer splits, from the best answer and from scratch."""
         groups = np.zeros(self.level.n, np.int32)
         for answer in answers:
@@ -171,21 +206,21 @@ class _Search:
             groups = np.unique(both, return_inverse=True)[1].astype(np.int32)
         coarse = replace(self, level=self.level.contracted(groups), width=_GROUP_WIDTH)
         best = _best(*answers)
-        kept = coarse._improved(_Found(best.value, lifted(best.labels, groups)), self.effort.cycles)
-        value, labels = _best(kept, coarse._from_scratch(with_noise=False, cycles=self.effort.cycles))
-        return _Found(value, labels[groups])
+        kept = coarse.improved(Found(best.value, lifted(best.labels, groups)), self.effort.cycles)
+        value, labels = _best(kept, coarse.from_scratch(with_noise=False, cycles=self.effort.cycles))
+        return Found(value, labels[groups])
 
-    def _improved(self, found: _Found, cycles: int) -> _Found:
+    def improved(self, found: Found, cycles: int) -> Found:
         for _ in range(cycles):
             if self.run.should_stop:
                 break
             before = found
             found = _best(self._cycle(found.labels), found)
-            if found.value <= before.value + self.least_gain:
+            if found.value <= before.value + _LEAST_GAIN * self.scale:
                 break
         return found
 
-    def _cycle(self, labels: np.ndarray) -> _Found:
+    def _cycle(self, labels: np.ndarray) -> Found:
         """Improve the clusters, make each of their tight parts one node, and repeat until none has two."""
         level = self.level
         coarse_nodes = np.arange(level.n)
@@ -194,19 +229,21 @@ class _Search:
             labels = self._on_one_level(level, labels, order)
             parts = renumbered(tight_parts(level, labels, order, self.run))
             if parts.max() == level.n - 1 or self.run.should_stop:
-                return _Found(value_of(level, labels), labels[coarse_nodes])
+                return Found(self._value(level, labels), labels[coarse_nodes])
             labels = lifted(labels, parts)
             level = level.contracted(parts)
             coarse_nodes = parts[coarse_nodes]
 
     def _on_one_level(self, level: Level, labels: np.ndarray, order: np.ndarray) -> np.ndarray:
+        if self.limits.price > 0:  # neither the low-rank model nor an exchange knows of sizes
+            return moved(level, labels, self.k, self.limits, order, self.run)
         rounded = self._relaxed_and_rounded(level, labels, order)
         if self.k is None:
-            return moved(level, rounded, None, order, self.run)
+            return moved(level, rounded, None, self.limits, order, self.run)
         # Rounding empties the clusters that only k calls for, and those that refill them may be worse.
-        tries = [moved(level, filled(level, rounded, self.k), self.k, order, self.run)]
+        tries = [moved(level, filled(level, rounded, self.k), self.k, self.limits, order, self.run)]
         if not np.bincount(rounded, minlength=self.k).all():
-            tries.append(moved(level, labels, self.k, order, self.run))
+            tries.append(moved(level, labels, self.k, self.limits, order, self.run))
         return exchanged(level, max(tries, key=lambda each: value_of(level, each)), self.k, self.run)
 
     def _relaxed_and_rounded(self, level: Level, labels: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A start for the search that sees farther than a node's neighbours."""
+"""Starts for the search, other than single nodes."""
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,10 @@ _COLUMNS = 16
 _STEPS = 14
 # In mean links. A walk that may stay put does not swing between the two sides of a bipartite graph.
 _LOOP = 0.1
+# Nodes that are enough for a median.
 _MEDIAN_SAMPLE = 10_000
+# Enough to leave a local optimum, and few enough to keep its outline.
+_SHAKEN_SHARE = 0.5
 
 
 def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
@@ -38,3 +41,11 @@ def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
     sample = noise[:: 1 + level.n // _MEDIAN_SAMPLE]
     signs = np.packbits(noise > np.median(sample, axis=0), axis=1)
     return renumbered(signs.view("<u2").ravel())
+
+
+def shaken(labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Some nodes trade clusters at random. No single move does that, nor can it where clusters are full."""
+    chosen = np.flatnonzero(rng.random(len(labels)) < _SHAKEN_SHARE)
+    traded = labels.copy()
+    traded[chosen] = labels[rng.permutation(chosen)]
+    return traded

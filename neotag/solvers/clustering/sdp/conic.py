@@ -22,7 +22,7 @@ from neotag.solvers.clustering.task import Relaxed, Task
 from neotag.solvers.milp.process import scratch
 
 if TYPE_CHECKING:
-    from neotag.models.clustering.sdp import Sdp
+    import cvxpy
 
 # The tight model is degenerate: SCS takes up to 100 times the iterations for the same accuracy.
 _PUBLISHED_TOLERANCE = 1e-8
@@ -49,9 +49,9 @@ class ConicSolver(SdpSolver):
 
         return self.name.upper() in cvxpy.installed_solvers()
 
-    def options(self, task: Task) -> dict[str, Any]:
-        """The solver's own names for the task's limits."""
-        if task.options.tolerance or task.options.max_iterations:
+    def limits(self, options: RelaxOptions, tight: bool) -> dict[str, Any]:
+        """The solver's own names for the call's limits."""
+        if options.tolerance or options.max_iterations:
             raise InputError(f"Give {self.name} its tolerance and iteration limit as solver options.")
         return {}
 
@@ -64,6 +64,18 @@ class ConicSolver(SdpSolver):
     def solve(self, task: Task) -> Relaxed:
         return _solve(task, self)
 
+    def run_model(
+        self, problem: "cvxpy.Problem", n: int, options: RelaxOptions, run: Run, tight: bool
+    ) -> tuple[int, StopReason]:
+        """Solve a model on n x n entries. Returns the steps taken, and why they ended."""
+        run.report(f"{self.name} on {n} x {n} entries")
+        steps = _run(problem, n, self, self.limits(options, tight) | dict(options.solver_options or {}), run)
+        if problem.status == "optimal":
+            return steps, StopReason.FINISHED
+        # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
+        gave_up = StopReason.STALLED if self.interior_point else StopReason.ITERATION_LIMIT
+        return steps, run.cut_short or gave_up
+
 
 class Scs(ConicSolver):
     name, interior_point, time_option = "scs", False, "time_limit_secs"
@@ -72,12 +84,12 @@ class Scs(ConicSolver):
     def available(self) -> bool:
         return importlib.util.find_spec("scs") is not None
 
-    def options(self, task: Task) -> dict[str, Any]:
-        tolerance = task.options.tolerance or (_TIGHT_TOLERANCE if task.tight else _PUBLISHED_TOLERANCE)
+    def limits(self, options: RelaxOptions, tight: bool) -> dict[str, Any]:
+        tolerance = options.tolerance or (_TIGHT_TOLERANCE if tight else _PUBLISHED_TOLERANCE)
         return {
             "eps_abs": tolerance,
             "eps_rel": tolerance,
-            "max_iters": task.options.max_iterations or 100_000,
+            "max_iters": options.max_iterations or 100_000,
         }
 
     def for_rounding(self, task: Task) -> Task:
@@ -118,7 +130,7 @@ def _in_child(request: tuple[Any, ...], solver: ConicSolver, run: Run) -> tuple[
     return {}, finished.log
 
 
-def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
+def _run(problem: "cvxpy.Problem", n: int, solver: ConicSolver, options: dict[str, Any], run: Run) -> int:
     """Solve in the time that is left, and count the steps. The values land in the model's variables.
 
     These solvers print to stdout, take over Ctrl-C and hold up other signals, so they run in a child
@@ -128,13 +140,11 @@ def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
 
     from neotag.solvers.clustering.sdp.conic_worker import run_conic
 
-    run = task.run
-    options = solver.options(task) | dict(task.options.solver_options or {})
     if run.should_stop:
         return 0
-    request = (sdp.problem, solver.name, options, solver.time_option, time.time() + run.remaining)
+    request = (problem, solver.name, options, solver.time_option, time.time() + run.remaining)
     steps = options.get("max_iters")
-    brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * task.model.n**2 <= _BRIEF_WORK
+    brief = isinstance(solver, Scs) and isinstance(steps, int) and steps * n**2 <= _BRIEF_WORK
     # The command line's other thread only shows progress, on stderr.
     if brief and (threading.active_count() == 1 or on_command_line()):
         with contextlib.redirect_stdout(io.StringIO()) as printed:
@@ -151,7 +161,7 @@ def _run(sdp: "Sdp", solver: ConicSolver, task: Task) -> int:
         if not (run.should_stop or run.timed_out):
             raise SolverError(f"{solver.name} failed on the SDP; try the method 'lowrank'.")
         return 0
-    sdp.problem.unpack(solution)
+    problem.unpack(solution)
     return int(solution.attr["num_iters"] or 0)
 
 
@@ -161,12 +171,8 @@ def _solve(task: Task, solver: ConicSolver) -> Relaxed:
 
     model, kernel = task.model, task.model.kernel
     sdp = formulate(model, task.totals, task.tight, kernel.scale)
-    task.run.report(f"{solver.name} on {model.n} x {model.n} entries")
-    steps = _run(sdp, solver, task)
-    converged, matrix = sdp.problem.status == "optimal", sdp.cooccurrence.value
-    # Short of their tolerance, SCS has run out of iterations, and an interior-point solver out of digits.
-    gave_up = StopReason.STALLED if solver.interior_point else StopReason.ITERATION_LIMIT
-    reason = StopReason.FINISHED if converged else task.run.cut_short or gave_up
+    steps, reason = solver.run_model(sdp.problem, model.n, task.options, task.run, task.tight)
+    matrix = sdp.cooccurrence.value
     if not isinstance(matrix, np.ndarray) or not np.isfinite(matrix).all():
         return Relaxed(np.zeros((model.n, model.k)), None, 0, reason)
     counts = matrix @ kernel.root_weights / kernel.root_weights
