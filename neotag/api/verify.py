@@ -15,6 +15,7 @@ from neotag.models.clustering.pair_objectives import is_on_pairs
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.problems.clustering import ClusteringRequest
 from neotag.problems.clustering_inputs import Asked
+from neotag.problems.earlier_tables import with_flags_as_numbers
 from neotag.problems.fingerprint import check_same_input
 from neotag.problems.objectives import Context, Objective, objective_options
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
@@ -79,8 +80,11 @@ def verify(
     elif isinstance(answer, Description):
         from neotag.api.verify_description import verify_saved
 
-        check_same_input(_described(problem, "description").input_hash, answer.input_hash, "result")
-        verify_saved(_described(problem, "description"), answer, formulation)
+        described = _described(problem, "description")
+        if answer.columns is None and described.input_hash != answer.input_hash:
+            described = with_flags_as_numbers(described)
+        check_same_input(described.input_hash, answer.input_hash, "result")
+        verify_saved(described, answer, formulation)
     elif isinstance(answer, DescriptionSeries):
         for point in answer:
             verify(problem, point, formulation)

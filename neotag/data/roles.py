@@ -18,6 +18,8 @@ from neotag.results.columns import Role
 FEW_CATEGORIES = 12
 """Up to this many values are always categories, and "anything but this one" still says something."""
 
+OF_IDS = "of ids"
+
 # With this many distinct numbers for each distinct word, the words are remarks such as "n.d." or "<5".
 _NUMBERS_FOR_A_STRAY = 5
 # The rest of a column of dates may be remarks such as "unknown".
@@ -71,6 +73,7 @@ def guessed(name: str, column: Column, reader: AmountReader) -> TypedColumn:
         typed = _of_numbers(name, column, amounts)
     else:
         typed = _of_words(name, column, reader)
+        typed = replace(typed, notes=(*typed.notes, *_mostly_numbers_notes(name, typed, amounts)))
     if typed.values is not None and _is_constant(typed.values):
         return replace(typed, role=Role.IGNORED, reason="with one value", notes=())
     return typed
@@ -161,7 +164,7 @@ def _holds_ids(name: str, column: Column, by_chance: bool = False) -> bool:
 def _of_ids(categories: Categories) -> TypedColumn:
     """Ids that do not name the rows. Those of a few shops or sites are categories, and never amounts."""
     if _is_mostly_unique(categories) or categories.counts().mean() <= _ROWS_FOR_AN_ID:
-        return TypedColumn(Role.IGNORED, categories, reason="of ids")
+        return TypedColumn(Role.IGNORED, categories, reason=OF_IDS)
     return TypedColumn(Role.CATEGORY, categories)
 
 
@@ -185,6 +188,17 @@ def _of_words(name: str, column: Column, reader: AmountReader) -> TypedColumn:
     if alike := _differing_in_case(categories.names):
         notes.append(f"has {preview(alike)}, which differ only in letter case and are kept apart.")
     return TypedColumn(Role.CATEGORY, categories, notes=tuple(notes))
+
+
+def _mostly_numbers_notes(name: str, typed: TypedColumn, amounts: Amounts) -> list[str]:
+    """A column with many different numbers is seldom meant as words."""
+    known = amounts.values[~np.isnan(amounts.values)]
+    is_varied = 2 * len(known) > len(amounts.values) and len(np.unique(known)) > FEW_CATEGORIES
+    if typed.role not in (Role.CATEGORY, Role.TEXT) or not is_varied:
+        return []
+    cause = f"{preview(amounts.strays, 3)} among its numbers" if amounts.strays else "codes such as 007"
+    outcome = "left out" if typed.role is Role.TEXT else "taken for categories"
+    return [f"has {cause}, so it is {outcome}; {role_option(name, Role.NUMBER)} reads it as amounts."]
 
 
 def without_gaps(spelt: Categories, na_is_a_gap: bool = False) -> Categories:

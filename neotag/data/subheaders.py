@@ -38,7 +38,9 @@ def _starts_with_headings(table: Columns) -> bool:
     places = range(min(len(table.names), _COLUMNS_TO_LOOK_AT))
     if any(numeral(table.column(at, 1)[0]) for at in places):
         return False
-    lacks_id, new_words, words_above_numbers = False, 0, 0
+    lacks_id = False
+    new_words = 0
+    words_above_numbers = 0
     for at in places:
         first, *below = table.column(at)
         if not first and column_names.surely_names_ids(table.names[at]):
@@ -48,4 +50,5 @@ def _starts_with_headings(table: Columns) -> bool:
         new_words += 1
         filled = [cell for cell in below if cell.lower() not in GAPS_AMONG_NUMBERS]
         words_above_numbers += bool(filled) and all(map(numeral, filled))
-    return (lacks_id and new_words > 0) or words_above_numbers > 1
+    has_no_value = all(table.column(at, 1)[0].lower() in GAPS_AMONG_NUMBERS for at in places)
+    return (lacks_id and (new_words > 0 or has_no_value)) or words_above_numbers > 1

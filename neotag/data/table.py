@@ -14,7 +14,7 @@ from neotag.data.columns import Categories, Column, Columns, TableLike, as_frame
 from neotag.data.edges import evident_ends
 from neotag.data.ids import numbers_the_rows, row_id_column, total_row_notes
 from neotag.data.origin import Origin
-from neotag.data.roles import TypedColumn, as_told, guessed, role_option, without_gaps
+from neotag.data.roles import OF_IDS, TypedColumn, as_told, guessed, role_option, without_gaps
 from neotag.data.sheet import find_named
 from neotag.data.subheaders import without_subheader
 from neotag.data.values import as_labels
@@ -27,6 +27,9 @@ __all__ = ["Categories", "Feature", "Roles", "TypedTable", "as_table", "column_r
 
 Feature: TypeAlias = np.ndarray | Categories
 Roles: TypeAlias = Mapping[str, Role | str]
+
+ROLES_ATTRIBUTE = "neotag_roles"
+"""Under this key of its ``attrs``, a DataFrame from `read_table` remembers the roles that the user gave."""
 
 # In a table of items, the ends of edges serve as categories.
 _FEATURE_ROLES = (Role.NUMBER, Role.CATEGORY, Role.FLAG, Role.END)
@@ -148,6 +151,8 @@ def as_table(table: TableLike, roles: Roles | None = None) -> TypedTable:
     given = {names[at] for at in told}
     items = row_ids(columns, item)
     notes = (*columns.notes, *_notes(typed, given), *total_row_notes(items))
+    if item is None and columns.find_ids and not columns.has_row_labels:
+        notes += _failed_id_notes(typed)
     return TypedTable(items, typed, classes, notes, given)
 
 
@@ -166,7 +171,14 @@ def column_roles(table: TableLike, roles: Roles | None = None) -> dict[str, str]
 
 def as_columns(table: TableLike) -> Columns:
     """The columns of a DataFrame. Those of a file are returned as they are."""
-    return table if isinstance(table, Columns) else tidied(frame_columns(as_frame(table)))
+    if isinstance(table, Columns):
+        return table
+    frame = as_frame(table)
+    columns = tidied(frame_columns(frame))
+    kept = frame.attrs.get(ROLES_ATTRIBUTE, {})
+    return replace(
+        columns, told={at: Role(kept[name]) for at, name in enumerate(columns.names) if name in kept}
+    )
 
 
 def tidied(columns: Columns) -> Columns:
@@ -187,7 +199,7 @@ def told_roles(
     if not isinstance(roles, Mapping):
         raise InputError(f"{named('roles')} takes a dict such as {{'zip': 'category'}}, not {roles!r}.")
     labels = column_labels(columns)
-    told = dict(columns.told)
+    told: dict[int, Role] = {}
     for name, role in (*roles.items(), *more):
         if role not in list(Role):
             raise InputError(f"The role of {name!r} must be one of {', '.join(Role)}; not {role!r}.")
@@ -196,7 +208,7 @@ def told_roles(
             continue
         if told.setdefault(at, Role(role)) != role:
             raise InputError(f"The column {name!r} is given two roles, {told[at]} and {role}.")
-    return told
+    return {**columns.told, **told}
 
 
 def id_column(columns: Columns, told: Mapping[int, Role]) -> int | None:
@@ -216,13 +228,31 @@ def id_column(columns: Columns, told: Mapping[int, Role]) -> int | None:
 def row_ids(columns: Columns, item: int | None) -> tuple[Label, ...]:
     ids = columns.ids(item)
     if item is not None and not columns.is_unique(item):
-        spelt = columns.columns[item].spelt
-        repeated = [name for name, count in zip(spelt.names, spelt.counts(), strict=True) if count > 1]
-        fault = f"repeats {preview(repeated, 3)}" if repeated else "has an empty cell"
+        fault = _why_no_ids(columns.columns[item].spelt)
         raise InputError(f"The column {columns.label(item)} {fault}, so it cannot hold the ids.")
     if item is not None and isinstance(ids[0], float):  # as whole numbers are, below a subheader
         ids = [int(label) if isinstance(label, float) and label.is_integer() else label for label in ids]
     return as_labels(ids, "item")
+
+
+def _why_no_ids(spelt: Categories) -> str:
+    repeated = [name for name, count in zip(spelt.names, spelt.counts(), strict=True) if count > 1]
+    return f"repeats {preview(repeated, 3)}" if repeated else "has an empty cell"
+
+
+def _failed_id_notes(typed: Mapping[str, TypedColumn]) -> tuple[str, ...]:
+    """The user expects these ids in the result, and other files may go by them."""
+    for name, column in typed.items():
+        values = column.values
+        if (
+            column.reason == OF_IDS
+            and isinstance(values, Categories)
+            and len(values.names) < len(values.codes)
+        ):
+            return (
+                f"The column {name!r} {_why_no_ids(values)}, so it is left out and the rows are numbered.",
+            )
+    return ()
 
 
 def class_labels(column: Column) -> Sequence[Label]:

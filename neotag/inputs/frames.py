@@ -7,7 +7,7 @@ import numpy as np
 
 from neotag.data.columns import Categories, Column
 from neotag.data.roles import TypedColumn, without_gaps
-from neotag.data.table import Roles
+from neotag.data.table import ROLES_ATTRIBUTE, Roles
 from neotag.inputs.table_source import read_table_file
 from neotag.io.layout import Layout
 from neotag.io.source import FilePath
@@ -36,7 +36,7 @@ def read_table(
     id_column : by name or by number from 1. By default it is a column that is named like ids, or a first
         one of text, if it has no repeats. Without one, or with ``"none"``, the rows are "0", "1", ...
     ignore_columns : columns to leave out.
-    roles : overrules what `column_roles` finds. A column with the role "category" gets that type of pandas.
+    roles : overrules what `column_roles` finds. The frame remembers them.
     **layout : ``encoding``, ``delimiter``, ``header``, ``decimal``, ``sheet``, ``first_id`` and ``node_ids``,
         for ambiguous files.
     """
@@ -49,10 +49,9 @@ def read_table(
         if typed.role is Role.ID or (typed.role is Role.IGNORED and typed.values is None):
             continue
         values[name] = _values(typed, file.columns.columns[at])
-        if file.columns.told.get(at) is Role.CATEGORY:
-            values[name] = pd.Categorical(values[name])
     frame = pd.DataFrame(values, index=pd.Index(table.items, dtype=object, name="item"))
-    frame.attrs = {"notes": table.notes, "origin": table.origin}
+    given = {name: table.roles[name].value for name in values if name in table.given}
+    frame.attrs = {"notes": table.notes, "origin": table.origin, ROLES_ATTRIBUTE: given}
     return frame
 
 

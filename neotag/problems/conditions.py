@@ -143,8 +143,7 @@ def _conditions(
             yield from (Condition(name, ">", threshold), Condition(name, "<=", threshold))
     if _missing(column).any():
         yield Condition(name, "is missing")
-        if not isinstance(column, Categories) or len(column.names) > 1:  # else its one value says the same
-            yield Condition(name, "is known")
+        yield Condition(name, "is known")
 
 
 def _category_conditions(name: str, column: Categories, notes: list[str]) -> Iterator[Condition]:

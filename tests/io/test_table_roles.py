@@ -252,6 +252,38 @@ def test_roles_that_cannot_hold_are_refused(roles, message):
         as_table({"x": SPEND, "kind": GROUPS}, roles)
 
 
+def test_a_frame_remembers_the_roles_that_it_was_read_with(tmp_path):
+    path = saved(tmp_path, {"zip": cycled(10115, 80331), "week": range(ROWS)})
+    roles = {"zip": "category", "week": "number"}
+    frame = neotag.read_table(path, roles=roles)
+    assert neotag.column_roles(frame.head(20)) == roles
+    assert neotag.column_roles(frame, {"zip": "number"})["zip"] == "number"
+
+
+def test_a_column_that_is_lost_is_named_with_the_cause():
+    names = [f"p{at}" for at in range(ROWS)]
+    assert noted(as_table({"id": ["p1", *names[1:]], "x": SPEND}), "'id' repeats 'p1', so it is left out")
+    sizes = ["<1", ">900", "n.d.", "2-3", "ca. 7", *range(100, 157, 3)]
+    assert noted(as_table({"x": SPEND, "size": sizes}), "among its numbers, so it is left out; --number size")
+
+
+@pytest.mark.parametrize("units", [",kg,cm", ",-,-", "code,kg,cm"])
+def test_a_row_of_units_is_no_item(tmp_path, units):
+    rows = [f"p{at},{spend},{at % 7}" for at, spend in enumerate(SPEND)]
+    table = read(write(tmp_path, "t.csv", "\n".join(["id,mass,length", units, *rows])))
+    assert (table.items[0], table.features["mass"].tolist()) == ("p0", SPEND)
+
+
+def test_rules_that_took_a_flag_for_a_number_still_verify():
+    table = {"member": cycled(0, 1), "x": cycled(1.5, 2.5, 7)}
+    earlier = neotag.describe(
+        DescriptionProblem.from_table(table, GROUPS, roles={"member": "number"})
+    ).to_dict()
+    del earlier["columns"]
+    assert "member > 0" in earlier["conditions"]
+    assert neotag.verify(DescriptionProblem.from_table(table, GROUPS), result_from_dict(earlier)).rules
+
+
 def described(cells):
     """Rules for the values of one column, as saved."""
     problem = DescriptionProblem.from_table({"x": cycled(*cells)}, cycled(*"abc"[: len(cells)]))
