@@ -10,6 +10,7 @@ import numpy as np
 
 from neotag.api.clustering import cluster_under
 from neotag.api.clustering_setup import step_options
+from neotag.context import Context
 from neotag.control import Progress, Run, gravest
 from neotag.data.edges import as_edge_list
 from neotag.data.table import Roles, TypedTable, as_table
@@ -22,7 +23,6 @@ from neotag.options import Amount, ClusterOptions, Count, DescribeOptions
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.conditions import table_tags
 from neotag.problems.graph import as_graph
-from neotag.problems.objectives import Context
 from neotag.problems.tags import as_tag_table, check_shared_ids
 from neotag.results import Explanation
 from neotag.solvers.clustering.solving import check_method

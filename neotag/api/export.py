@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neotag.context import Context
 from neotag.errors import InputError, named
 from neotag.io.atomic import check_writable, replacing
 from neotag.models.clustering.formulation import ClusteringFormulation
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.problems.clustering import ClusteringRequest
-from neotag.problems.objectives import Context
 
 if TYPE_CHECKING:
     from neotag.models.description.formulation import Formulation

@@ -12,6 +12,7 @@ from neotag.api.clustering import cluster_under
 from neotag.api.clustering_setup import known_truth
 from neotag.api.export import MILP_SUFFIXES
 from neotag.api.segment_results import Posed, checked_segments
+from neotag.context import Context
 from neotag.control import Progress, Run, check_seed
 from neotag.data.attributes import is_graph
 from neotag.data.columns import TableLike
@@ -25,7 +26,6 @@ from neotag.models.clustering.segment_limits import SegmentLimits
 from neotag.options import Amount, ClusterOptions, Count, positive_whole
 from neotag.problems import ClusteringProblem, Vectors
 from neotag.problems.encoding import Scaling
-from neotag.problems.objectives import Context
 from neotag.problems.segments import RuleSource, check_ban, of_items
 from neotag.problems.tags import as_tag_table
 from neotag.results import Cover, Explanation

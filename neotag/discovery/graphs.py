@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from neotag.context import Context
 from neotag.discovery import communities
 from neotag.discovery.decision import Decision, about_as_good, at_end_of_range
 from neotag.discovery.information import Score, do_tags_follow_edges, score
-from neotag.problems.objectives import Context, Network, Objective
+from neotag.problems.objectives import Network, Objective
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.objective import Communities

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neotag.context import Context
 from neotag.data.table import TypedTable
 from neotag.discovery.amounts import overlap_marks_borders
 from neotag.discovery.communities import lack_of_communities
@@ -17,7 +18,7 @@ from neotag.options import Amount, ClusterOptions, Count
 from neotag.problems import ClusteringProblem, Graph, TagTable, Vectors
 from neotag.problems.clustering import ClusteringRequest
 from neotag.problems.encoding import Scaling
-from neotag.problems.objectives import Context, NormalizedCut, find_objective
+from neotag.problems.objectives import NormalizedCut, find_objective
 from neotag.results.choices import Choice
 from neotag.solvers.clustering.communities.partition import Structure
 from neotag.solvers.clustering.embeddings.smoothed import Smoothed

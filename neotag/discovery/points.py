@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from neotag.blas import one_blas_thread
+from neotag.context import Context
 from neotag.control import Run
 from neotag.discovery.decision import Decision, about_as_good, at_end_of_range
 from neotag.discovery.noise_columns import without_noise
 from neotag.discovery.sample import Sample, independent, one_cloud, sample_of
 from neotag.discovery.silhouettes import divisions
 from neotag.problems import ClusteringProblem
-from neotag.problems.objectives import Context, Objective
+from neotag.problems.objectives import Objective
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.embeddings.neighbours import Neighbours
 

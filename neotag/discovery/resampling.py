@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from neotag.context import Context
 from neotag.control import Run
 from neotag.discovery.subsamples import FOLDS, own_constraints, subsamples
 from neotag.errors import NeotagWarning
 from neotag.labels import Label, preview
 from neotag.options import ClusterOptions
 from neotag.problems.clustering import ClusteringProblem, ClusteringRequest
-from neotag.problems.objectives import Context
 from neotag.results import Cover
 from neotag.solvers.clustering.solving import solve
 

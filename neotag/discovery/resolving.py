@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 from neotag.blas import one_blas_thread
+from neotag.context import Context
 from neotag.discovery import amounts, graphs, points
 from neotag.discovery.decision import Decision
 from neotag.errors import InputError
@@ -11,7 +12,7 @@ from neotag.notes import Detail
 from neotag.options import RelaxOptions
 from neotag.problems.clustering import ClusteringProblem, ClusteringRequest
 from neotag.problems.clustering_inputs import MAX_CLUSTERS, Asked
-from neotag.problems.objectives import Context, Network
+from neotag.problems.objectives import Network
 from neotag.solvers.clustering.base import check_cells
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.objective import Communities

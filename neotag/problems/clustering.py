@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, cast
 import numpy as np
 from scipy import sparse
 
+from neotag.context import Context
 from neotag.errors import InputError, named
 from neotag.labels import Label, counted, positions, preview
 from neotag.options import Amount, Count
@@ -21,7 +22,6 @@ from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
 from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
 from neotag.problems.objectives import (
-    Context,
     Kind,
     Network,
     Objective,

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from neotag.blas import one_blas_thread
+from neotag.context import Context
 from neotag.control import Run
-from neotag.problems.objectives import Context, Network
+from neotag.problems.objectives import Network
 from neotag.solvers.clustering.communities.partition import Structure, strongest_columns
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels

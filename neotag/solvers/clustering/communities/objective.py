@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from neotag.problems.objectives import Built, Context, Network, Objective
+from neotag.context import Context
+from neotag.problems.objectives import Built, Network, Objective
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.kmeans import indicator
 

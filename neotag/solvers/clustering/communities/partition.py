@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from neotag.context import Context
 from neotag.models.clustering.pair_weights import PairWeights
-from neotag.problems.objectives import Context
 from neotag.solvers.clustering.levels import Level, renumbered
 from neotag.solvers.clustering.pairs.search import Effort, divide
 

@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from neotag.blas import one_blas_thread
+from neotag.context import Context
 from neotag.control import Run
 from neotag.errors import InputError
 from neotag.problems.kernels import Matrix, best_storage
-from neotag.problems.objectives import Built, Context, Objective, Points
+from neotag.problems.objectives import Built, Objective, Points
 
 _USUAL_COUNT = 10  # as is common in spectral clustering: enough to hold a group together
 _SCALE_RANK = 7  # an item's scale is the distance to this neighbour (Zelnik-Manor and Perona, 2004)

@@ -9,9 +9,10 @@ from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from neotag.blas import one_blas_thread
+from neotag.context import Context
 from neotag.control import Run
 from neotag.errors import InputError
-from neotag.problems.objectives import Built, Context, Network, Objective
+from neotag.problems.objectives import Built, Network, Objective
 from neotag.solvers.clustering.communities.groups import affordable_steps, most_columns, topics
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels
