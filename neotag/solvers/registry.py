@@ -35,6 +35,8 @@ BUILT_IN = {
 FORMULATION_METHODS = {
     "exact": "neotag.solvers.clustering.formulations.exact:Exact",
     "multilevel": "neotag.solvers.clustering.pairs.methods:Multilevel",
+    "lowrank": "neotag.solvers.clustering.pairs.methods:LowRank",
+    "sdp": "neotag.solvers.clustering.pairs.methods:FullSdp",
 }
 
 # For a name that is not registered: a function that gives a solver of that kind, or None.

@@ -15,11 +15,6 @@ from neotag.solvers.clustering.formulation_base import FormulationMethod
 from neotag.solvers.clustering.pairs.methods import RelaxingPairMethod
 from neotag.solvers.clustering.pairs.task import RELAXED_KINDS, SEARCHED_KINDS, constraints_beyond
 
-_METHODS = registry.FORMULATION_METHODS | {
-    "lowrank": "neotag.solvers.clustering.pairs.methods:LowRank",
-    "sdp": "neotag.solvers.clustering.pairs.methods:FullSdp",
-}
-
 
 def choose_method(
     problem: ClusteringProblem, options: RelaxOptions, policy: Policy
@@ -38,7 +33,7 @@ def _accepted(
     assert problem.objective is not None
     if options.model != "tight":
         raise InputError(f"The objective {problem.objective.name} has no {options.model} model.")
-    if name in _METHODS and (method := _method(name)).understands(problem):
+    if name in registry.FORMULATION_METHODS and (method := _method(name)).understands(problem):
         return method, method.accept(problem, options, reason)
     suited = methods_for(problem)
     raise InputError(
@@ -48,11 +43,11 @@ def _accepted(
 
 
 def methods_for(problem: ClusteringProblem) -> list[str]:
-    return [name for name in _METHODS if _method(name).understands(problem)]
+    return [name for name in registry.FORMULATION_METHODS if _method(name).understands(problem)]
 
 
 def _method(name: str) -> FormulationMethod:
-    return plugins.load(_METHODS[name])()
+    return plugins.load(registry.FORMULATION_METHODS[name])()
 
 
 def choose_relaxation(
