@@ -59,6 +59,11 @@ _PERIOD_COLUMN = FlagGroup("Tags", *(each for each in CLUSTERS.flags if each.nam
 _TAGGED = (TAGS, _PERIOD_COLUMN, TAG_CHOICE, PERIODS)
 _TO_CLUSTER = (DATA, PROBLEM, _METHODS)
 _TO_DESCRIBE = (*_TAGGED, *KEYWORDS, _FORMULATIONS)
+# Without these columns the table fits a screen. --verbose and every other format have them.
+_ON_REQUEST = [
+    *("rounded", "relax_seconds", "largest", "median", "smallest"),
+    *("f1_truth", "f1_control", "overlapping_nmi", "omega"),
+]
 _MOST_AGREEMENTS = 12  # rows whose square table still fits the screen
 
 
@@ -145,9 +150,11 @@ def _readable(table: "pd.DataFrame") -> str:
 
     from neotag.io.table_text import format_table
 
-    shown = table.drop(
-        columns=["note", "f1_truth", "f1_control", "overlapping_nmi", "omega"], errors="ignore"
-    )
+    shown = table.drop(columns="note")
+    if not is_verbose():
+        shown = shown.drop(columns=_ON_REQUEST, errors="ignore")
+        if "gap_to_sdp" in shown and shown["gap_to_sdp"].notna().any():
+            shown = shown.drop(columns="certified_gap", errors="ignore")
     if "model" in shown:
         shown = shown.dropna(axis=1, how="all")
     parts = [format_table(shown)]

@@ -20,7 +20,8 @@ _LIMITS = option_flags(
     options.ProblemOptions,
     ("must_link", "cannot_link", "min_size", "max_size", "max_memberships"),
 )
-_INPUT, _DESCRIBING = (DATA, TAGS, TAG_CHOICE, FILES), (*FORMULATION, SOLVER)
+_INPUT = (DATA, TAGS, TAG_CHOICE, FILES)
+_DESCRIBING = (*FORMULATION, SOLVER)
 
 
 @command(

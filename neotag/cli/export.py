@@ -1,6 +1,7 @@
 """``neotag export``."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -56,12 +57,12 @@ def export(given: Given) -> None:
         model = chosen_formulation(given)
         problem = read_tagged_clusters(given).description_problem(given.of(*TAGGED_CLUSTERS))
     written = list(map(str, neotag.export(problem, model, given.output, presolve=given.presolve)))
-    has_name_map = len(written) > 1
-    say_notes(_notes(Path(written[1])) if has_name_map else problem.notes)
     if given.json:
         print_json({"format_version": 1, "files": written})
     else:
         print_line(f"Wrote {', '.join(written)}")
+    has_name_map = len(written) > 1
+    say_notes(_notes(Path(written[1]), problem.notes) if has_name_map else problem.notes)
 
 
 def _check_flags(given: Given, clustering: bool) -> None:
@@ -79,9 +80,10 @@ def _check_flags(given: Given, clustering: bool) -> None:
         raise InputError("--model, -k and the other clustering flags do not fit a description model.")
 
 
-def _notes(name_map: Path) -> list[str]:
+def _notes(name_map: Path, on_the_input: Sequence[str]) -> list[str]:
     saved = json.loads(name_map.read_bytes())
-    notes = saved["notes"]
+    # In the file, a note no longer says whether it is a detail.
+    notes = [*on_the_input, *(note for note in saved["notes"] if note not in on_the_input)]
     weights = saved.get("objective", {})
     if len(weights) > 1:
         first, second = weights

@@ -24,11 +24,12 @@ _NAMES = FlagGroup(
     example='neotag name result.json 0=Europe "1=North America"',
     common="--graph -o",
 )
-def name(given: Given) -> int:
+def name(given: Given) -> None:
     """Name the clusters of a saved result. Without names, print it or save it in another format.
 
     The names are kept in RESULT, and go into every table, plot and file that is made from it.
-    A .gexf or .graphml file needs the --graph for its edges. With the --table, .md and .tex get profiles.
+    A .gexf or .graphml file needs the --graph for its edges. With the --table, a .md or .tex file also
+    has each cluster's profile. With the --table, .md and .tex get profiles.
     """
     from neotag.io.result_files import load
 
@@ -45,10 +46,9 @@ def name(given: Given) -> int:
         data = read_points(given, with_tags=bool(given.table))
         graph = data.parts.get("graph")
         attributes = data.attributes
-    code = finish(result, given, graph, attributes)
+    finish(result, given, graph, attributes)
     if given.output is not None:
         say(f"Wrote {given.output}")
-    return code
 
 
 def _by_cluster(words: Sequence[str]) -> dict[str, str]:

@@ -38,6 +38,7 @@ def verify(given: Given) -> int:
     from neotag.api import verify as api
     from neotag.io.result_files import load, save
     from neotag.results import Cover, Explanation, Relaxation
+    from neotag.results.series import DescriptionSeries
 
     answer = given.answer
     tag_settings = given.of(*TAGGED_CLUSTERS)
@@ -70,12 +71,13 @@ def verify(given: Given) -> int:
         )
     if given.output is not None:
         save(result, given.output)
-    has_answer = any(each.objective is not None for each in getattr(result, "points", [result]))
-    say_notes(result.notes if saved is None else [str(each.message) for each in unchecked])
+    answers = result.points if isinstance(result, DescriptionSeries) else [result]
+    has_answer = any(each.objective is not None for each in answers)
     if given.json:
         print_json(result.to_dict() | {"verified": has_answer})
     elif has_answer:
         _show(result, answer, outside=saved is None)
+    say_notes(result.notes if saved is None else [str(each.message) for each in unchecked])
     if not has_answer:
         say(f"{answer} holds no answer to check.")
     return ExitCode.ANSWER if has_answer else ExitCode.NO_ANSWER
@@ -117,11 +119,12 @@ def _problem_settings(parameters: Mapping[str, Any], given: Given) -> dict[str, 
 def _show(result: Any, path: Path, outside: bool) -> None:
     from neotag.report import overview
     from neotag.report.listing import ALL_DIGITS
+    from neotag.results.series import DescriptionSeries
 
     if outside:
         print_result(result)
         print_line()
-    if hasattr(result, "points"):
+    if isinstance(result, DescriptionSeries):
         print_line(f"Verified: each description in {path} is valid.")
     elif result.parameters.get("maximised"):
         name, value = next(iter(overview.values(result, ALL_DIGITS).items()))

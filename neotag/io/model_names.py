@@ -50,20 +50,24 @@ def name_map(
     spec: Specification, scope: Scope, columns: Sequence[str], named: Mapping[str, Any]
 ) -> dict[str, Any]:
     """What each variable means, in the order in which the file first uses them."""
-    problem, rules = spec.problem, list(spec[Candidates].numbers) if spec.get(Candidates) else []
-    clusters, tags = spell(problem.cluster_names), spell(problem.tags)
+    problem = spec.problem
+    rules = list(spec[Candidates].numbers) if spec.get(Candidates) else []
+    clusters = spell(problem.cluster_names)
+    tags = spell(problem.tags)
 
     def meaning(name: str) -> dict[str, Any]:
         variable = named.get(name)
         if variable is None:
             return {}
-        model, index = variable.model(), variable.index()
+        model = variable.model()
+        index = variable.index()
         if hasattr(model, "checkpoint") and name.startswith("chosen("):
             return {"cluster": clusters[index[0]], "tag": tags[index[1]]}
         if rules and name.startswith("used("):
             return {"cluster": clusters[index[0]], "rule": str(as_rule(problem, rules[index[1]]))}
         if hasattr(model, "total_forgotten") and name.startswith("forgotten("):
-            item, members = str(problem.items[scope.items[index]]), int(scope.weights[index])
+            item = str(problem.items[scope.items[index]])
+            members = int(scope.weights[index])
             return {"cluster": clusters[scope.clusters[index]], "item": item, "members": members}
         return {"pyomo": variable.name}
 
@@ -93,7 +97,8 @@ class NameMap:
             saved = json.loads(path.read_bytes())
             if (saved["kind"], saved["format_version"]) != ("name_map", FORMAT_VERSION):
                 raise ValueError(f"it is not a name map of version {FORMAT_VERSION}")
-            formulation, options = str(saved["formulation"]), dict(saved["formulation_options"])
+            formulation = str(saved["formulation"])
+            options = dict(saved["formulation_options"])
             parameters = dict(saved.get("parameters", {}))
             return cls(path, formulation, options, saved["input_hash"], list(saved["variables"]), parameters)
         except OSError as error:

@@ -1,6 +1,7 @@
 """A description as a table for a paper, in Markdown or LaTeX."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
@@ -33,11 +34,17 @@ def rules_frame(description: Description) -> pd.DataFrame:
     )
 
 
-def paper_table(description: Description, format: str) -> str:
+def paper_table(description: Description, format: str, stability: Sequence[float] = ()) -> str:
     """`rules_frame` as "markdown" or "latex", with a caption that explains it."""
     if not description.descriptors:
         return f"There is no description: the status is {description.status}."
     table = rules_frame(description)
+    caption = _caption(description)
+    if stability:
+        table.insert(2, "Stability", stability)
+        caption += (
+            " Stability is the mean Jaccard similarity of a cluster with its best match after resampling."
+        )
     if format == "latex":
         table["Rules"] = [_lines(description, name) for name in description.descriptors]
         table = table.explode("Rules").astype({"Size": "Int64"})
@@ -46,22 +53,27 @@ def paper_table(description: Description, format: str) -> str:
     if format == "latex" and description.conditions:
         for spelt, sign in _SIGNS.items():
             text = re.sub(spelt, sign, text)
-    return with_caption(text, _caption(description), format)
+    return with_caption(text, caption, format)
 
 
 def _lines(description: Description, cluster: Label) -> list[str]:
     """The descriptor, broken only before an "or" or an "and". A rule of several conditions starts a line."""
-    rules, lines = description.rules[cluster], list[str]()
+    rules = description.rules[cluster]
+    lines = list[str]()
     for at, rule in enumerate(rules):
-        parts = rule.phrases
-        parts = [parts[0], *(f"and {part}" for part in parts[1:])]
-        if len(parts) > 1 < len(rules):
-            parts = [f"({parts[0]}", *parts[1:-1], f"{parts[-1]})"]
-        for place, part in enumerate([f"or {parts[0]}" if at else parts[0], *parts[1:]]):
-            if lines and (place or len(parts) == 1) and len(lines[-1]) + len(part) < _LINE_CHARACTERS:
-                lines[-1] += f" {part}"
-            else:
+        first, *others = rule.phrases
+        parts = [first, *(f"and {part}" for part in others)]
+        if others and len(rules) > 1:
+            parts[0] = f"({parts[0]}"
+            parts[-1] = f"{parts[-1]})"
+        if at > 0:
+            parts[0] = f"or {parts[0]}"
+        for place, part in enumerate(parts):
+            starts_line = not lines or (place == 0 and bool(others))
+            if starts_line or len(lines[-1]) + len(part) >= _LINE_CHARACTERS:
                 lines.append(part)
+            else:
+                lines[-1] += f" {part}"
     return lines or [description.in_words(cluster)]
 
 

@@ -63,8 +63,12 @@ def save(result: Result, path: FilePath, *, graph: Any = None, profile: Any = No
             scratch.write_bytes(f"{text}\n".encode(errors="backslashreplace"))
         elif suffix == ".sql" and isinstance(description, Description):
             scratch.write_bytes(rules_query(description).encode())
+        elif suffix == ".csv":
+            _write_csv(result, scratch)
+        elif suffix == ".xlsx":
+            _write_xlsx(result, scratch)
         else:
-            {".json": _write_json, ".csv": _write_csv, ".xlsx": _write_xlsx}[suffix](result, scratch)
+            _write_json(result, scratch)
 
 
 def _paper_tables(result: Result, data: Any, format: str) -> str:
@@ -73,7 +77,8 @@ def _paper_tables(result: Result, data: Any, format: str) -> str:
     from neotag.io.profile_tables import profile_table
 
     description = result.description if isinstance(result, Explanation) else result
-    tables = [paper_table(description, format)] if isinstance(description, Description) else []
+    stability = result.clustering.stability if isinstance(result, Explanation) else ()
+    tables = [paper_table(description, format, stability)] if isinstance(description, Description) else []
     if data is not None and (can_be_profiled(result) or not tables):
         tables.append(profile_table(Profile.of(result, data), format))
     return "\n\n".join(tables)
@@ -90,17 +95,22 @@ def load(path: FilePath) -> Result:
 def _write_json(result: Result, path: Path) -> None:
     # One key a line: short enough to read, without a line for each of a million ids.
     with path.open("w", encoding="ascii", newline="") as stream:
-        for at, (key, value) in enumerate(result.to_dict().items()):
-            stream.writelines((",\n  " if at else "{\n  ", f'"{key}": ', json.dumps(value, allow_nan=False)))
+        before = "{"
+        for key, value in result.to_dict().items():
+            stream.write(f'{before}\n  "{key}": ')
+            stream.write(json.dumps(value, allow_nan=False))
+            before = ","
         stream.write("\n}\n")
 
 
 def _write_csv(result: Result, path: Path) -> None:
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        minimal, quoting = csv.writer(stream), csv.writer(stream, quoting=csv.QUOTE_ALL)
+        minimal = csv.writer(stream)
+        quoting = csv.writer(stream, quoting=csv.QUOTE_ALL)
         for row in _rows(result.to_frame(), formulas=True):
-            risky = any(isinstance(cell, str) and _NEEDS_QUOTES.search(cell) for cell in row)
-            (quoting if risky else minimal).writerow(row)
+            is_risky = any(isinstance(cell, str) and _NEEDS_QUOTES.search(cell) for cell in row)
+            writer = quoting if is_risky else minimal
+            writer.writerow(row)
 
 
 def _write_xlsx(result: Result, path: Path) -> None:
@@ -108,7 +118,11 @@ def _write_xlsx(result: Result, path: Path) -> None:
 
     record = [
         ["field", "value"],
-        *([name, getattr(result, name)] for name in ("kind", "objective", "bound", "seed", "input_hash")),
+        ["kind", result.kind],
+        ["objective", result.objective],
+        ["bound", result.bound],
+        ["seed", result.seed],
+        ["input_hash", result.input_hash],
         ["status", str(result.status)],
         ["solver", result.solver.name],
         *([name, json.dumps(value, ensure_ascii=False)[:1000]] for name, value in result.parameters.items()),

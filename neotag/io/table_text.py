@@ -27,7 +27,7 @@ _EXPONENT = re.compile(r".*violation|gap_to_sdp|(certified|sdp|lowrank)_gap")
 _SCORE = re.compile(
     r".*seconds|agreement.*|stability.*|coverage|(baseline_)?precision|recall|(\w+_)?f1.*|omega|overlapping_nmi|modularity.*"
 )
-_FOR_A_PAPER = re.compile(r"Precision|Recall|F1.*")
+_FOR_A_PAPER = re.compile(r"Stability|Precision|Recall|F1.*")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 # An underscore inside a word is not emphasis, so column names stay readable.
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])")

@@ -13,6 +13,7 @@ from neotag.data.table import Roles
 from neotag.data.values import encode, natural_key
 from neotag.errors import InputError, named, on_command_line
 from neotag.labels import Label, counted, positions, preview, spell
+from neotag.notes import Detail
 from neotag.problems.clusters import Clusters, as_clusters, check_shared
 from neotag.problems.conditions import table_tags
 from neotag.problems.fingerprint import fingerprint
@@ -195,8 +196,10 @@ def _members_of_clusters(
         check_shared(row, missing, "the tags", "the clusters")
     if outside := list(compress(table.items, (~is_member).tolist())):
         notes.append(
-            f"Ignored {counted(len(outside), 'tagged item')} in no cluster, except in precision and F1: "
-            f"{preview(outside)}."
+            Detail(
+                f"Ignored {counted(len(outside), 'tagged item')} in no cluster, except in precision and F1: "
+                f"{preview(outside)}."
+            )
         )
     if unknown:
         notes.append(
@@ -235,7 +238,7 @@ def _members_of_periods(
     rows = {name: np.flatnonzero(followed & (period_of_row == at)) for at, name in enumerate(names)}
     if quiet := [name for name in names if not len(rows[name])]:
         notes.append(f"Left out {counted(len(quiet), 'period')} with no member: {preview(quiet)}.")
-    notes.append("Each period is described by the tags of the items that appear in it.")
+    notes.append(Detail("Each period is described by the tags of the items that appear in it."))
     # Numbers and ISO dates have an order of their own; names of months keep that of the input.
     if all(str(name).replace("-", "").isdigit() for name in names):
         names.sort(key=natural_key)

@@ -101,7 +101,8 @@ class Worker:
 
     def _stop(self) -> int | None:
         with self._lock:
-            process, self._process = self._process, None
+            process = self._process
+            self._process = None
             if process is None:
                 return None
             _kill_group(process.pid)
@@ -133,7 +134,8 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[Any]") -> None:
 
 def serve() -> None:
     """The child's end."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a solver prints must not end up among the replies
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -57,6 +57,7 @@ class Section:
     table: Listing | None = None
     legend: str = ""
     findings: list[str] = field(default_factory=list)
+    command: str = ""
     pictures: list[Picture] = field(default_factory=list)
     folds: list[Fold] = field(default_factory=list)
 

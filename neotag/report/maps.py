@@ -184,7 +184,8 @@ def _square(kernel: Any) -> Any:
 
 def _given(positions: Any, cover: Cover, ids: tuple[Any, ...]) -> np.ndarray:
     if isinstance(positions, Mapping):
-        ids, positions = tuple(positions), list(positions.values())
+        ids = tuple(positions)
+        positions = list(positions.values())
     try:
         points = np.array(positions, dtype=float)
     except (TypeError, ValueError):

@@ -35,6 +35,7 @@ _COLUMNS = {
     "precision": "Precision is the share of the matched items that are members.",
     "recall": "Recall is the share of the members that are matched.",
 }
+_FEWEST_CHECKPOINTS = 5  # with fewer, a cover's relaxation was done at once, and there is no curve to see
 _SHOWN_IDS = 10
 
 
@@ -75,7 +76,7 @@ def sections(result: Result, data: object, attributes: object = None) -> list[Se
     are_segments = isinstance(result, Explanation) and result.are_segments
     if description is not None and not are_segments and (cover is None or cover.clusters):
         found.append(_description(description, "The description"))
-    if cover is not None:
+    if cover is not None and len(cover.history) >= _FEWEST_CHECKPOINTS:
         found += _convergence(cover)
     return found
 
@@ -175,7 +176,7 @@ def _choices(result: Result, cover: Cover) -> list[Section]:
     if isinstance(result, Explanation):
         section.points = overview.reasons(result)
         if result.command:
-            section.findings.append(f"The same result: {result.command}")
+            section.command = result.command
     if cover.k_evidence is not None:
         section.pictures.append(picture(f"Why k is {cover.k_evidence.k}.", k_evidence, cover))
     return [section] if section.points or section.pictures else []

@@ -79,7 +79,8 @@ def _answer(result: Result, verbose: bool) -> list[Block]:
 
 
 def _segments(found: Explanation) -> list[Block]:
-    cover, description = found.clustering, found.description
+    cover = found.clustering
+    description = found.description
     if description is None or not cover.clusters:
         return [[overview.no_answer(cover, "set of segments")]]
     return [

@@ -13,7 +13,7 @@ _SHOWN = 10  # lines of a list, and ids in a line
 
 
 def score_tables(description: Description) -> list[Listing]:
-    """The F1 of each descriptor, and the scores of each of its rules or tags."""
+    """The F1 of each descriptor, and the scores of each of its tags or conditions."""
     tables = []
     if scores := description.descriptor_scores:
         columns = {
@@ -24,12 +24,12 @@ def score_tables(description: Description) -> list[Listing]:
         }
         tables.append(Listing.of(columns, ["cluster"]))
     if description.scores:
-        tables.append(rule_scores(description))
+        tables.append(_tag_scores(description))
     return tables
 
 
-def rule_scores(description: Description, most_rows: int | None = None) -> Listing:
-    word = "rule" if overview.has_rules(description) else "tag"
+def _tag_scores(description: Description) -> Listing:
+    word = overview.tag_word(description)
     columns = {
         "cluster": [printable(score.cluster) for score in description.scores],
         word: [printable(score.tag) for score in description.scores],
@@ -37,7 +37,7 @@ def rule_scores(description: Description, most_rows: int | None = None) -> Listi
         "precision": [f"{score.precision:.1%}" for score in description.scores],
         "lift": [f"{score.lift:.2f}" for score in description.scores],
     }
-    return Listing.of(columns, ["cluster", word], most_rows)
+    return Listing.of(columns, ["cluster", word])
 
 
 def tradeoff_table(result: Tradeoff) -> Listing:

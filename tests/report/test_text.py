@@ -44,6 +44,15 @@ def test_the_answer_comes_first_and_the_warnings_last():
     assert [part for part in hidden if part in found.to_text(verbose=True)] == hidden
 
 
+def test_a_table_for_a_paper_has_the_stability(tmp_path):
+    neotag.save(make_explanation(COVER, {0: ["cats"], 2: ["dogs"]}), tmp_path / "a.md")
+    header, _, _, second, *_ = (
+        line.replace(" ", "") for line in (tmp_path / "a.md").read_text().splitlines()
+    )
+    assert header.startswith("|Cluster|Size|Stability|Rules|")
+    assert second.startswith("|1|2|0.41|dogs|")
+
+
 def test_a_detail_stays_one_in_a_saved_result(cli, tmp_path):
     neotag.save(COVER, tmp_path / "a.json")
     assert neotag.load(tmp_path / "a.json").warnings == NOTES[1:]

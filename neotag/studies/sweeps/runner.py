@@ -170,7 +170,8 @@ class _Store:
         self._notes[order.file_name] = result.notes
 
     def table(self, planned: list[tuple[Job, Order | Failure]]) -> pd.DataFrame:
-        rows, notes = [], Counter[str]()
+        rows = []
+        notes = Counter[str]()
         used: dict[str, None] = {}
         for job, order in planned:
             if isinstance(order, Failure):
@@ -208,7 +209,8 @@ def _plan(
     grid: Study, datasets: Mapping[str, Dataset | Failure], store: _Store
 ) -> tuple[list[tuple[Job, Order | Failure]], list[tuple[Order, str]]]:
     """A row for each distinct point of the grid, and the orders that have no saved result."""
-    code, missing = Code(), {}
+    code = Code()
+    missing = {}
     contents = {name: digests(each) for name, each in datasets.items() if isinstance(each, Dataset)}
     rows: dict[tuple[str, str], tuple[Job, Order | Failure]] = {}
     for job in grid.jobs:

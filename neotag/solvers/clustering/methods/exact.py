@@ -3,6 +3,7 @@
 import math
 
 from neotag.errors import InputError, named
+from neotag.notes import Detail
 from neotag.options import ClusterOptions, RelaxOptions
 from neotag.problems import ClusteringProblem
 from neotag.results import SolverChoice, StopReason
@@ -65,7 +66,7 @@ def _search(task: Task, incumbent: Incumbent, known: float) -> tuple[float, Stop
     tree = Tree(program, incumbent, run, task.options.max_iterations or math.inf, known)
     tree.search()
     work = f"nodes: {tree.nodes:,}; steps: {tree.steps:,}"
-    run.note(f"Branch and cut ended with {incumbent.describe_gap(tree.bound)} ({work}).")
+    run.note(Detail(f"Branch and cut ended with {incumbent.describe_gap(tree.bound)} ({work})."))
     if tree.bound >= incumbent.cutoff:
         return tree.bound, None
     if not tree.must_stop:
