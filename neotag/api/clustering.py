@@ -1,10 +1,11 @@
 """`cluster`, `relax` and `estimate_parameters`."""
 
 from dataclasses import replace
+from typing import Any
 
 from neotag.api.clustering_results import checked_cover, checked_relaxation, no_cover, no_relaxation
 from neotag.api.clustering_setup import known_truth
-from neotag.api.keywords import takes
+from neotag.api.keywords import lists_keywords
 from neotag.api.modularity_bound import with_modularity_bound
 from neotag.api.pair_relaxation import relax_on_pairs, round_on_pairs
 from neotag.control import Run, check_seed
@@ -29,8 +30,8 @@ from neotag.solvers.clustering.threads import Workers
 from neotag.solvers.clustering.warm_starts import rows_of
 
 
-@takes(ClusterOptions)
-def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
+@lists_keywords(ClusterOptions)
+def cluster(problem: ClusteringProblem, **keywords: Any) -> Cover:
     """Find k clusters that may overlap and leave items out.
 
     At the time limit or on Ctrl-C the best cover so far is returned, and `stop_reason` says so.
@@ -45,6 +46,7 @@ def cluster(options: ClusterOptions, problem: ClusteringProblem) -> Cover:
     >>> sorted(map(sorted, cluster(problem).clusters))
     [[0, 1, 2, 3, 4], [4, 5, 6, 7, 8]]
     """
+    options = ClusterOptions(**keywords)
     with options.start() as run:
         return cluster_under(run, options, problem)
 
@@ -74,8 +76,8 @@ def cluster_under(run: Run, options: ClusterOptions, problem: ClusteringProblem)
     return cover
 
 
-@takes(RelaxOptions)
-def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
+@lists_keywords(RelaxOptions)
+def relax(problem: ClusteringProblem, **keywords: Any) -> Relaxation:
     """Solve the SDP relaxation, or its low-rank model, without rounding.
 
     Only the SDP can be ``optimal``, and it always has a bound. A low-rank value is local, and no bound.
@@ -87,6 +89,7 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
     >>> round(relax(problem, method="lowrank", model="published").objective, 4)
     -2.8457
     """
+    options = RelaxOptions(**keywords)
     with options.start() as run, Workers() as workers:
         check_method(options)
         problem = resolve(problem, Context(run, options.seed))
@@ -108,9 +111,10 @@ def relax(options: RelaxOptions, problem: ClusteringProblem) -> Relaxation:
         return checked_relaxation(task, relaxed, choice)
 
 
-@takes(ClusterOptions)
-def cover_from(options: ClusterOptions, problem: ClusteringProblem, relaxation: Relaxation) -> Cover:
+@lists_keywords(ClusterOptions)
+def cover_from(problem: ClusteringProblem, relaxation: Relaxation, **keywords: Any) -> Cover:
     """Round and refine a relaxation of `problem` without solving it again."""
+    options = ClusterOptions(**keywords)
     if is_on_pairs(problem):
         with options.start() as run:
             return round_on_pairs(problem, relaxation, options, run)

@@ -280,8 +280,10 @@ def _in_input_order(problem: ClusteringProblem, rows: np.ndarray) -> np.ndarray:
 def _note_oddities(problem: ClusteringProblem, duplicates: bool, run: Run) -> None:
     if problem.assignments > (asked := problem.n + round(problem.overlap * problem.n)):
         run.note(
-            f"The cover has {problem.assignments:,} assignments, not {asked:,}, since the outliers may be at "
-            f"most {problem.n - problem.min_covered:,} items."
+            Detail(
+                f"The cover has {problem.assignments:,} assignments, not {asked:,}, since the outliers "
+                f"may be at most {problem.n - problem.min_covered:,} items."
+            )
         )
     if duplicates:
         cause = f"overlap {problem.overlap:g} forces that on {problem.k} clusters; lower it, or raise k"

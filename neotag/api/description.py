@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from neotag.api import validation
-from neotag.api.keywords import takes
+from neotag.api.keywords import lists_keywords
 from neotag.control import Run
 from neotag.errors import InputError
 from neotag.evaluation import description as evaluation
@@ -23,9 +23,9 @@ from neotag.solvers.description import diagnosis, pipeline
 from neotag.solvers.description.base import Answer, Guidance
 
 
-@takes(DescribeOptions)
+@lists_keywords(DescribeOptions)
 def describe(
-    options: DescribeOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
+    problem: DescriptionProblem, formulation: Formulation | str | None = None, **keywords: Any
 ) -> Description:
     """Choose a few tags for each cluster. The answer is checked without a solver before it is returned.
 
@@ -46,6 +46,7 @@ def describe(
     >>> neotag.describe(problem, neotag.Basic(banned=["tea"])).descriptors
     {'A': ('cats',), 'B': ('dogs',)}
     """
+    options = DescribeOptions(**keywords)
     with options.start() as run:
         return describe_under(run, options, problem, formulation)
 

@@ -1,16 +1,14 @@
-"""Giving a public function one keyword for each field of a class of options."""
+"""Showing the fields of a class of options as the keywords of a public function, in its help and types."""
 
 import functools
 import inspect
 import textwrap
 from collections.abc import Callable
-from dataclasses import fields
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
-from neotag.options import declared
+from neotag.options import Options, declared
 
 Keywords = ParamSpec("Keywords")
-Group = TypeVar("Group", covariant=True)
 Problem = TypeVar("Problem", contravariant=True)
 Model = TypeVar("Model", contravariant=True)
 Returned = TypeVar("Returned", covariant=True)
@@ -27,38 +25,34 @@ class _OfFormulation(Protocol[Problem, Model, Keywords, Returned]):
     ) -> Returned: ...
 
 
-class _Decorator(Protocol[Group, Keywords]):
+class _Decorator(Protocol[Keywords]):
     @overload
     def __call__(
-        self, function: Callable[[Group, Problem, Model], Returned]
+        self, function: Callable[[Problem, Model], Returned]
     ) -> _OfFormulation[Problem, Model, Keywords, Returned]: ...
     @overload
     def __call__(
-        self, function: Callable[[Group, Problem], Returned]
+        self, function: Callable[[Problem], Returned]
     ) -> _OfProblem[Problem, Keywords, Returned]: ...
 
 
-def takes(group: Callable[Keywords, Group]) -> _Decorator[Group, Keywords]:
-    """Turn ``function(options, problem)`` into ``function(problem, **keywords)``, with their help."""
-    return functools.partial(_with_keywords, group)
+def lists_keywords(group: Callable[Keywords, Options]) -> _Decorator[Keywords]:
+    """For a function that passes its ``**keywords`` on to `group`. The function itself is not changed."""
+    return functools.partial(_documented, group)
 
 
-def _with_keywords(group: Any, function: Any) -> Any:
-    own, names = inspect.signature(function), {each.name for each in fields(group)}
-
-    @functools.wraps(function)
-    def public(*arguments: Any, **keywords: Any) -> Any:
-        options = group(**{name: keywords.pop(name) for name in names & keywords.keys()})
-        return function(options, *arguments, **keywords)
-
-    added = [
-        each.replace(annotation=each.annotation.__origin__) if each.name in declared(group) else each
-        for each in inspect.signature(group).parameters.values()
-    ]
-    vars(public)["__signature__"] = own.replace(parameters=[*list(own.parameters.values())[1:], *added])
+def _documented(group: Any, function: Any) -> Any:
+    """Only `help` and a notebook's completion read this signature; no argument is routed by it."""
+    own = inspect.signature(function)
+    *leading, _ = own.parameters.values()
+    listed = []
+    for keyword in inspect.signature(group).parameters.values():
+        is_annotated = keyword.name in declared(group)
+        listed.append(keyword.replace(annotation=keyword.annotation.__origin__) if is_annotated else keyword)
+    function.__signature__ = own.replace(parameters=[*leading, *listed])
     before, heading, examples = inspect.cleandoc(function.__doc__ or "").partition("Examples\n---")
-    public.__doc__ = f"{before.rstrip()}\n\n{_help(group)}\n\n{heading}{examples}"
-    return public
+    function.__doc__ = f"{before.rstrip()}\n\n{_help(group)}\n\n{heading}{examples}"
+    return function
 
 
 def _help(group: Any) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from neotag.api.description import checked_problem, settings_of, solved, stop_reason, with_reasons
-from neotag.api.keywords import takes
+from neotag.api.keywords import lists_keywords
 from neotag.control import Run
 from neotag.errors import InputError
 from neotag.labels import counted
@@ -34,9 +34,9 @@ DEFAULT_POINTS = 12
 MAX_POINTS = 1_000
 
 
-@takes(TradeoffOptions)
+@lists_keywords(TradeoffOptions)
 def tradeoff(
-    options: TradeoffOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
+    problem: DescriptionProblem, formulation: Formulation | str | None = None, **keywords: Any
 ) -> Tradeoff:
     """Tags against coverage: the fewest uncovered members for each of several budgets.
 
@@ -55,8 +55,10 @@ def tradeoff(
     >>> neotag.tradeoff(problem).to_frame()["coverage"].tolist()
     [0.5, 0.75, 1.0]
     """
+    options = TradeoffOptions(**keywords)
     with options.start() as run:
-        settings, budgets = settings_of(options, run), options.budgets
+        settings = settings_of(options, run)
+        budgets = options.budgets
         formulation, spec = _forgetful(as_formulation(formulation), checked_problem(problem))
         limits = None if budgets is None else _checked(budgets)
         with run.share(run.policy.rule_search_share):
@@ -146,9 +148,9 @@ def _default_budgets(spec: Specification, run: Run) -> list[float]:
     return sorted({int(min(most, max(budget, least + at))) for at, budget in enumerate(spread)})
 
 
-@takes(AlternativesOptions)
+@lists_keywords(AlternativesOptions)
 def alternatives(
-    options: AlternativesOptions, problem: DescriptionProblem, formulation: Formulation | str | None = None
+    problem: DescriptionProblem, formulation: Formulation | str | None = None, **keywords: Any
 ) -> Alternatives:
     """The best description and the next few, `count` in all.
 
@@ -163,11 +165,14 @@ def alternatives(
     >>> [each.descriptors["A"] for each in neotag.alternatives(problem, neotag.Basic())]
     [('cats',), ('jam', 'tea')]
     """
-    formulation, count = as_formulation(formulation), values.whole("count", options.count, least=1)
+    options = AlternativesOptions(**keywords)
+    formulation = as_formulation(formulation)
+    count = values.whole("count", options.count, least=1)
     if count > MAX_POINTS:
         raise InputError(f"Ask for at most {MAX_POINTS:,} alternatives, not {count:,}.")
     with options.start() as run:
-        settings, spec = settings_of(options, run), formulation.specify(checked_problem(problem))
+        settings = settings_of(options, run)
+        spec = formulation.specify(checked_problem(problem))
         if type(formulation).decode is not Formulation.decode:
             raise InputError(f"Alternatives need the variable chosen, which {formulation.reference} decodes.")
         with run.share(max(0.5, 1 / count)):
@@ -175,7 +180,8 @@ def alternatives(
             guidance = Guidance(options.presolve, excluded=[])
             answer, best = solved(formulation, spec, options.solver, settings, guidance)
         points = [with_reasons(best, spec, settings)]
-        known, proven = [], answer.status is not Status.FEASIBLE
+        known = []
+        proven = answer.status is not Status.FEASIBLE
         while answer.selection is not None and len(points) < count and not run.should_stop:
             known.append(answer.selection)
             guidance = Guidance(options.presolve, run.policy.series_effort, answer.selection, known)
@@ -185,13 +191,15 @@ def alternatives(
             points += [] if answer.selection is None else [replace(point, notes=best.notes)]
             proven &= answer.status in (Status.OPTIMAL, Status.INFEASIBLE)
         if len(points) < count and best.objective is not None:
-            found, exhausted = counted(len(points), "description"), answer.status is Status.INFEASIBLE
+            found = counted(len(points), "description")
+            exhausted = answer.status is Status.INFEASIBLE
             run.note(f"There is no other than the {found} shown." if exhausted else f"Found only {found}.")
         if not proven:
             run.note("The order is not proven: a description that is not shown may beat one that is.")
         points = _ranked(points)
         complete = proven and (len(points) == count or answer.status is Status.INFEASIBLE)
-        first, record = points[0], _record(points, recorded(formulation) | {"count": count}, run, complete)
+        first = points[0]
+        record = _record(points, recorded(formulation) | {"count": count}, run, complete)
         return Alternatives(status=first.status, objective=first.objective, bound=first.bound, **record)
 
 

@@ -29,7 +29,7 @@ def name(given: Given) -> None:
 
     The names are kept in RESULT, and go into every table, plot and file that is made from it.
     A .gexf or .graphml file needs the --graph for its edges. With the --table, a .md or .tex file also
-    has each cluster's profile. With the --table, .md and .tex get profiles.
+    has each cluster's profile.
     """
     from neotag.io.result_files import load
 

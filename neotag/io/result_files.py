@@ -116,7 +116,7 @@ def _write_csv(result: Result, path: Path) -> None:
 def _write_xlsx(result: Result, path: Path) -> None:
     from neotag.io.workbooks import write_workbook
 
-    record = [
+    record: list[list[Any]] = [
         ["field", "value"],
         ["kind", result.kind],
         ["objective", result.objective],

@@ -168,7 +168,8 @@ def certified_gap(value: float | None, bound: float | None) -> float | None:
 
 def _fill_gaps(rows: Sequence[Row], is_formulated: bool) -> list[str]:
     """Set each relaxed value against the SDP of the same model, and say how to read the result."""
-    notes, relaxed = [], [row for row in rows if row.cells.get("relaxed") is not None]
+    notes = []
+    relaxed = [row for row in rows if row.cells.get("relaxed") is not None]
     for sdp in (row for row in relaxed if row.cells["method"] == "sdp"):
         solved = sdp.cells["status"] == Status.OPTIMAL
         if not solved:

@@ -31,7 +31,9 @@ class Contest:
     time_limit: float | None
 
     def solve(self, row: Row, progress: Progress) -> None:
-        method, model, limit = row.cells["method"], row.cells["model"] or "tight", self.time_limit
+        method = row.cells["method"]
+        model = row.cells["model"] or "tight"
+        limit = self.time_limit
         settings: dict[str, Any] = {"seed": self.seed, "allow_duplicates": self.allow_duplicates}
         chosen: dict[str, Any] = {"method": method, "model": model, "progress": progress}
         if method == "sdp" and self.problem.n > SMALL_ITEMS:

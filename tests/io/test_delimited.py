@@ -29,9 +29,9 @@ def test_rows_of_any_length_come_back_as_written(tmp_path_factory, delimiter, ro
 
 
 def test_rows_are_numbered_as_in_an_editor(tmp_path):
-    text = 'source,target,weight\n"a\n# still a",b,1\n\n# a "comment\nb,c,-1\n'
+    text = 'source,target,weight\n"a\n# still a",b,1\n\n# a "comment\nb,c,1?\n'
     assert "row 6, column 'weight'" in refusal(read_graph, write(tmp_path, "a.csv", text))
-    assert read_graph(write(tmp_path, "a.csv", text.replace("-", ""))).ids == ("a\n# still a", "b", "c")
+    assert read_graph(write(tmp_path, "a.csv", text.replace("?", ""))).ids == ("a\n# still a", "b", "c")
     assert "Row 2 has a stray" in refusal(read_graph, write(tmp_path, "a.csv", 'from,to\n"Big" Al,b\n'))
     assert read_graph(write(tmp_path, "a.csv", 'from,to\n5" disk,say "x"\n')).ids == ('5" disk', 'say "x"')
 

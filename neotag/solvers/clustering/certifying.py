@@ -35,7 +35,7 @@ def relaxation_bound(task: Task, objective: float) -> float:
         return max(bound, _sdp_bound(task, objective))
     _note_weak_bound(task)
     if suits_blocks(task):
-        task.run.note("That is a bound on the relaxation. A cover gets a better one, from blocks.")
+        task.run.note(Detail("That is a bound on the relaxation. A cover gets a better one, from blocks."))
     return bound
 
 
@@ -123,4 +123,6 @@ def _note_weak_bound(task: Task) -> None:
         task.run.note("The run was stopped early, so the bound is a weak one, from eigenvalues.")
     else:
         items = f"{task.model.n:,} items"
-        task.run.note(f"{items} are too many for the SDP, so the bound is a weak one, from eigenvalues.")
+        task.run.note(
+            Detail(f"{items} are too many for the SDP, so the bound is a weak one, from eigenvalues.")
+        )

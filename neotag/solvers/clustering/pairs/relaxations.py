@@ -139,7 +139,11 @@ def sdp_bound(model: DivisionModel, value: float, run: Run, is_asked: bool = Tru
     if bound <= proof_level(model, value):
         return bound
     if model.n > run.policy.sdp_on_request_items or not fits(ADMM_BYTES_AN_ENTRY * model.n**2):
-        run.note(f"{model.n:,} nodes are too many for the SDP, so the bound is a weak one, from signs alone.")
+        run.note(
+            Detail(
+                f"{model.n:,} nodes are too many for the SDP, so the bound is a weak one, from signs alone."
+            )
+        )
         return bound
     return min(bound, _bounding_point(model, value, run, is_asked).bound)
 
