@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from neotag.cli.flags import FlagGroup, Given, flag, keywords
-from neotag.cli.inputs import layout
 from neotag.errors import InputError, named
 from neotag.labels import Label
 
@@ -103,6 +102,7 @@ FORMULATION = (FlagGroup("Formulation", make=_choice), *KEYWORDS)
 
 def formulation_keywords(given: Given) -> dict[str, Any]:
     """The keywords that the flags stand for, with their files read."""
+    from neotag.cli.file_flags import layout
     from neotag.io.constraints import read_constraints
     from neotag.io.table_values import read_numbers
 

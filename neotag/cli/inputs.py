@@ -1,7 +1,6 @@
 """The flags that name input files, and which reader each of them is for."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -76,13 +75,6 @@ POINT_FILES = ("graph", "vectors", "kernel_matrix")
 _ONLY_FOR_GRAPHS = ("unweighted", "weight_column", "edge_columns", "two_mode")
 _WITH_NODE_ATTRIBUTES = {".gml", ".graphml", ".gexf", ".net", ".paj", ".xml", ".zip"}
 _NOT_FOR_GRAPHS = ("weights", "label_xml")
-
-
-def layout(given: Given, path: Path) -> dict[str, Any]:
-    """The keywords that every reader takes, for a file that is one among several."""
-    from neotag.cli import file_flags  # which loads the readers
-
-    return file_flags.layout(given, path)
 
 
 def read_files(given: Given, *parts: str, strict: bool = True) -> "Dataset":

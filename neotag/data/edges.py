@@ -124,7 +124,8 @@ class _Pairs:
     """
 
     def __init__(self, cells: Mapping[int, Sequence[str]], chosen: tuple[int, int]) -> None:
-        self.cells, self.chosen = cells, chosen
+        self.cells = cells
+        self.chosen = chosen
         self.values = {at: set(column) for at, column in cells.items()}
         self.rows = len(cells[chosen[0]])
 
@@ -156,11 +157,13 @@ class _Pairs:
         nodes = len(self.values[pair[0]] | self.values[pair[1]])
         if not self._could_hold_nodes(pair, nodes):
             return False
-        dropped, added = set(self.chosen) - set(pair), set(pair) - set(self.chosen)
+        dropped = set(self.chosen) - set(pair)
+        added = set(pair) - set(self.chosen)
         explained = all(self._is_something_else(at, nodes) for at in dropped)
         counting = [at for at in self.chosen if counts_rows(self.cells[at])]
         drops_row_numbers = self.rows > 4 and counting == list(dropped) == [self.chosen[0]]
-        shared, shared_before = self.overlap(pair), self.overlap(self.chosen)
+        shared = self.overlap(pair)
+        shared_before = self.overlap(self.chosen)
         if shared >= _SHARED_NODES and round(shared * nodes) > 1:
             # Weights overlap with numbered nodes by chance, but have fewer values.
             fewer, more = sorted(len(self.values[at]) for at in pair)

@@ -65,7 +65,8 @@ class Sheet(ABC):
     def labels(self, places: Sequence[int]) -> str:
         """Several columns, as in ``columns 'a' and 'b'``."""
         noun = "attribute" if self.of_nodes else "column"
-        first, last = self.label(places[0]), self.label(places[-1])
+        first = self.label(places[0])
+        last = self.label(places[-1])
         if len(places) == 1:
             return f"{noun} {first}"
         if len(places) > 3:

@@ -267,7 +267,8 @@ def class_labels(column: Column) -> Sequence[Label]:
 
 def _with_classes_apart(name: str, column: TypedColumn) -> TypedColumn:
     """A column called "cluster" or "target" holds an answer, which must not shape the next one."""
-    plain, values = column_names.plain(name), column.values
+    plain = column_names.plain(name)
+    values = column.values
     if plain == "cluster":
         return TypedColumn(Role.CLUSTER, notes=(Detail("is taken for clusters, and not for an attribute."),))
     if plain not in column_names.ANSWER or values is None or column.role not in _FEATURE_ROLES:

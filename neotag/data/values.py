@@ -150,7 +150,8 @@ def float_matrix(
     if not valid.all():
         at = int(valid.argmin())
         if sparse.issparse(matrix):
-            row, column = int(np.searchsorted(matrix.indptr, at, side="right")) - 1, int(matrix.indices[at])
+            row = int(np.searchsorted(matrix.indptr, at, side="right")) - 1
+            column = int(matrix.indices[at])
         else:
             row, column = divmod(at, matrix.shape[1])
         raise InputError(f"{cell(row, column)} is {fault_of(entries[at])}.")

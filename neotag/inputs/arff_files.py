@@ -153,7 +153,7 @@ class Arff:
         numbers = sparse.coo_array(contents.matrix)
         # Beside measurements, whole numbers are measurements too, and no counts.
         has_fractions = np.isin(numbers.col[(numbers.data % 1 > 0) | (numbers.data < 0)], rest).any()
-        measured = set(numbers.col[numbers.data * (numbers.data - 1) != 0].tolist() if has_fractions else ())
+        measured = set(numbers.col[~np.isin(numbers.data, (0, 1))].tolist() if has_fractions else ())
         flags = [
             at
             for at in rest

@@ -24,7 +24,7 @@ from neotag.problems.clusters import Clusters, as_clusters, shared_id_notes
 from neotag.problems.graph import as_graph
 from neotag.problems.objectives import find_objective
 from neotag.problems.tags import as_tag_table, check_shared_ids
-from neotag.problems.vectors import as_vectors
+from neotag.problems.vectors import Vectors, as_vectors
 
 
 class Reader(NamedTuple):
@@ -79,7 +79,8 @@ class Dataset:
 
     @property
     def truth(self) -> Any:
-        return self.parts.get("truth") or getattr(self.points, "truth", None)
+        own = self.points.truth if isinstance(self.points, Vectors) else None
+        return self.parts.get("truth") or own
 
     @property
     def attributes(self) -> TypedTable | TagTable | None:

@@ -138,14 +138,16 @@ def _weight_column(table: Table, ends: Sequence[int], weight: str | None) -> int
         return given
     others = [at for at in range(len(table.names)) if at not in ends]
     numeric = [at for at in others if table.names[at] and any(map(stands_for_number, table.column(at)))]
-    found, unweighted = table.known(column_names.WEIGHT, ends), named("weight", None, flag="--unweighted")
+    found = table.known(column_names.WEIGHT, ends)
+    unweighted = named("weight", None, flag="--unweighted")
     if table.header and found is None and numeric:
         table.notes.append(
             f"No column is named 'weight', so the graph is unweighted; see {option('weight')}."
         )
     numeric = [at for at in numeric if at > max(ends) or has_fractions(table.column(at))]  # not a row's id
     if not table.header and numeric:
-        found, cells = numeric[0], table.column(numeric[0])
+        found = numeric[0]
+        cells = table.column(numeric[0])
         times = all(is_whole(cell) and len(cell) >= _TIMESTAMP_DIGITS for cell in cells)
         if times or len(others) > 1:
             doubt = "looks like times" if times else "may or may not hold weights, as there is no header"

@@ -42,7 +42,8 @@ def read_matrix_table(table: Table, weighted: bool, two_mode: bool | None) -> Gr
     convert = numbers_in(table, numeric)
     label_columns = [[0]] if labelled else []
     coded, blocks = read_columns(table, label_columns, lambda rows: sparse.csr_array(convert(rows)))
-    matrix, source = sparse.vstack(blocks, format="csr"), table.source
+    matrix = sparse.vstack(blocks, format="csr")
+    source = table.source
     is_square = matrix.shape[0] == len(numeric) and not two_mode
     across = (
         spell(as_labels(table.names[labelled:], "node")) if table.header else source.row_ids(len(numeric))

@@ -56,7 +56,8 @@ def read_tags(
     """
     if form not in (None, *FORMS):
         raise InputError(f"The form of a tags file is one of {', '.join(FORMS)}; not {form!r}.")
-    per_row, ignored = {"clusters": cluster_column, "periods": period_column}, as_names(ignore_columns)
+    per_row = {"clusters": cluster_column, "periods": period_column}
+    ignored = as_names(ignore_columns)
     with reading(path, layout) as source:
         if source.suffix == ".json":
             tags = _read_json(source, id_column, tag_column, per_row, list_separator)

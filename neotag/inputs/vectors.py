@@ -92,7 +92,9 @@ def _read_table(
 ) -> Vectors:
     table = Table(source, Expected(column_names.ITEM, [id_column, truth_column, *ignore], numeric=True))
     columns = vector_columns(table, id_column, truth_column, ignore)
-    item, truth, features = columns.item, columns.truth, columns.features
+    item = columns.item
+    truth = columns.truth
+    features = columns.features
     if unusable := [at for at in features if table.holds_words(at)]:
         raise table.holds_text(unusable[0], "id_column", "truth_column")
     if not features:

@@ -68,7 +68,8 @@ def _tidied(source: Source, as_text: Sequence[str | None], names: list[str]) -> 
     labels = {column_names.plain(name) for name in as_text if name}
     for line in map(str.strip, source.lines()):
         if declared := _ATTRIBUTE.match(line):
-            name, kind = declared[1], re.sub(r"\s+%[^}'\"]*$", "", declared[2])
+            name = declared[1]
+            kind = re.sub(r"\s+%[^}'\"]*$", "", declared[2])
             names.append(re.sub(r"\\(.)", r"\1", name[1:-1]) if name[0] in "'\"" else name)
             if kind.startswith("{") and not kind.endswith("}"):
                 raise InputError(f"The values of the attribute {name} lack their closing brace.")
@@ -89,7 +90,8 @@ def _tidied(source: Source, as_text: Sequence[str | None], names: list[str]) -> 
 def parse_arff(source: Source, as_text: Sequence[str | None]) -> Contents:
     """The attributes in `as_text` keep their spelling, even if they are numeric."""
     data = (line for line in map(str.strip, source.lines()) if line and line[0] not in "@%")
-    is_sparse, names = next(data, "").startswith("{"), list[str]()
+    is_sparse = next(data, "").startswith("{")
+    names = list[str]()
     with parsing("ARFF"):
         content = arff.load(
             _tidied(source, as_text, names), return_type=arff.LOD_GEN if is_sparse else arff.DENSE_GEN
@@ -103,7 +105,9 @@ def parse_arff(source: Source, as_text: Sequence[str | None]) -> Contents:
     }
     numbers = {at: _numbers_of(kinds[at]) for at in defaults}
     texts: dict[int, list[str | None]] = {at: [] for at in defaults}
-    values, indices, pointers = array("d"), array("i"), [0]
+    values = array("d")
+    indices = array("i")
+    pointers = [0]
     with parsing("ARFF"):
         try:
             for row in content["data"]:

@@ -19,7 +19,8 @@ from neotag.io.rows import COMMENT, DATA, MARKED, Record, Rows, to_numpy
 from neotag.io.source import Source, read_line
 
 # Blocks start small, for those who need only the first rows, and stay small enough for the cache.
-FIRST_BLOCK, LARGEST_BLOCK = 1 << 15, 1 << 20
+FIRST_BLOCK = 1 << 15
+LARGEST_BLOCK = 1 << 20
 MAX_QUOTED_CHARACTERS = 131_072
 _ROW_END = "\n\0\n"
 _HIDDEN_RETURN = "r\0"
@@ -42,15 +43,18 @@ def split_file(source: Source, delimiter: str) -> Iterator[Rows]:
 
 
 def _blocks(source: Source, delimiter: str) -> Generator[Rows, None, None]:
-    size, line = FIRST_BLOCK, 1
+    size = FIRST_BLOCK
+    line = 1
     with source.characters() as stream:
         while text := stream.read(size):
             parts = [text, read_line(stream)]
             # A block must not end inside a quoted cell.
-            quotes, extra = sum(part.count('"') for part in parts if '"' in part), 0
+            quotes = sum(part.count('"') for part in parts if '"' in part)
+            extra = 0
             while quotes % 2 and extra < MAX_QUOTED_CHARACTERS and (more := read_line(stream)):
                 parts.append(more)
-                quotes, extra = quotes + more.count('"'), extra + len(more)
+                quotes = quotes + more.count('"')
+                extra = extra + len(more)
             rows, line = _split("".join(parts), delimiter, line)
             if rows := rows.where(rows.filled_from(0)):
                 yield rows
@@ -67,7 +71,8 @@ def data_records(source: Source, delimiter: str) -> list[Record]:
 
 def _split(text: str, delimiter: str, first_line: int) -> tuple[Rows, int]:
     """The rows of whole lines of text, and the number of the next line."""
-    text = "\n" + text + "\n" * (text[-1] not in "\r\n")
+    last_line_end = "" if text[-1] in "\r\n" else "\n"
+    text = f"\n{text}{last_line_end}"
     if "\0" in text:
         row = _line_at(text, text.index("\0"), first_line)
         raise InputError(
@@ -84,7 +89,8 @@ def _split(text: str, delimiter: str, first_line: int) -> tuple[Rows, int]:
     one_a_line = '""\n' + text[1:].replace("\n", _ROW_END).replace(delimiter, "\n")
     cells = _tokenise(one_a_line.encode(), delimiter, quoted)
     stops = np.flatnonzero(to_numpy(pc.starts_with(cells, "\0")))
-    starts, ends_above = np.append(1, stops[:-1] + 1), np.arange(len(stops) + 1)
+    starts = np.append(1, stops[:-1] + 1)
+    ends_above = np.arange(len(stops) + 1)
     if quoted:  # inside quotes, the replacements are undone
         ends_above[1:] += np.cumsum(to_numpy(pc.count_substring(cells, _ROW_END)))[stops]
         for old, new in ((_ROW_END, "\r"), ("\n", delimiter), ("\r", "\n"), (_HIDDEN_RETURN, "\r")):
@@ -144,8 +150,11 @@ def _line_at(text: str, position: int, first_line: int) -> int:
 
 
 def _marks(text: str, lines: int) -> np.ndarray:
-    marks, line, position = np.full(lines, DATA, np.int8), 0, 0
+    marks = np.full(lines, DATA, np.int8)
+    line = 0
+    position = 0
     for found in _MARK.finditer(text) if any(sign in text for sign in "#%`") else ():
-        line, position = line + text.count("\n", position, found.start()), found.start()
+        line = line + text.count("\n", position, found.start())
+        position = found.start()
         marks[line] = COMMENT if found["comment"] else MARKED
     return marks

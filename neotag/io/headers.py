@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
 from neotag.data import column_names
 from neotag.data.cells import GAPS_AMONG_NUMBERS, is_whole, stands_for_number
@@ -72,6 +72,13 @@ class Start:
     certain: bool = True
 
 
+class Verdict(NamedTuple):
+    """Whether a row is a header; None if nothing shows it."""
+
+    is_header: bool | None
+    certain: bool = False
+
+
 def usual_width(records: Sequence[Record]) -> int:
     """The most common length of a row; later rows win a tie, since titles come first."""
     return Counter(len(record.cells) for record in reversed(records)).most_common(1)[0][0]
@@ -99,13 +106,16 @@ def find_start(
     if header is False and expected.ragged:
         return Start(0, False)
 
-    is_header, certain = False, True
+    is_header = False
+    certain = True
     uneven = expected.ragged and len({len(row) for row in rows[titles:]}) > 1
     if header is None and not expected.only_known and not uneven:
         verdict, certain = _decide(rows[titles], rows[titles + 1 :], expected)
         must_ask = expected.when_unsure == "stop" and not (expected.ragged and (titles or width > 2))
         if verdict is None and must_ask and (expected.numeric or not recurs_in_file(records[titles])):
-            shown = ", ".join(map(repr, rows[titles][:4])) + ", ..." * (len(rows[titles]) > 4)
+            shown = ", ".join(map(repr, rows[titles][:4]))
+            if len(rows[titles]) > 4:
+                shown += ", ..."
             raise InputError(
                 f"Row {records[titles].number} ({shown}) could be column names or data; "
                 f"say which with {named('header', True)} or {named('header', False)}."
@@ -134,7 +144,9 @@ def _evident_header(records: Sequence[Record], expected: Expected, titles: int, 
         if is_number(rows[at - 1][0]) and sum(map(bool, rows[at - 1])) > 1:
             break
         after_gap = records[at].number > records[at - 1].number + 1
-        if after_gap and (is_named(at) or _decide(rows[at], rows[at + 1 :], expected) == (True, True)):
+        if after_gap and (
+            is_named(at) or _decide(rows[at], rows[at + 1 :], expected) == Verdict(True, certain=True)
+        ):
             return at
         # In a graph of words, the edge from "name" to "user" is data, and its neighbours recur.
         words = (
@@ -148,7 +160,8 @@ def _evident_header(records: Sequence[Record], expected: Expected, titles: int, 
 def _titles_stand_apart(records: Sequence[Record], titles: int, expected: Expected, spaced: bool) -> bool:
     """With no header below them, odd rows at the top must show that they are not data."""
     rows = [record.cells for record in records]
-    last, body = [cell for cell in rows[titles - 1] if cell], rows[titles:]
+    last = [cell for cell in rows[titles - 1] if cell]
+    body = rows[titles:]
     words = [cell for row in rows[:titles] for cell in row if not is_number(cell)]
     if _recurs(words, body) or all(map(stands_for_number, last)):
         return False
@@ -203,49 +216,53 @@ def label_key(label: str) -> str:
     return re.sub(r"^X(?=[\W\d_])|[\W_]", "", label)
 
 
-def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> tuple[bool | None, bool]:
-    """Whether `first` is a header (None if nothing shows it), and whether that is certain."""
-    numeric, only_words = expected.numeric, not any(map(stands_for_number, first))
+def _decide(first: list[str], body: Sequence[list[str]], expected: Expected) -> Verdict:
+    """On whether `first` is a header. The first rule that applies decides."""
+    numeric = expected.numeric
+    only_words = not any(map(stands_for_number, first))
     if not body:
-        return numeric and only_words, True
+        return Verdict(numeric and only_words, certain=True)
+    if numeric and (numbered := _numbered_columns(first, body)) is not False:
+        return Verdict(numbered)
+    if not expected.ragged and _heads_a_matrix(first, body):
+        return Verdict(True)
+    if not first[0] and _labels_rows(first, body):
+        return Verdict(True, certain=True)
+
     others = [row for row in body if row != first]  # files joined end to end repeat their header
     shapes = [_shape_of_column(body, at) for at in range(len(first))]
     cells = [(cell, shape) for cell, shape in zip(first, shapes, strict=True) if cell]
-    over_numbers = [cell for cell, shape in cells if shape == _NUMERIC != _shape(cell)]
-    alike = [
-        cell for cell, shape in cells if shape == _shape(cell) and (shape == _NUMERIC if numeric else shape)
-    ]
+    over_numbers = [cell for cell, shape in cells if shape == _NUMERIC and _shape(cell) != _NUMERIC]
+    telling = [(cell, shape) for cell, shape in cells if shape == _NUMERIC or (shape and not numeric)]
+    like_those_below = [cell for cell, shape in telling if shape == _shape(cell)]
     if over_numbers:  # beside other names, "Na" is sodium and "No" numbers the rows
-        alike = [cell for cell in alike if not cell.isalpha()]
-    names_numbers = over_numbers and (numeric or not _recurs(over_numbers, others))
-    names_ids = expected.is_known(first[0]) and column_names.names_ids(first[0])
-    numbered = _numbered_columns(first, body) if numeric else False
-    recurs_below = numeric and any(a == b != "" for row in others for a, b in zip(first, row, strict=False))
-    has_usual_name = (
-        any(map(expected.is_known, first)) or column_names.find_ends(first) or column_names.find_twins(first)
-    )
+        like_those_below = [cell for cell in like_those_below if not cell.isalpha()]
+    if expected.is_known(first[0]) and column_names.names_ids(first[0]) and not _recurs(first[:1], others):
+        return Verdict(True, certain=bool(over_numbers) or len(first) > 2)
+    if over_numbers and (numeric or not _recurs(over_numbers, others)):
+        if like_those_below and not all(map(expected.is_known, over_numbers)):
+            return Verdict(None)
+        return Verdict(True, certain=True)
+    if numeric:
+        recurs_below = any(a == b != "" for row in others for a, b in zip(first, row, strict=False))
+        return Verdict(only_words and not recurs_below, certain=not (only_words and recurs_below))
+    if like_those_below:
+        return Verdict(False, certain=True)
+    if _recurs(first, body) or any(map(is_number, first)):
+        return Verdict(False)
+    names_a_pair = column_names.find_ends(first) or column_names.find_twins(first)
+    if any(shapes) or any(map(expected.is_known, first)) or names_a_pair:
+        return Verdict(True)
+    return Verdict(None)
+
+
+def _heads_a_matrix(first: list[str], body: Sequence[list[str]]) -> bool:
+    if len(first) < 5 or len(body) < 4:
+        return False
     # A symmetric matrix without labels also starts its first row and column alike.
-    mirrored = same_labels([row[0] for row in body], first[1:])
-    names_nodes = (
-        not stands_for_number(first[0])
-        if mirrored
-        else first[0] == "0" and column_names.are_default_names(first)
-    )
-    is_matrix = not expected.ragged and len(first) > 4 and len(body) > 3 and names_nodes
-    # The first rule that applies decides: (it applies, the row is a header, that is certain).
-    rules: list[tuple[Any, bool | None, bool]] = [
-        (numbered is not False, numbered, False),
-        (is_matrix, True, False),
-        (not first[0] and _labels_rows(first, body), True, True),
-        (names_ids and not _recurs(first[:1], others), True, bool(over_numbers) or len(first) > 2),
-        (names_numbers and (not alike or all(map(expected.is_known, over_numbers))), True, True),
-        (names_numbers, None, False),
-        (numeric, only_words and not recurs_below, not (only_words and recurs_below)),
-        (alike, False, True),
-        (_recurs(first, body) or any(map(is_number, first)), False, False),
-        (any(shapes) or has_usual_name, True, False),
-    ]
-    return next(((header, certain) for applies, header, certain in rules if applies), (None, False))
+    if same_labels([row[0] for row in body], first[1:]):
+        return not stands_for_number(first[0])
+    return first[0] == "0" and column_names.are_default_names(first)
 
 
 def _numbered_columns(first: list[str], body: Sequence[list[str]]) -> bool | None:

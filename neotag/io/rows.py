@@ -40,7 +40,8 @@ class Rows:
     @classmethod
     def of_columns(cls, columns: Sequence[Any], first_number: int) -> Self:
         """From Arrow arrays of text."""
-        rows, width = len(columns[0]), len(columns)
+        rows = len(columns[0])
+        width = len(columns)
         by_row = np.arange(rows * width).reshape(width, rows).T.ravel()
         flat = take(pa.concat_arrays([pa.array([""]), *columns]), np.append(0, by_row + 1))
         starts = 1 + width * np.arange(rows)

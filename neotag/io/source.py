@@ -52,15 +52,18 @@ class Source:
 
     def __init__(self, path: FilePath, layout: Mapping[str, Any]) -> None:
         check_layout(layout)
-        self.path, self.layout = Path(path).expanduser(), layout
+        self.path = Path(path).expanduser()
+        self.layout = layout
         self.encoding = layout.get("encoding") or "utf-8"
-        self.notes, self.origin = list[str](), Origin(self.path)
+        self.notes = list[str]()
+        self.origin = Origin(self.path)
         self.given_ids: Sequence[str] | None = None
         self._piped = None
         if not self.path.is_file():  # a pipe can be read only once
             with self.path.open("rb") as pipe:
                 self._piped = b"".join(_blocks(pipe, MAX_DOCUMENT_BYTES))
-        self.name, self._unpack = self.path.name, _UNPACKERS.get(self.path.suffix.lower())
+        self.name = self.path.name
+        self._unpack = _UNPACKERS.get(self.path.suffix.lower())
         if self._unpack:
             self.name = self.path.stem
         elif self.path.suffix.lower() == ".zip":

@@ -40,7 +40,8 @@ def read_columns(
 
     Only the groups that start with a column in `optional` may have empty cells.
     """
-    coders, converted = [_Coder(table.source.size) for _ in groups], []
+    coders = [_Coder(table.source.size) for _ in groups]
+    converted = []
     for rows in table.blocks():
         for group, coder in zip(groups, coders, strict=True):
             cells = rows.columns([table.used[at] for at in group])
@@ -54,7 +55,8 @@ def read_columns(
 
 
 def _fault(table: Table, rows: Rows, places: Sequence[int], cell: int, fault: str) -> InputError:
-    row, column = rows.numbers[cell // len(places)], table.label(places[cell % len(places)])
+    row = rows.numbers[cell // len(places)]
+    column = table.label(places[cell % len(places)])
     return InputError(f"The value in row {row}, column {column} is {fault}.")
 
 
@@ -66,7 +68,8 @@ class _Coder:
     """
 
     def __init__(self, limit: int) -> None:
-        self._limit, self._code_of = limit, np.empty(0, np.int32)
+        self._limit = limit
+        self._code_of = np.empty(0, np.int32)
         self._numbers: list[int] = []
         self._codes: list[np.ndarray] = []
         self._texts: list[Any] = []
@@ -89,7 +92,8 @@ class _Coder:
         self._codes.append(codes)
 
     def coded(self, width: int) -> Coded:
-        labels, codes = to_arrow(np.array(self._numbers, np.int32)).cast(pa.large_string()), self._codes
+        labels = to_arrow(np.array(self._numbers, np.int32)).cast(pa.large_string())
+        codes = self._codes
         if self._texts:  # the numbers come first, so they keep their codes
             chunks = pa.chunked_array([labels, *self._texts]).dictionary_encode().chunks
             labels = chunks[-1].dictionary

@@ -67,7 +67,8 @@ class Table(Sheet):
         if start.index:
             self.notes.append(f"Skipped {counted(start.index, 'row')} above the table.")
         if not start.certain:
-            role, other = "column names" if start.header else "data", named("header", not start.header)
+            role = "column names" if start.header else "data"
+            other = named("header", not start.header)
             self.notes.append(f"Read row {first.number} ({preview(first.cells, 3)}) as {role}; see {other}.")
 
     def _read_head(self, expected: Expected) -> list[Record]:
@@ -239,10 +240,10 @@ class Table(Sheet):
             f"{options}{advice}."
         )
 
-    def record_use(self, item: int | None, roles: dict[str, Sequence[int | None]], note: bool = True) -> None:
+    def record_use(self, item: int | None, uses: dict[str, Sequence[int | None]], note: bool = True) -> None:
         """Record which columns were read, and as what. Those that were not get a `note`."""
         places = {
-            role: [at for at in held if at is not None] for role, held in ({"ids": [item]} | roles).items()
+            role: [at for at in held if at is not None] for role, held in ({"ids": [item]} | uses).items()
         }
         taken = set(chain(*places.values()))
         ignored = [name for at, name in enumerate(self.names) if at not in taken and name]

@@ -122,7 +122,8 @@ def group_pairs(pairs: Iterable[tuple[Label, Any]]) -> Clusters:
 
 def shared_id_notes(ids: Iterable[Label], others: Iterable[Label], what: str, other: str) -> list[str]:
     """Notes on the ids that only one of two inputs has. Having none in common is an error."""
-    ours, theirs = dict.fromkeys(spell(ids)), dict.fromkeys(spell(others))
+    ours = dict.fromkeys(spell(ids))
+    theirs = dict.fromkeys(spell(others))
     check_shared(ours, theirs, what, other)
     sides = ((ours, theirs, what, other), (theirs, ours, other, what))
     return [

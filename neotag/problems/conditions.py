@@ -124,7 +124,8 @@ def holds(condition: Condition, column: np.ndarray | Categories) -> np.ndarray:
 
 
 def _holds_if_known(condition: Condition, column: np.ndarray | Categories) -> np.ndarray | bool:
-    operator, value = condition.operator, condition.value
+    operator = condition.operator
+    value = condition.value
     if value is None:
         return operator == "is known"
     if not isinstance(column, Categories):
@@ -191,10 +192,12 @@ def thresholds(numbers: np.ndarray, count: int = THRESHOLDS) -> list[float]:
 
 def roundest(low: float, high: float) -> float:
     """The number with the fewest digits from `low` to just under `high`; of several, the most central."""
-    start, end = Decimal(repr(low)), Decimal(repr(high))
+    start = Decimal(repr(low))
+    end = Decimal(repr(high))
     exponent = max(abs(start), abs(end)).adjusted() + 1
     for step in (Decimal(digit).scaleb(exponent - at) for at in range(20) for digit in (5, 1)):
-        first, last = math.ceil(start / step), math.ceil(end / step) - 1
+        first = math.ceil(start / step)
+        last = math.ceil(end / step) - 1
         if first <= last:
             return float(min(max(round((start + end) / 2 / step), first), last) * step)
     return low
