@@ -10,6 +10,7 @@ from neotag.context import Context
 from neotag.errors import InputError, named
 from neotag.io.atomic import check_writable, replacing
 from neotag.models.clustering.formulation import ClusteringFormulation
+from neotag.models.clustering.pair_objectives import is_on_pairs, weights_of
 from neotag.problems import ClusteringProblem, DescriptionProblem
 from neotag.problems.clustering import ClusteringRequest
 
@@ -33,7 +34,7 @@ def build(
     ``var_dict["cooccurrence"]``, is ``X = W^-1/2 Z W^-1/2`` for the item weights W: for a cover, X_ij sums
     ``sqrt(w_i w_j) / (the cluster's weight)`` over the clusters that hold both items. `round_solution`
     turns a solution back into a cover. An objective that is a `ClusteringFormulation`, such as
-    "modularity", gives its Pyomo instance instead.
+    "modularity", gives its Pyomo instance instead. That and "correlation" give their SDP for "tight".
 
     Examples
     --------
@@ -44,6 +45,8 @@ def build(
     4
     """
     if isinstance(problem, ClusteringProblem):
+        if formulation == "tight" and is_on_pairs(problem):
+            return _sdp_on_pairs(problem)
         if (formulated := _formulated(problem, formulation)) is not None:
             from neotag.models.clustering.instances import build as build_instance
 
@@ -109,6 +112,17 @@ def check_suffix(path: Path, clustering: bool) -> None:
         raise InputError(
             f"Cannot export a {kind} model to {path}: the name must end in {', '.join(suffixes)}."
         )
+
+
+def _sdp_on_pairs(problem: ClusteringProblem) -> Any:
+    from neotag.api.clustering import estimate_parameters
+    from neotag.models.clustering.division_model import DivisionModel
+    from neotag.models.clustering.pair_sdp import formulate
+
+    if problem.constraints:
+        raise InputError("This SDP is built without constraints; add your own to the CVXPY problem.")
+    problem = estimate_parameters(problem)
+    return formulate(DivisionModel.of(weights_of(problem), problem.asked.k)).problem
 
 
 def _formulated(problem: ClusteringProblem, formulation: Any) -> ClusteringProblem | None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neotag.context import Context
 from neotag.errors import InputError, NeotagWarning, VerificationError
 from neotag.evaluation.explanation import check_headline
 from neotag.io.result_files import load
@@ -17,7 +18,7 @@ from neotag.problems.clustering import ClusteringRequest
 from neotag.problems.clustering_inputs import Asked
 from neotag.problems.earlier_tables import with_flags_as_numbers
 from neotag.problems.fingerprint import check_same_input
-from neotag.problems.objectives import Context, Objective, objective_options
+from neotag.problems.objectives import Objective, objective_options
 from neotag.results import Cover, Description, Explanation, Relaxation, Result
 from neotag.results.series import DescriptionSeries
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from scipy import sparse
 
-from neotag.problems.objectives import Context
+from neotag.context import Context
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.communities.partition import Structure
 

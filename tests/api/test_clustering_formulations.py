@@ -196,6 +196,13 @@ def test_a_model_without_members_refuses_constraints_and_a_broken_one_names_its_
         neotag.relax(medoids())
 
 
+def test_duplicates_get_a_warning_and_a_solver_is_no_method():
+    with pytest.warns(neotag.NeotagWarning, match="near-duplicates"):
+        neotag.cluster(medoids(overlap=1))
+    with pytest.raises(InputError, match="solver='highs'"):
+        neotag.cluster(medoids(), method="highs")
+
+
 def test_contradictory_constraints_are_named():
     links = [MustLink(0, 1), MustLink(4, 5), MustLink(1, 2), Size(min=2), CannotLink(0, 2)]
     cover = neotag.cluster(medoids(constraints=links))

@@ -175,6 +175,15 @@ def test_an_exported_model_has_the_same_optimum(
     assert -neotag.verify(problem, tmp_path / "m.sol").objective == pytest.approx(best)
 
 
+@pytest.mark.long
+def test_the_sdp_that_is_built_bounds_the_optimum_and_a_proof_takes_a_start(tmp_path):
+    problem, best = posed(2, "correlation", "auto")
+    assert best - 1e-4 <= neotag.build(problem, "tight").solve("SCS") <= 1.2 * best
+    cover = neotag.cluster(problem, method="exact", warm_start=[list(range(NODES))])
+    assert -cover.objective == pytest.approx(best)
+    assert "isagreements" in neotag.write_report(cover, tmp_path / "r.html", data=problem).read_text("utf-8")
+
+
 def test_an_export_is_counted_before_it_is_built(tmp_path):
     problem = posed(1, "modularity", "auto")[0]
     instance = neotag.build(problem)

@@ -14,9 +14,10 @@ from scipy.spatial.distance import pdist, squareform
 
 import neotag
 from neotag import ClusteringProblem, InputError
+from neotag.context import Context
 from neotag.control import Run
 from neotag.problems.clustering import ClusteringRequest
-from neotag.problems.objectives import Built, Context, Network
+from neotag.problems.objectives import Built, Network
 from neotag.solvers.clustering.communities.groups import groups
 from neotag.solvers.clustering.communities.partition import Structure, strongest_columns
 

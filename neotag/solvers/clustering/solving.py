@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from neotag import plugins
 from neotag.control import Run
-from neotag.errors import InputError, TooLargeError
+from neotag.errors import InputError, TooLargeError, named
 from neotag.labels import counted
 from neotag.models.clustering.formulation import formulation_of
 from neotag.models.clustering.pair_objectives import is_on_pairs
@@ -106,8 +107,15 @@ def _last_resort(task: Task, method: str) -> tuple[Draft, SolverChoice]:
 
 def check_method(options: RelaxOptions) -> None:
     """Refuse a method that does not exist, before any time is spent on choosing the model."""
-    if options.method != "auto":
-        registry.find(options.method, ModelKind.CLUSTERING)
+    if options.method == "auto":
+        return
+    is_built_in = isinstance(options.method, str) and options.method in registry.BUILT_IN
+    if is_built_in and plugins.load(registry.BUILT_IN[options.method]).kind is ModelKind.MILP:
+        solver = named("solver", options.method)
+        raise InputError(
+            f"{options.method} is a MILP solver, and no method. For a formulation, give {solver}."
+        )
+    registry.find(options.method, ModelKind.CLUSTERING)
 
 
 def choose_method(
