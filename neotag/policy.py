@@ -91,8 +91,26 @@ class Policy:
     patience_range: tuple[int, int] = (1_000_000, 4_000_000_000)
     # Far from the bound, time that the user grants does more in the search than in the MILP solver.
     extra_search_effort: float = 4
-    # Without a time limit, a hard problem goes to the MILP solver only this near its bound.
+    # Whole descriptors are priced where they have at most so many tags. Where a limit keeps them that short,
+    # pricing also comes before the first try from so many non-zeros on.
+    short_descriptor: int = 6
+    pricing_nonzeros: int = 5_000
+    # It gets this work in words of 64 members, these words of memory (800 MB), and this share of the time.
+    pricing_work: int = 3_000_000_000
+    pricing_words: int = 100_000_000
+    pricing_share: float = 0.6
+    prices_share: float = 0.7  # of that, for finding the prices
+    # The descriptors that go to a MILP solver: at first, at most before the search and for so many nodes,
+    # and at most in all.
+    first_listing: int = 1_000
+    tried_listing: int = 16_000
+    listing_nodes: int = 300
+    longest_listing: int = 64_000
+    # Without a time limit, a hard problem is left to the MILP solver only this near its bound.
     provable_gap: float = 4
+    # Up to this gap, as a share of the answer, and this size, it gets tries that are counted in nodes.
+    tried_gap: float = 0.1
+    tried_nonzeros: int = 150_000
     # The linear relaxation's work, and its fewest and most steps. Past `bound_nonzeros`, more steps on the
     # hardest rows give a better bound than few on all.
     bound_work: int = 3_000_000_000

@@ -22,6 +22,7 @@ BUILT_IN = {
     "enumerate": "neotag.solvers.description.enumeration:Enumerate",
     "twosat": "neotag.solvers.description.twosat:TwoSat",
     "search": "neotag.solvers.description.local_search:LocalSearch",
+    "pricing": "neotag.solvers.description.pricing.solver:Pricing",
     "scs": "neotag.solvers.clustering.sdp:Scs",
     "admm": "neotag.solvers.clustering.sdp:AdmmSolver",
     "clarabel": "neotag.solvers.clustering.sdp:Clarabel",

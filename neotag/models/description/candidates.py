@@ -133,8 +133,7 @@ class Candidates(Part):
     def scope(self, required: Pairs) -> Scope:
         """A variable for each tag that a candidate mentions or that is required, and no demands."""
         mentioned = RuleSelection.of_rules(self.problem, self.rules)
-        none = np.zeros(0, np.int64)
-        return Scope(required.plus(mentioned.clusters, mentioned.tags), none, none, none)
+        return Scope.of_pairs(required.plus(mentioned.clusters, mentioned.tags))
 
     def size(self, scope: Scope) -> int:
         return self.entries

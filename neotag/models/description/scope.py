@@ -47,6 +47,12 @@ class Scope:
         return cls(pairs, np.repeat(np.arange(len(sizes)), sizes), items, np.ones(len(items), np.int64))
 
     @classmethod
+    def of_pairs(cls, pairs: Pairs) -> Self:
+        """Without any demand."""
+        none = np.zeros(0, np.int64)
+        return cls(pairs, none, none, none)
+
+    @classmethod
     def full(cls, problem: DescriptionProblem) -> Self:
         check_model_size(len(problem.cluster_names) * len(problem.tags))
         return cls.of_members(problem, Pairs.every(problem))

@@ -123,7 +123,7 @@ class BestSoFar:
 
     def count(self) -> None:
         """Raise the first bound by counting, which is quick at any size."""
-        self._raise_bound(0, counting_bound(self.covering, self._poll))
+        self.raise_bound(0, counting_bound(self.covering, self._poll))
 
     def bound(self) -> None:
         """Raise the bounds by the linear relaxation."""
@@ -141,15 +141,24 @@ class BestSoFar:
                 )
                 if small:
                     relaxation.improve(min(steps, policy.untimed_bound_work // relaxation.size), bool, enough)
-                self._raise_bound(goal, relaxation.improve(steps, self._poll, enough))
+                self.raise_bound(goal, relaxation.improve(steps, self._poll, enough))
+
+    def covering_for(self, goal: int) -> Covering:
+        """A relaxation of the problem of one goal, when those before it are at their bounds."""
+        covering = self.covering
+        for value in self.bounds[:goal]:
+            covering = tie_break(covering, value)
+        return covering
+
+    def caps(self, goal: int) -> dict[str, float]:
+        """The values at which the goals before this one are held."""
+        return dict(zip(self.covering.goals[:goal], self.bounds, strict=False))
 
     def _relaxation(self, goal: int) -> LinearRelaxation:
         if goal not in self._relaxations:
-            covering = self.covering
-            for value in self.bounds[:goal]:
-                covering = tie_break(covering, value)
+            covering = self.covering_for(goal)
             if goal:
-                self._raise_bound(goal, counting_bound(covering, self._poll))
+                self.raise_bound(goal, counting_bound(covering, self._poll))
             self._relaxations[goal] = LinearRelaxation(covering, self.policy.bound_nonzeros)
         return self._relaxations[goal]
 
@@ -158,7 +167,7 @@ class BestSoFar:
         for steps in self.policy.rounding_steps:
             if self.bounds and not self.closed and not self.open_goal:
                 with self.run.stage("bound"):
-                    self._raise_bound(0, self._relaxation(0).improve(steps, self._poll))
+                    self.raise_bound(0, self._relaxation(0).improve(steps, self._poll))
                     self._complete(self._relaxation(0).rounded())
 
     def search(self, effort: float = 1.0) -> None:
@@ -177,10 +186,15 @@ class BestSoFar:
             self.offer(self._search.best)
         self.stop_reason = StopReason.STALLED
 
+    def first_search(self) -> None:
+        """A short one, so that a run which is cut short has an answer."""
+        if not self.searched:
+            with self.run.share(self.policy.first_search_share):
+                self.search(self.policy.first_search_effort)
+
     def search_and_bound(self) -> None:
-        """A short search first, so that a run cut short has an answer; the bound tells it when to stop."""
-        with self.run.share(self.policy.first_search_share):
-            self.search(self.policy.first_search_effort)
+        """The bound comes before the main search, which it tells when to stop."""
+        self.first_search()
         with self.run.share(self.policy.first_bound_share):
             self.bound()
         with self.run.share(self.policy.main_search_share):
@@ -201,7 +215,7 @@ class BestSoFar:
         warm = goal > 0 or self.searched or self.covering.nonzeros > self.policy.easy_nonzeros
         start = self.best if warm else None
         helped = False
-        caps = dict(zip(goals[:goal], self.bounds, strict=False))
+        caps = self.caps(goal)
         excluded = self.guidance.excluded or ()
 
         def solve(part: Covering) -> Answer:
@@ -215,12 +229,12 @@ class BestSoFar:
                 self.infeasible = self.best is None
                 return self.infeasible
             helped |= self.offer(answer.selection)
-            self._believe(answer, goal, complete)
+            self.believe(answer, goal, complete)
             if self.closed:
                 return True
         return helped
 
-    def _believe(self, answer: Answer, goal: int, complete: bool) -> None:
+    def believe(self, answer: Answer, goal: int, complete: bool) -> None:
         """Take a MILP solver's proof, or its bound on `goal`, unless the incumbent is better than that."""
         if answer.status is Status.OPTIMAL and complete and answer.selection is not None:
             proven = self.covering.values(self.covering.columns.among(answer.selection))
@@ -231,9 +245,9 @@ class BestSoFar:
         elif answer.bound is not None and self.bounds:
             disproved = self.values is not None and exceeds(answer.bound, self.values[goal])
             if not disproved:
-                self._raise_bound(goal, answer.bound)
+                self.raise_bound(goal, answer.bound)
 
-    def _raise_bound(self, goal: int, bound: float) -> None:
+    def raise_bound(self, goal: int, bound: float) -> None:
         if math.isinf(bound):
             self.infeasible = True
         elif self.bounds:

@@ -14,7 +14,7 @@ _MOST_TAGS_SET_ASIDE = 64
 _ROUNDING = 1e-10  # of the size of the summed terms; far above what floating point can lose
 
 
-def _prices(covering: Covering) -> tuple[float, float, float]:
+def goal_prices(covering: Covering) -> tuple[float, float, float]:
     """What the first goal charges for a unit of cost, a forgotten member and a reused tag."""
     prices = {
         "tags": (1.0, 0.0, 0.0),
@@ -24,13 +24,20 @@ def _prices(covering: Covering) -> tuple[float, float, float]:
     return prices[covering.goals[0]] if covering.goals else (0.0, 0.0, 0.0)
 
 
+def highest_value(covering: Covering) -> float:
+    """No answer has more of the first goal."""
+    for_cost, for_forgotten, for_reuse = goal_prices(covering)
+    uses = np.minimum(covering.columns.uses, covering.max_uses)
+    cost = min(uses @ covering.tag_costs, covering.budget)
+    forgotten = np.minimum(covering.max_forgotten, covering.sizes).sum()
+    return float(for_cost * cost + for_forgotten * forgotten + for_reuse * uses.sum())
+
+
 def rounded_up(covering: Covering, bound: float) -> float:
     """The bound, raised to a whole number if the first goal is always one, or to infinity if out of reach."""
-    for_cost, for_forgotten, for_reuse = _prices(covering)
-    uses = np.minimum(covering.columns.uses, covering.max_uses)
-    most = for_cost * min(uses @ covering.tag_costs, covering.budget) + for_reuse * uses.sum()
-    if exceeds(bound, most + for_forgotten * np.minimum(covering.max_forgotten, covering.sizes).sum()):
+    if exceeds(bound, highest_value(covering)):
         return math.inf
+    for_cost, _, _ = goal_prices(covering)
     whole = not np.any(for_cost * covering.costs % 1)
     return float(max(0, math.ceil(bound * (1 - _ROUNDING)) if whole else bound))
 
@@ -108,7 +115,7 @@ def counting_bound(covering: Covering, should_stop: Callable[[], bool] = bool) -
     if math.isinf(cost) or cost * (1 - _ROUNDING) > covering.budget:
         return math.inf
     reuses = np.maximum(required.uses - 1, 0).sum()
-    return rounded_up(covering, np.dot(_prices(covering), [cost, forgotten, reuses]))
+    return rounded_up(covering, np.dot(goal_prices(covering), [cost, forgotten, reuses]))
 
 
 def _hardest_demands(covering: Covering, nonzeros: float) -> Covering:
@@ -152,7 +159,7 @@ class LinearRelaxation:
         cluster = covering.columns.clusters
         tag = covering.columns.tags
         clusters, tags = covering.columns.shape
-        for_cost, for_forgotten, for_reuse = _prices(covering)
+        for_cost, for_forgotten, for_reuse = goal_prices(covering)
         forgettable = np.flatnonzero(covering.max_forgotten[covering.cluster] > 0)
         count = covering.count[forgettable]
 

@@ -138,6 +138,12 @@ class Covering:
         return np.diff(self.matrix.indptr)
 
     @property
+    def longest_descriptor(self) -> float:
+        """The most tags that `max_tags` and the budget allow one cluster; infinite without either."""
+        affordable = self.budget * (1 + BUDGET_TOLERANCE) / self.tag_costs.min()
+        return min(self.max_tags, float(np.floor(affordable)))
+
+    @property
     def tag_costs(self) -> np.ndarray:
         return self.spec[Tags].costs
 

@@ -14,6 +14,7 @@ from neotag.errors import InputError
 from neotag.models.description import instances
 from neotag.models.description.components import Model, total
 from neotag.models.description.pairs import Pairs
+from neotag.models.description.scope import Scope
 from neotag.models.description.specification import Specification
 from neotag.results import Status, StopReason
 from neotag.solvers.base import Settings
@@ -32,6 +33,7 @@ def solve_model(
     solver: MilpSolver,
     settings: Settings,
     *,
+    scope: Scope | None = None,
     start: Pairs | None = None,
     caps: Mapping[str, float] | None = None,
     excluded: Sequence[Pairs] = (),
@@ -40,11 +42,15 @@ def solve_model(
 
     Parameters
     ----------
+    scope : for a specification, the variables and demands to build; by default all.
     start : a selection that is valid, `caps` included. It is the answer if no better one is found.
     caps : the most that each named goal may be.
     excluded : selections that the answer must not contain.
     """
-    spec, scope = given.for_pyomo() if isinstance(given, Covering) else (given, None)
+    if isinstance(given, Covering):
+        spec, scope = given.for_pyomo()
+    else:
+        spec = given
     run = settings.run
     began = time.perf_counter()
     nothing_new = Answer(Status.UNKNOWN if start is None else Status.FEASIBLE, start)

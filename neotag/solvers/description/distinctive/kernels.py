@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neotag.jit import entry, inner
+from neotag.solvers.description.bits import ones
 
 TIE = 1e-7
 """What a condition costs in the search: too little to outweigh an item, so that it only breaks ties."""
@@ -13,10 +14,6 @@ EPSILON = 2e-9
 """Values that differ by less are equal."""
 
 _ONE = np.uint64(1)
-_PAIRS = np.uint64(0x5555555555555555)
-_NIBBLES = np.uint64(0x3333333333333333)
-_BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)
-_EACH_BYTE = np.uint64(0x0101010101010101)
 
 
 class Branching(NamedTuple):
@@ -38,14 +35,6 @@ class Branching(NamedTuple):
     scratch: np.ndarray
 
 
-@inner
-def _ones(word: np.uint64) -> np.int64:
-    """The number of set bits. The compiler knows this idiom, and makes one instruction of it."""
-    word -= (word >> _ONE) & _PAIRS
-    word = (word & _NIBBLES) + ((word >> np.uint64(2)) & _NIBBLES)
-    return np.int64((((word + (word >> np.uint64(4))) & _BYTES) * _EACH_BYTE) >> np.uint64(56))
-
-
 @entry
 def count_in_sets(
     sets: np.ndarray, which: np.ndarray, members: np.ndarray, outsiders: np.ndarray, counts: np.ndarray
@@ -55,8 +44,8 @@ def count_in_sets(
         row = sets[which[at]]
         inside = outside = np.int64(0)
         for word in range(len(row)):
-            inside += _ones(row[word] & members[word])
-            outside += _ones(row[word] & outsiders[word])
+            inside += ones(row[word] & members[word])
+            outside += ones(row[word] & outsiders[word])
         counts[0, at] = inside
         counts[1, at] = outside
 
@@ -67,7 +56,7 @@ def count_tags(starts: np.ndarray, tags: np.ndarray, items: np.ndarray, counts: 
     for at in range(len(items)):
         word = items[at]
         while word:
-            item = 64 * at + _ones(~word & (word - _ONE))
+            item = 64 * at + ones(~word & (word - _ONE))
             word &= word - _ONE
             for entry_at in range(starts[item], starts[item + 1]):
                 counts[tags[entry_at]] += 1
@@ -124,7 +113,7 @@ def branch(
             members = np.int64(0)
             count_in_sets(sets, rules[:length], tree.members[depth], tree.outsiders[depth], counts)
             for word in tree.members[depth]:
-                members += _ones(word)
+                members += ones(word)
             ceilings(counts, length, members, weight, most - depth - 1, tree.scratch, tree.ceilings[depth])
             work -= (length + 2) * (sets.shape[1] + 8)
             tree.unmatched[depth] = members

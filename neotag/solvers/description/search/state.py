@@ -1,6 +1,6 @@
 """The arrays that the search kernels work on. Record arrays keep their arguments few, and named."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -63,6 +63,14 @@ class Lists(NamedTuple):
     starts: np.ndarray
     entries: np.ndarray
 
+    @classmethod
+    def of(cls, matrix: sparse.csr_array) -> Self:
+        # Unsigned, which spares Numba its check for negative indices.
+        return cls(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32))
+
+    def at(self, position: int) -> np.ndarray:
+        return self.entries[self.starts[position] : self.starts[position + 1]]
+
 
 class State(NamedTuple):
     """A selection that keeps every constraint but the forget budgets, with what changing it would do.
@@ -95,11 +103,6 @@ class State(NamedTuple):
     flips: np.ndarray
     best: np.ndarray
     tally: np.ndarray
-
-
-def _lists(matrix: sparse.csr_array) -> Lists:
-    # Unsigned, which spares Numba its check for negative indices.
-    return Lists(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32))
 
 
 def new_state(covering: Covering, seed: int) -> State:
@@ -138,9 +141,9 @@ def new_state(covering: Covering, seed: int) -> State:
 
     sharing = len(clusters) if covering.max_shared < np.inf else 0
     return State(
-        columns_of=_lists(covering.matrix),
-        demands_of=_lists(covering.by_column),
-        links=_lists(links),
+        columns_of=Lists.of(covering.matrix),
+        demands_of=Lists.of(covering.by_column),
+        links=Lists.of(links),
         twins=Lists(*(each.astype(np.uint32) for each in twins)),
         demands=demands,
         columns=columns,
