@@ -108,7 +108,8 @@ def compare(given: Given) -> int:
             described = given.but(clusters=given.clusters[-1] if given.clusters else None)
             problem = read_tagged_clusters(described).description_problem(given.of(*_TAGGED))
         table = neotag.compare(problem, **ways, **given.of(RUN), progress=progress)
-    deliver(table, _readable(table), format, given)
+    of_conditions = given.table is not None and given.tags is None
+    deliver(table, _readable(table, of_conditions), format, given)
     return _exit_code(table)
 
 
@@ -144,13 +145,15 @@ def _formulations(given: Given) -> list[Any]:
     return [make(given, name, {k: v for k, v in own.items() if name in goes_to[k]}) for name in names]
 
 
-def _readable(table: "pd.DataFrame") -> str:
+def _readable(table: "pd.DataFrame", of_conditions: bool) -> str:
     """The table, then the rows' notes, and with --verbose the agreement of each pair."""
     import pandas as pd
 
     from neotag.io.table_text import format_table
 
     shown = table.drop(columns="note")
+    if of_conditions:
+        shown = shown.rename(columns={"tags": "conditions"})
     if not is_verbose():
         shown = shown.drop(columns=_ON_REQUEST, errors="ignore")
         if "gap_to_sdp" in shown and shown["gap_to_sdp"].notna().any():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import neotag
 from neotag.cli.command import command
 from neotag.cli.flags import FlagGroup, Given, argument, flag
-from neotag.cli.output import ExitCode, progress_display, say
+from neotag.cli.output import ExitCode, is_verbose, progress_display, say
 from neotag.cli.table_output import TABLE_OUTPUT, deliver, printed_format
 from neotag.errors import naming_flags
 from neotag.labels import counted
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 _MAX_ROWS_SHOWN = 60
 _MAX_ERRORS_SHOWN = 10
 _ONLY_IN_FILES = ("error", "file", "solved_by", "f1_truth", "f1_control", "overlapping_nmi", "omega")
+# Without these columns the tables fit a screen. --verbose and every other format have them.
+_ON_REQUEST = (
+    *("median", "smallest", "objective_mean", "stability_min"),
+    *("normalized_cut_mean", "median_mean", "smallest_mean"),
+)
 _RUN = FlagGroup(
     "Run",
     argument("study"),
@@ -84,6 +89,8 @@ def _readable(table: "pd.DataFrame") -> str:
     settings = table.columns[1 : table.columns.get_loc("status" if of_runs else "seeds")]
     for task, rows in table.groupby("task", sort=False):
         rows = rows.drop(columns=["task", *_ONLY_IN_FILES], errors="ignore").dropna(axis=1, how="all")
+        if not is_verbose():
+            rows = rows.drop(columns=list(_ON_REQUEST), errors="ignore")
         if of_runs and rows["stop_reason"].isin(["finished", ""]).all():
             rows = rows.drop(columns="stop_reason")
         fixed = [name for name in settings if name in rows and rows[name].nunique(dropna=False) == 1]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from neotag.notes import Detail
 from neotag.problems.objectives import Objective
 from neotag.results.choices import KEvidence
 
@@ -31,15 +32,15 @@ class Decision(NamedTuple):
 
 
 def about_as_good(ks: Sequence[int]) -> tuple[str, ...]:
-    """The warning that names these rivals of the chosen k, if there are any."""
+    """The note that names these rivals of the chosen k, if there are any."""
     if not ks:
         return ()
+    *first, last = map(str, sorted(ks))
     if len(ks) > _MOST_LISTED:
         return (f"{len(ks)} other values of k, from {min(ks)} to {max(ks)}, fit about as well.",)
-    *first, last = map(str, sorted(ks))
-    return (
-        f"k {', '.join(first)} and {last} fit about as well." if first else f"k {last} fits about as well.",
-    )
+    if first:
+        return (Detail(f"k {', '.join(first)} and {last} fit about as well."),)
+    return (Detail(f"k {last} fits about as well."),)
 
 
 def at_end_of_range(k: int) -> str:

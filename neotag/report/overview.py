@@ -1,5 +1,6 @@
 """What a reader needs first from a cover or a description: a headline, a row a cluster, and the scores."""
 
+import math
 from collections import Counter
 from itertools import chain
 
@@ -86,7 +87,8 @@ def _cover_columns(cover: Cover) -> dict[str, list[str]]:
     if shared := shared_items(cover):
         columns["shared"] = [number(len(shared.intersection(members))) for members in cover.clusters]
     if cover.stability:
-        columns["stability"] = list(map(share, cover.stability))
+        # Rounded down, so that a cluster below the threshold of trust is not shown at it.
+        columns["stability"] = [share(math.floor(round(100 * each, 6)) / 100) for each in cover.stability]
     return columns
 
 
@@ -129,12 +131,14 @@ def cover_findings(cover: Cover) -> list[str]:
     found = []
     if cover.bridges:
         found.append(f"Most strongly shared: {some_of(list(map(printable, cover.bridges)), _NAMED)}.")
+    modularity = []
     if "modularity" in scores and not maximises_modularity(cover):
-        found.append(f"Modularity: {number(scores['modularity'])}.")
+        modularity.append(f"Modularity: {number(scores['modularity'])}.")
     if "modularity_bound" in scores:
-        found.append(
-            f"No division of this graph has a modularity above {upper_bound(scores['modularity_bound'])}."
-        )
+        most = upper_bound(scores["modularity_bound"])
+        modularity.append(f"No division of this graph has a modularity above {most}.")
+    if modularity:
+        found.append(" ".join(modularity))
     if "f1" in scores:
         found.append(
             f"Against the truth: F1 {scores['f1']:.3f}, overlapping NMI {scores['overlapping_nmi']:.3f}, "

@@ -1,6 +1,7 @@
 """The printed form of a result: the answer, then what was chosen, then the warnings."""
 
 import html
+import re
 import shutil
 import textwrap
 from typing import TypeAlias
@@ -19,6 +20,8 @@ Block: TypeAlias = Listing | list[str]
 _MOST_CLUSTERS = 30  # with the lines around the table, they fill a tall screen
 _MOST_RULES = 10  # of one cluster; nobody reads a longer list
 _USUAL_WIDTH = 120  # characters, where the output is no terminal
+_BEFORE_AND = re.compile(r" (?=and )")
+_INDENT = "   "  # of a line that goes on with a rule
 _NARROWEST_COLUMN = 30  # characters; below it a rule cannot be read
 
 
@@ -196,17 +199,29 @@ def _room_for_words(table: Listing) -> int:
 
 
 def _wrapped(cell: str, width: int) -> str:
-    """A cell's own lines, such as its rules, are joined while they fit, and broken only if too long."""
-    first, *others = cell.split("\n")
-    lines = [first]
-    for line in others:
-        if len(lines[-1]) + len(line) < width:
-            lines[-1] += f" {line}"
+    """A cell breaks between its rules; a long rule between its conditions; and only then between words."""
+    lines = []
+    for rules in _packed(cell.split("\n"), width):
+        parts = _packed(_BEFORE_AND.split(rules), width - len(_INDENT)) if len(rules) > width else [rules]
+        for at, part in enumerate(parts):
+            indent = _INDENT if at else ""
+            lines.append(
+                textwrap.fill(
+                    part, width, initial_indent=indent, subsequent_indent=_INDENT, break_on_hyphens=False
+                )
+            )
+    return "\n".join(lines)
+
+
+def _packed(pieces: list[str], width: int) -> list[str]:
+    """The pieces, joined while they fit on a line."""
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        if len(lines[-1]) + len(piece) < width:
+            lines[-1] += f" {piece}"
         else:
-            lines.append(line)
-    return "\n".join(
-        textwrap.fill(line, width, subsequent_indent="   ", break_on_hyphens=False) for line in lines
-    )
+            lines.append(piece)
+    return lines
 
 
 def _as_html(block: Block) -> str:

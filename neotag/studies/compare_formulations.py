@@ -130,7 +130,9 @@ def compare_formulations(
             )
         )
     if len(named) > 1:
-        notes.append("Each formulation has an objective of its own; compare them by tags and forgotten.")
+        notes.append(
+            "Each formulation has an objective of its own; compare them by the columns after the bound."
+        )
     table = frame_of((row.cells for row in rows), _COLUMNS, text=["note"])
     table.attrs = record(rows, problem.notes, notes) | {
         "interrupted": interrupted,

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import neotag
 from neotag.notes import Detail
-from neotag.report.listing import lower_bound, number, share, upper_bound
+from neotag.report.listing import Listing, lower_bound, number, share, upper_bound
+from neotag.report.text import table_text
 from neotag.results import Status
 from neotag.results.choices import Choice
 from tests.drawing import make_cover, make_explanation
@@ -87,6 +88,15 @@ def test_many_clusters_fit_one_screen():
     assert len(str(cover).splitlines()) < 40
     assert "and 170 more" in str(cover)
     assert "199" in cover.to_text(verbose=True)
+
+
+def test_a_long_rule_breaks_between_its_conditions(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    table = Listing.of(
+        {"rules": ["(bill length > 45 and body mass <= 3400 and sex = f)\nor x > 1"]}, ["rules"]
+    )
+    lines = table_text(table).splitlines()[2:]
+    assert lines == ["(bill length > 45", "   and body mass <= 3400 and sex = f)", "or x > 1"]
 
 
 def test_conditions_are_not_called_tags():
