@@ -138,12 +138,13 @@ def planted(seeds):
         yield name, "overlapping NMI", *np.mean(scores, axis=0), None
 
 
-def million():
-    adjacency, members = uneven_graph(1_000_000, 16)
+def million(nodes):
+    adjacency, members = uneven_graph(nodes, 16)
     tags, started = with_tags(members, 10_000), time.perf_counter()
-    found = neotag.discover(adjacency, tags, use_tags=True)
+    found = neotag.discover(adjacency, tags)
     print(*found.choices, sep="\n")
     print(f"modularity {found.clustering.metrics['modularity']:.3f}, {time.perf_counter() - started:.0f} s")
+    print({stage: round(seconds, 1) for stage, seconds in found.seconds.items()})
     print(f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB, with the input")
 
 
@@ -152,10 +153,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(tables)} and million")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--nodes", type=int, default=1_000_000, help="for million")
     arguments = parser.parse_args()
     for part in arguments.parts or ("classes", "modularities", "planted"):
         if part == "million":
-            million()
+            million(arguments.nodes)
         else:
             headers = ["data", "score", "discover", "Leiden", "as published"]
             print(tabulate(tables[part](arguments.seeds), headers, floatfmt=".1f"), end="\n\n", flush=True)

@@ -161,7 +161,8 @@ class ProblemOptions(Options):
         str,
         Option(
             str,
-            "For a graph: ncut, communities, modularity or correlation. Or module:Class.",
+            "For a graph: ncut, communities, smoothed, modularity or correlation. "
+            "For vectors: neighbours. Or module:Class.",
             metavar="NAME",
             any_case=True,
         ),

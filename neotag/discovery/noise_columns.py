@@ -17,18 +17,22 @@ _VALLEY = 1.1
 _PEAKS = np.linspace(0, 1, 11)  # the quantiles at which that peak is tried
 
 
-def without_noise(sample: Sample) -> Sample:
-    """The sample without such columns. It stays whole if it has no others."""
+def telling_columns(sample: Sample) -> np.ndarray:
+    """A mask of the other columns. Where there are too few rows or too many columns to say, it has all."""
     rows, columns = sample.points.shape
     if rows < _ROWS_A_CELL * 2**2 or columns > _MOST_COLUMNS:
-        return sample
+        return np.ones(columns, bool)
     is_telling = _is_dependent(sample)
     for at in np.flatnonzero(~is_telling & ~sample.is_discrete):
-        is_telling[at] = has_valley(sample.points[:, at])
-    is_telling = np.isin(sample.variables, sample.variables[is_telling])
-    if is_telling.all() or not is_telling.any():
-        return sample
-    return sample.of_columns(is_telling)
+        is_telling[at] = _has_valley(sample.points[:, at])
+    return np.isin(sample.variables, sample.variables[is_telling])
+
+
+def without_tails(sample: Sample) -> Sample:
+    """With each continuous column made normal by its ranks, which keeps any tie between columns."""
+    ranks = sample.points.argsort(axis=0).argsort(axis=0)
+    normal = special.ndtri((ranks + 0.5) / len(ranks)) * sample.points.std(axis=0)
+    return sample._replace(points=np.where(sample.is_discrete, sample.points, normal))
 
 
 def _is_dependent(sample: Sample) -> np.ndarray:
@@ -44,7 +48,7 @@ def _is_dependent(sample: Sample) -> np.ndarray:
     return special.chdtrc((bins - 1) ** 2, statistics.max(axis=1)) < _SIGNIFICANCE / columns
 
 
-def has_valley(column: np.ndarray) -> bool:
+def _has_valley(column: np.ndarray) -> bool:
     """In the manner of Hartigan's dip test."""
     ordered, ranks = np.sort(column), np.arange(len(column))
     strays = [

@@ -14,7 +14,7 @@ from neotag.blas import one_blas_thread
 from neotag.context import Context
 from neotag.control import Run
 from neotag.discovery.decision import Decision, about_as_good, at_end_of_range
-from neotag.discovery.noise_columns import without_noise
+from neotag.discovery.noise_columns import telling_columns, without_tails
 from neotag.discovery.sample import Sample, independent, one_cloud, sample_of
 from neotag.discovery.silhouettes import divisions
 from neotag.problems import ClusteringProblem
@@ -32,7 +32,7 @@ _MOST_LINKED_ITEMS = 100_000
 _MOST_LINKING_WORK = 1e11
 # It falls apart along a discrete column whose steps are this share of the distance to the neighbours.
 _COARSE_GRAIN = 0.5
-_SAME_DIVISION = 0.95  # the adjusted Rand index of two divisions that differ in a few items
+_SAME_DIVISION = 0.9  # the adjusted Rand index of two divisions that differ in a few items
 # On independent columns the lead has a standard deviation of this over the root of the number of rows.
 _NOISE_OF_K_MEANS = 0.4
 _NOISE_OF_NEIGHBOURS = 0.6
@@ -107,13 +107,28 @@ def decide(
             objectives[0], _PLAIN_REASON, KEvidence(1, "silhouette", (Candidate(1, 0, 0),), reason)
         )
 
-    ks = range(2, most + 1)
+    return _with_open_k(sample, objectives, range(2, most + 1), rng, run)
+
+
+def _with_open_k(
+    sample: Sample,
+    objectives: Sequence[Objective | None],
+    ks: Sequence[int],
+    rng: np.random.Generator,
+    run: Run,
+) -> Decision:
     winner, plain = _contest(sample, objectives, ks, rng, run)
     decision = _objective_of(winner, plain, objectives)
-    # Columns of noise blur the groups and cut each into parts, so k is also sought without them.
-    telling = without_noise(sample)
-    if telling is not sample and not run.should_stop:
-        clearer, _ = _contest(telling, objectives, ks, rng, run)
+    is_telling = telling_columns(sample)
+    if not is_telling.any() and winner.lack is None:
+        # A few remote rows can give independent columns a high silhouette. Real groups also show in ranks.
+        ranked, _ = _contest(without_tails(sample), objectives, ks, rng, run)
+        if ranked.lack is not None:
+            winner = ranked
+            decision = _objective_of(ranked, ranked, objectives)
+    elif is_telling.any() and not is_telling.all() and not run.should_stop:
+        # Columns of noise blur the groups and cut each into parts, so k is also sought without them.
+        clearer, _ = _contest(sample.of_columns(is_telling), objectives, ks, rng, run)
         if clearer.lack is None and (winner.lack is not None or clearer.best.lead > winner.best.lead):
             winner = clearer
             if len(objectives) > 1:  # the model is solved on all columns, and so judged on all

@@ -15,6 +15,7 @@ _COMPONENTS = 50  # distances in so many principal components are close to the w
 _MOST_COLUMNS = 1000  # wider rows, such as those of texts, are reduced before anything else
 # Copies are part of the data if its columns, drawn independently, would repeat this share of the rows.
 _NATURAL_COPIES = 0.05
+_TAIL_SHARE = 0.05  # a few remote values raise any silhouette, so chance must have just the same ones
 _VALUES_OF_AN_INDICATOR = 3  # no, yes, and the mean that fills its gaps
 _DISCRETE_SHARE = 0.2  # a column is discrete if one value fills this share of it, as on a five-point scale
 
@@ -141,9 +142,13 @@ def one_cloud(sample: Sample, rng: np.random.Generator) -> np.ndarray:
 
 
 def _single_peaked(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A new draw from the nearest density that only falls away from the median."""
-    quantiles = single_peaked_quantiles(np.sort(column), 0.5)
-    return np.interp(rng.uniform(0, len(column) - 1, len(column)), np.arange(len(column)), quantiles)
+    """A new draw from the nearest density that only falls away from the median. The tails stay as they are."""
+    values = np.sort(column)
+    tail = int(_TAIL_SHARE * len(values))
+    middle = values[tail : len(values) - tail]
+    places = rng.uniform(0, len(middle) - 1, len(middle))
+    middle[:] = np.interp(places, np.arange(len(middle)), single_peaked_quantiles(middle, 0.5))
+    return values
 
 
 def single_peaked_quantiles(ordered: np.ndarray, peak: float) -> np.ndarray:

@@ -108,8 +108,8 @@ class ClusteringProblem(metaclass=ABCMeta):
         ----------
         weight : the edge attribute to use; None ignores weights.
         objective : "ncut", the papers' normalised cut; "communities", which suits large and sparse graphs
-            better; "modularity"; "correlation", for negative weights too; or a `neotag.Objective` or
-            `neotag.ClusteringFormulation` of your own.
+            better; "smoothed", the tags averaged along the edges; "modularity"; "correlation", for negative
+            weights too; or a `neotag.Objective` or `neotag.ClusteringFormulation` of your own.
         tags : the nodes' tags, in any form that `DescriptionProblem.from_tags` takes, to shape the clusters.
 
         Examples
@@ -170,7 +170,7 @@ class ClusteringProblem(metaclass=ABCMeta):
             ("standard"), that after logarithms and limits where needed ("robust"), or stay ("none").
         kernel, gamma : "rbf" clusters with ``exp(-gamma |x - y|^2)``, held as an n x n matrix.
             By default gamma is 1 over the summed variance of the columns.
-        objective : another one for vectors, by its name or as an object.
+        objective : "neighbours", for curved groups and embeddings; or one of your own.
         """
         if kernel not in ("linear", "rbf"):
             raise InputError(f"kernel must be 'linear' or 'rbf', not {kernel!r}.")
