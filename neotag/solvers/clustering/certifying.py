@@ -54,7 +54,7 @@ def with_bound(task: Task, draft: Draft) -> Draft:
     if blocks is not None and has_time_limit and objective - bound > run.policy.block_gap * objective:
         blocks.use_the_time()
     if blocks is None or blocks.bound <= bound:
-        if not _sdp_fits(task):
+        if not _sdp_fits(task) and (blocks is None or run.was_stopped):
             _note_weak_bound(task)
         return replace(draft, bound=bound)
     advice = ""
