@@ -61,10 +61,12 @@ class Column(ABC):
     ----------
     declared : the role that its type leaves no doubt about, such as that of pandas' dates.
     is_numeric : it holds numbers and not text, so that their spelling is lost.
+    may_hold_words : False if its type is that of numbers or of truth values.
     """
 
     declared: Role | None = None
     is_numeric: bool = False
+    may_hold_words: bool = True
 
     @abstractmethod
     def rows(self, start: int, stop: int | None = None) -> Self:
@@ -101,9 +103,10 @@ class FrameColumn(Column):
         self._series = series
         dtype = series.dtype
         self.is_numeric = dtype.kind in "iuf" and dtype.name != "category"
+        self.may_hold_words = not (self.is_numeric or dtype.kind == "b")
         if dtype.name == "category":
             self.declared = Role.CATEGORY
-        elif dtype.kind in "mM":
+        elif dtype.kind in "mM" or dtype.name.startswith("period"):
             self.declared = Role.DATE
         elif dtype.kind == "c" or (dtype.name == "object" and any(map(is_collection, series))):
             self.declared = Role.TEXT
@@ -171,10 +174,10 @@ class Columns(Sheet):
         return super().is_unique(at) and self.columns[at].is_unique()
 
     def holds_words(self, at: int) -> bool:
-        return not self.columns[at].is_numeric and super().holds_words(at)
+        return self.columns[at].may_hold_words and super().holds_words(at)
 
     def holds_numbers(self, at: int) -> bool:
-        return self.columns[at].is_numeric or super().holds_numbers(at)
+        return not self.columns[at].may_hold_words or super().holds_numbers(at)
 
     def without_blank_columns(self) -> Self:
         """Without those that have neither a name nor a value, as spreadsheets leave them."""

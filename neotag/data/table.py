@@ -15,7 +15,7 @@ from neotag.data.edges import evident_ends
 from neotag.data.ids import numbers_the_rows, row_id_column, total_row_notes
 from neotag.data.origin import Origin
 from neotag.data.roles import OF_IDS, TypedColumn, as_told, guessed, role_option, without_gaps
-from neotag.data.sheet import find_named
+from neotag.data.sheet import NONE, find_named
 from neotag.data.subheaders import without_subheader
 from neotag.data.values import as_labels
 from neotag.errors import InputError, named
@@ -203,7 +203,8 @@ def told_roles(
     for name, role in (*roles.items(), *more):
         if role not in list(Role):
             raise InputError(f"The role of {name!r} must be one of {', '.join(Role)}; not {role!r}.")
-        at = find_named(labels, name, columns.header)
+        is_called_none = name == NONE and name in roles and name in labels
+        at = labels.index(NONE) if is_called_none else find_named(labels, name, columns.header)
         if at is None:
             continue
         if told.setdefault(at, Role(role)) != role:
