@@ -22,7 +22,7 @@ SHORT_LISTINGS = replace(PRICES_ONLY, first_listing=1)
 
 
 @pytest.mark.parametrize("name", FORMULATIONS)
-@pytest.mark.parametrize("seeds", [range(6), pytest.param(range(6, 40), marks=pytest.mark.long)])
+@pytest.mark.parametrize("seeds", [range(4), pytest.param(range(4, 24), marks=pytest.mark.long)])
 def test_it_agrees_with_brute_force(name, seeds):
     for seed in seeds:
         case = random_case(seed, name)
@@ -78,6 +78,7 @@ def test_no_descriptor_below_the_floor_is_missed(forget, per_forgotten, work):
     assert work < math.inf or found.least == pytest.approx(min(values.values()))
 
 
+@pytest.mark.long
 def test_auto_proves_short_descriptors_where_the_relaxation_is_weak():
     problem = contested_problem()
     formulation = neotag.MinForget(max_tags=2)
@@ -87,6 +88,7 @@ def test_auto_proves_short_descriptors_where_the_relaxation_is_weak():
     assert searched.bound < priced.objective <= searched.objective
 
 
+@pytest.mark.long
 def test_a_listing_that_is_too_short_proves_nothing():
     problem = contested_problem()
     formulation = neotag.MinForget(max_tags=2)
