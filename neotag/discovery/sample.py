@@ -142,7 +142,7 @@ def one_cloud(sample: Sample, rng: np.random.Generator) -> np.ndarray:
 
 
 def _single_peaked(column: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """A new draw from the nearest density that only falls away from the median. The tails stay as they are."""
+    """A new draw from the nearest density that only falls away from the median. The tails are kept."""
     values = np.sort(column)
     tail = int(_TAIL_SHARE * len(values))
     middle = values[tail : len(values) - tail]
