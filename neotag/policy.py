@@ -1,4 +1,4 @@
-"""Every threshold and time split by which ``auto`` decides how to solve."""
+"""The sizes and time shares by which ``auto`` decides how to solve."""
 
 import math
 from dataclasses import dataclass, replace
