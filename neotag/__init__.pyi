@@ -69,6 +69,8 @@ from .results import Status as Status
 from .results import StopReason as StopReason
 from .results.series import Alternatives as Alternatives
 from .results.series import Tradeoff as Tradeoff
+from .solvers.clustering.embeddings.neighbours import Neighbours as Neighbours
+from .solvers.clustering.embeddings.smoothed import Smoothed as Smoothed
 from .solvers.milp.base import MilpSolver as MilpSolver
 from .solvers.milp.base import Outcome as Outcome
 from .studies.comparison import compare as compare

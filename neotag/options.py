@@ -174,7 +174,7 @@ class ProblemOptions(Options):
         Mapping[str, Any] | None, Option(dict, "A parameter of the objective.", metavar="NAME=VALUE")
     ] = None
     use_tags: Annotated[
-        bool | None, Option(bool, "Let the tags shape a graph's clusters; on for the objective communities.")
+        bool | None, Option(bool, "Let the tags shape a graph's clusters; on for communities and smoothed.")
     ] = None
     standardize: Annotated[bool, Option(bool, "Scale each column of the vectors to unit variance.")] = False
     scaling: Annotated[

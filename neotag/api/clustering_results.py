@@ -255,7 +255,7 @@ def _digits_are_lost(objective: float, error: float, run: Run) -> bool:
     if lost := 0 < abs(objective) < _SMALL_BESIDE_ERROR * error:
         run.note(
             "The clusters are so tight beside the spread of the data that the solver has lost most of its "
-            "digits. If the columns are on very different scales, standardize them."
+            "digits. If the data has columns on very different scales, standardize them."
         )
     return lost
 

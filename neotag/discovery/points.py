@@ -58,6 +58,11 @@ class Trial(NamedTuple):
         return self.silhouette - self.chance
 
     @property
+    def measure(self) -> str:
+        """Silhouettes along the graph are much higher than plain ones, and must not be quoted as those."""
+        return "silhouette" if self.model is None else "silhouette along the neighbour graph"
+
+    @property
     def noise(self) -> float:
         """The standard deviation of `lead` on data without structure."""
         of_one_row = _NOISE_OF_K_MEANS if self.model is None else _NOISE_OF_NEIGHBOURS
@@ -204,7 +209,7 @@ def _objective_of(winner: Curve, plain: Curve, objectives: Sequence[Objective | 
     rival = next((each for each in plain.trials if each.k == best.k), plain.best)
     if adjusted_rand_score(rival.labels, best.labels) >= _SAME_DIVISION:
         return Decision(None, "following each item's nearest neighbours finds the same clusters")
-    reason = f"its silhouette is {best.lead:.2f} above chance, and that of k-means {rival.lead:.2f}"
+    reason = f"its {best.measure} is {best.lead:.2f} above chance, and that of k-means {rival.lead:.2f}"
     return Decision(best.model, reason)
 
 
@@ -214,7 +219,7 @@ def _evidence(curve: Curve) -> KEvidence:
         verdict = f"of 2 to {most} it stands farthest above chance"
     else:
         verdict = f"no k up to {most} stands out"
-    scores = f"its silhouette is {best.silhouette:.2f}, against {best.chance:.2f} with the columns shuffled"
+    scores = f"its {best.measure} is {best.silhouette:.2f}, against {best.chance:.2f} with shuffled columns"
     tried = tuple(Candidate(each.k, each.silhouette, each.chance) for each in curve.trials)
     return KEvidence(best.k, "silhouette", tried, f"{verdict}: {scores}")
 
@@ -232,6 +237,6 @@ def _warnings(curve: Curve, sample: Sample) -> tuple[str, ...]:
 
 def _no_structure(trial: Trial, control: str) -> str:
     return (
-        f"The data shows no cluster structure: its best silhouette is {trial.silhouette:.2f}, and {control} "
-        f"reaches {trial.chance:.2f}. The clusters may be arbitrary."
+        f"The data shows no cluster structure: its best {trial.measure} is {trial.silhouette:.2f}, and "
+        f"{control} reaches {trial.chance:.2f}. The clusters may be arbitrary."
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
 
 from neotag.labels import Label, counted
@@ -9,6 +10,7 @@ from neotag.report.listing import DIGITS, Listing, lower_bound, number, printabl
 from neotag.results import Cover, Description, Explanation, Relaxation, Result, Status, StopReason
 
 _NAMED = 8  # items or clusters in a sentence, which then fits one line
+_NONE_SHARED = "no item is shared"
 _STOPS = {
     StopReason.TIME_LIMIT: "the time ran out",
     StopReason.INTERRUPTED: "the run was interrupted",
@@ -264,9 +266,10 @@ def chosen(result: Cover | Explanation) -> list[str]:
 
 def reasons(result: Explanation) -> list[str]:
     """Each choice with its reason. A negative overlap only makes room for the outliers, and is no choice."""
-    return [
-        "overlap: none (no item is shared)"
-        if choice.name == "overlap" and choice.value.startswith("-")
-        else str(choice)
-        for choice in result.choices
-    ]
+    lines = []
+    for choice in result.choices:
+        if choice.name == "overlap" and choice.value.startswith("-"):
+            why = choice.reason if choice.reason.startswith(_NONE_SHARED) else _NONE_SHARED
+            choice = replace(choice, value="none", reason=why)
+        lines.append(str(choice))
+    return lines

@@ -30,7 +30,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class KEvidence:
-    """Why ``k="auto"`` chose `k`. `criterion` names the score: modularity or silhouette."""
+    """Why ``k="auto"`` chose `k`. `criterion` names the score: modularity, information or silhouette."""
 
     k: int
     criterion: str
