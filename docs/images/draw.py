@@ -78,12 +78,14 @@ def discoveries():
     figure = Figure(figsize=(13, 6.2), layout="constrained")
     left, right = figure.subfigures(1, 2, width_ratios=(1.45, 1))
     ax = plot.graph(neotag.discover(novel), novel, legend=False, ax=left.subplots())
-    ax.set_title("discover(graph): Les Miserables. A pie is in several communities", loc="left")
+    ax.set_title(
+        "discover(graph): Les Miserables. A node with several colours is in several communities", loc="left"
+    )
     found, (above, below) = neotag.discover(wines), right.subplots(2, height_ratios=(2.6, 1))
     shown = ["proline", "flavanoids"]
     plot.scatter(found, wines, positions=wines[shown].to_numpy(), legend=False, ax=above)
     above.set(xlabel=shown[0], ylabel=shown[1])
-    above.set_title("discover(table): 178 wines, two of their 13 columns", loc="left")
+    above.set_title("discover(table): 178 wines. A cross is in no cluster", loc="left")
     below.set_axis_off()
     for at, rules in enumerate(found.description.descriptors.values()):
         height, colour = 0.9 - 0.36 * at, colours.FEW[at]
@@ -94,16 +96,23 @@ def discoveries():
 
 def tutorial():
     wines = load_wine(as_frame=True).data
-    ax = plot.scatter(neotag.discover(wines).clustering, wines[["flavanoids", "color_intensity"]])
-    ax.set(xlabel="flavanoids", ylabel="colour intensity")
+    found = neotag.discover(wines).with_names(["pale", "rich", "thin"])
+    ax = plot.scatter(found.clustering, wines[["flavanoids", "color_intensity"]])
     save(ax.figure, "tutorial.png")
+
+
+def profile():
+    wine = load_wine(as_frame=True)
+    save(plot.profile(wine.target, wine.data).figure, "profile.png")
 
 
 def les_miserables():
     """The co-appearances of Knuth (1993)."""
-    problem = neotag.ClusteringProblem.from_graph(nx.les_miserables_graph(), 3, 0.2, 0.05, weight=None)
+    novel = nx.les_miserables_graph()
+    problem = neotag.ClusteringProblem.from_graph(novel, 3, 0.2, 0.05, weight=None)
     sdp, lowrank = (neotag.relax(problem, method=name, model="published") for name in ("sdp", "lowrank"))
-    cover = neotag.cluster(problem.with_parameters(k=5, overlap=0.1), method="louvain", bound=False)
+    communities = neotag.ClusteringProblem.from_graph(novel, 5, 0.1, objective="communities", weight=None)
+    cover = neotag.cluster(communities, bound=False)
     figure = Figure(figsize=(12, 8.8), layout="constrained")
     above, below = figure.subfigures(2, height_ratios=(1.6, 1))
     left, right = above.subfigures(1, 2, width_ratios=(2, 1))
@@ -121,4 +130,5 @@ if __name__ == "__main__":
     layer()
     discoveries()
     tutorial()
+    profile()
     les_miserables()

@@ -12,11 +12,12 @@ from neotag.cli.app import app as command_line
 # Each exported name goes under the first heading that lists the start of its module.
 HEADINGS = {
     "Solving": ("neotag.api", "neotag.estimator"),
-    "Problems and their data": ("neotag.problems",),
-    "Constraints on clusters": ("neotag.models.clustering",),
-    "Formulations and their constraints": ("neotag.models",),
+    "Problems and their data": ("neotag.problems", "neotag.data"),
+    "Constraints on clusters": ("neotag.models.clustering.constraints",),
+    "Formulations of clusters": ("neotag.models.clustering",),
+    "Formulations of descriptions": ("neotag.models",),
     "Results": ("neotag.results", "neotag.control"),
-    "Reading and saving": ("neotag.io", "neotag.report"),
+    "Reading and saving": ("neotag.inputs", "neotag.io", "neotag.report"),
     "Comparisons and sweeps": ("neotag.studies",),
     "Errors": ("neotag.errors",),
     "Extending": ("",),
