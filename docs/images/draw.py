@@ -111,7 +111,7 @@ def les_miserables():
     novel = nx.les_miserables_graph()
     problem = neotag.ClusteringProblem.from_graph(novel, 3, 0.2, 0.05, weight=None)
     sdp, lowrank = (neotag.relax(problem, method=name, model="published") for name in ("sdp", "lowrank"))
-    communities = neotag.ClusteringProblem.from_graph(novel, 5, 0.1, objective="communities", weight=None)
+    communities = neotag.ClusteringProblem.from_graph(novel, 6, 0.1, objective="communities", weight=None)
     cover = neotag.cluster(communities, bound=False)
     figure = Figure(figsize=(12, 8.8), layout="constrained")
     above, below = figure.subfigures(2, height_ratios=(1.6, 1))

@@ -14,7 +14,7 @@ HEADINGS = {
     "Solving": ("neotag.api", "neotag.estimator"),
     "Problems and their data": ("neotag.problems", "neotag.data"),
     "Constraints on clusters": ("neotag.models.clustering.constraints",),
-    "Formulations of clusters": ("neotag.models.clustering",),
+    "Objectives of clusters": ("neotag.models.clustering", "neotag.solvers.clustering.embeddings"),
     "Formulations of descriptions": ("neotag.models",),
     "Results": ("neotag.results", "neotag.control"),
     "Reading and saving": ("neotag.inputs", "neotag.io", "neotag.report"),
