@@ -103,7 +103,7 @@ class Policy:
     # The descriptors that go to a MILP solver: at first, at most before the search and for so many nodes,
     # and at most in all.
     first_listing: int = 1_000
-    tried_listing: int = 16_000
+    tried_listing: int = 4_000
     listing_nodes: int = 300
     longest_listing: int = 64_000
     # Without a time limit, a hard problem is left to the MILP solver only this near its bound.

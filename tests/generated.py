@@ -7,7 +7,7 @@ from neotag.policy import Policy
 from tests.brute_force import Case
 
 SEEDS = range(12)
-TREATED_AS_HARD = Policy(easy_nonzeros=-1, patience_per_nonzero=500)
+TREATED_AS_HARD = Policy(easy_nonzeros=-1, patience_per_nonzero=500, short_descriptor=0)
 
 
 def medium_case(seed, name, items=40, tags=36):

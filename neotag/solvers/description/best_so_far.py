@@ -32,6 +32,7 @@ class BestSoFar:
     ----------
     best : the best valid selection so far, or None.
     bounds : for each goal, a lower bound that holds when the earlier goals are at theirs.
+    unpriced_bounds : the same without what pricing has proven, which a MILP solver does not know.
     stop_reason : why the last search or MILP solver ended.
     """
 
@@ -44,6 +45,7 @@ class BestSoFar:
         self.best: Pairs | None = None
         self.values: tuple[float, ...] | None = None
         self.bounds = [0.0] * len(covering.goals)
+        self.unpriced_bounds = [0.0] * len(covering.goals)
         self.infeasible = not covering.within_limits(covering.required)
         self.stop_reason: StopReason | None = None
         self.notes: list[str] = []
@@ -234,7 +236,7 @@ class BestSoFar:
                 return True
         return helped
 
-    def believe(self, answer: Answer, goal: int, complete: bool) -> None:
+    def believe(self, answer: Answer, goal: int, complete: bool, *, priced: bool = False) -> None:
         """Take a MILP solver's proof, or its bound on `goal`, unless the incumbent is better than that."""
         if answer.status is Status.OPTIMAL and complete and answer.selection is not None:
             proven = self.covering.values(self.covering.columns.among(answer.selection))
@@ -245,13 +247,15 @@ class BestSoFar:
         elif answer.bound is not None and self.bounds:
             disproved = self.values is not None and exceeds(answer.bound, self.values[goal])
             if not disproved:
-                self.raise_bound(goal, answer.bound)
+                self.raise_bound(goal, answer.bound, priced=priced)
 
-    def raise_bound(self, goal: int, bound: float) -> None:
+    def raise_bound(self, goal: int, bound: float, *, priced: bool = False) -> None:
         if math.isinf(bound):
             self.infeasible = True
         elif self.bounds:
             self.bounds[goal] = max(self.bounds[goal], bound)
+            if not priced:
+                self.unpriced_bounds[goal] = max(self.unpriced_bounds[goal], bound)
 
     def _poll(self) -> bool:
         self.run.report(standing(self.values, tuple(self.bounds)))

@@ -175,10 +175,10 @@ def _last_tries(state: BestSoFar, milp: MilpSolver) -> bool:
 
 
 def _gap(state: BestSoFar) -> float:
-    """Of the first goal that is open; 0 without an answer, or with a proof."""
+    """What a MILP solver must close of the first open goal; 0 without an answer, or with a proof."""
     if not state.values or state.open_goal is None:
         return 0.0
-    return state.values[state.open_goal] - state.bounds[state.open_goal]
+    return state.values[state.open_goal] - state.unpriced_bounds[state.open_goal]
 
 
 def _within_reach(state: BestSoFar) -> bool:

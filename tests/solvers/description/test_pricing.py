@@ -98,6 +98,14 @@ def test_a_listing_that_is_too_short_proves_nothing():
     assert short.bound <= best.objective <= short.objective
 
 
+@pytest.mark.long
+def test_a_priced_bound_does_not_set_a_milp_solver_loose_on_the_plain_model():
+    policy = Policy(easy_nonzeros=-1, patience_per_nonzero=500, tried_listing=1)
+    result = neotag.describe(contested_problem(), policy=policy)
+    assert result.status == "feasible"
+    assert any("out of reach" in note for note in result.notes)
+
+
 def test_alternatives_are_those_of_a_milp_solver():
     case = random_case(2, "min-forget")
     found = [

@@ -69,7 +69,7 @@ class Pricer:
         generation.master.add(self._incumbent(generation))
         with self.run.share(self.run.policy.prices_share):
             generation.improve(work, enough=self._value(goal, otherwise=math.inf))
-        state.raise_bound(goal, generation.bound)
+        state.raise_bound(goal, generation.bound, priced=True)
         if not generation.has_converged and state.open_goal == goal and not self.run.timed_out:
             return  # a listing takes longer than the walks that did not finish
         count = min(self.run.policy.first_listing, most_listed)
@@ -134,7 +134,7 @@ class Pricer:
         covering = state.covering
         if answer.status is Status.INFEASIBLE:
             if state.best is None:
-                state.raise_bound(goal, with_another)
+                state.raise_bound(goal, with_another, priced=True)
             return
         if answer.selection is not None:
             chosen = without_spare_tags(covering, covering.columns.among(answer.selection))
@@ -143,6 +143,6 @@ class Pricer:
         if answer.bound is None:
             return
         if exceeds(with_another, answer.bound):
-            state.believe(answer, goal, complete=True)
+            state.believe(answer, goal, complete=True, priced=True)
         else:
-            state.raise_bound(goal, with_another)
+            state.raise_bound(goal, with_another, priced=True)
