@@ -14,6 +14,9 @@ settings.load_profile("seeded")
 # A suite started in the background inherits an ignored SIGINT, and the tests of Ctrl-C need it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# What is printed is wrapped to the terminal's width, which must not change a test.
+os.environ.pop("COLUMNS", None)
+
 
 @pytest.fixture(scope="session")
 def data():

@@ -163,8 +163,8 @@ def _verify_outside_cover(
 
     if formulation_of(problem) is None:
         raise InputError(
-            "A solution file is checked against a DescriptionProblem, or against a ClusteringProblem whose "
-            "objective is a formulation."
+            "A solution file is checked against tags and their clusters, or against data whose clustering "
+            "objective is a formulation, such as modularity."
         )
     names = formulation_files.name_map_of(path, model)
     return formulation_files.read_cover(_as_solved(problem, names), path, names)

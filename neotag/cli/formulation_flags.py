@@ -87,7 +87,8 @@ def _choice() -> list[click.Option]:
     from neotag.models.description.catalog import BUILT_IN
 
     default, *others = BUILT_IN
-    return [flag("--formulation NAME", f"{default} (the default), {', '.join(others)}, or module:Class.")]
+    names = f"{default} (the default, but distinctive in discover), {', '.join(others)}"
+    return [flag("--formulation NAME", f"{names}, or module:Class.")]
 
 
 _PARTICULAR = FlagGroup("Formulation", make=lambda: _keyword_flags(common=False))

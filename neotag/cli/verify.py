@@ -126,6 +126,11 @@ def _show(result: Any, path: Path, outside: bool) -> None:
         print_line()
     if isinstance(result, DescriptionSeries):
         print_line(f"Verified: each description in {path} is valid.")
+    elif result.kind == "explanation" and result.description is not None and not result.are_segments:
+        print_line(f"Verified: {path} is a valid explanation.")
+        for part, figures in (("clustering", result.clustering), ("description", result.description)):
+            for name, value in list(overview.values(figures, ALL_DIGITS).items())[:1]:
+                print_line(f"Its {part} has {name} {value}.")
     elif result.parameters.get("maximised"):
         name, value = next(iter(overview.values(result, ALL_DIGITS).items()))
         print_line(f"Verified: {path} is a valid {result.kind}, with {name} {value}.")

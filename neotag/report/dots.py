@@ -159,16 +159,18 @@ def _drawn(grid: _Grid, ax: Axes | None) -> Axes:
 def _markers(auc: np.ndarray, top: int | None) -> dict[int, int]:
     """Features with the cluster that each marks, grouped by cluster. As in scanpy, markers are high inside.
 
-    A feature among the best of several clusters goes to the one where it is highest. A cluster without
-    a marker gets its strongest feature, be that high or low.
+    A feature marks only the cluster where its AUC is highest. A cluster without a marker gets its strongest
+    feature, be that high or low.
     """
     if top is None:
         top = int(np.clip(_USUAL_FEATURES // len(auc), 1, _MOST_PER_CLUSTER))
     auc = np.nan_to_num(auc, nan=0.5)
+    best_cluster = auc.argmax(axis=0)
     picks = []
     for cluster, of_cluster in enumerate(auc):
         order = np.argsort(-of_cluster, kind="stable")
-        highest = [at for at in order[:top].tolist() if of_cluster[at] >= _WEAKEST_MARKER]
+        is_marker = (best_cluster == cluster) & (of_cluster >= _WEAKEST_MARKER)
+        highest = order[is_marker[order]][:top].tolist()
         highest = highest or [int(np.abs(of_cluster - 0.5).argmax())]
         picks += [(place, cluster, at) for place, at in enumerate(highest)]
     picks = sorted(picks)[:_MOST_FEATURES]

@@ -1,9 +1,8 @@
 """The parts of the printed form that only descriptions have: their scores, series and conflicts."""
 
-import shlex
 from collections.abc import Mapping
 
-from neotag.errors import on_command_line
+from neotag.errors import named, on_command_line
 from neotag.labels import Label, counted, preview
 from neotag.report import overview
 from neotag.report.listing import Listing, lower_bound, number, printable, share
@@ -104,7 +103,8 @@ def _conflict(conflict: Conflict, tag_word: str) -> list[list[str]]:
     if conflict.constraints or not conflict.untagged:
         doubt = "" if conflict.minimal else " (fewer may be enough to conflict)"
         demands = [
-            f"cluster {str(name)!r} covers {preview(ids, _SHOWN)}" for name, ids in conflict.members.items()
+            f"the tags of cluster {str(name)!r} match {preview(ids, _SHOWN)}"
+            for name, ids in conflict.members.items()
         ]
         constraints = list(map(str, conflict.constraints))
         paragraphs.append([f"These cannot all hold{doubt}:", *_indented(demands), *_indented(constraints)])
@@ -117,20 +117,21 @@ def _way_out(description: Description, budgets: Mapping[Label, int]) -> list[str
     formulation = description.parameters.get("formulation")
     if formulation == "bounded" or not on_command_line():
         return [heading, *_indented([f"{most:,} in cluster {str(name)!r}" for name, most in needed.items()])]
-    switch = "" if formulation == "budgeted" else "--formulation cover-or-forget "
+    switch = [] if formulation == "budgeted" else [named("formulation", "cover-or-forget")]
     if formulation == "min-overlap" and "max_uses" not in description.parameters["formulation_options"]:
-        switch += f"--max-uses {len(budgets)} "
-    flags = [f"--forget {shlex.quote(f'{name}={most}')}" for name, most in needed.items()]
+        switch.append(named("max_uses", len(budgets)))
+    for_each = [named("forget", f"{name}={most}") for name, most in needed.items()]
     if len(needed) < len(budgets):
-        flags.insert(0, "--forget 0")
+        for_each.insert(0, named("forget", 0))
+    for_all = named("forget", max(budgets.values()))
     lines = [
         heading,
-        f"  {switch}{' '.join(flags)}",
+        "  " + " ".join([*switch, *for_each]),
         "or, with one budget for every cluster:",
-        f"  {switch}--forget {max(budgets.values())}",
+        "  " + " ".join([*switch, for_all]),
     ]
     if formulation == "budgeted":
-        lines.append("Either takes the place of --min-coverage.")
+        lines.append(f"Either takes the place of {named('min_coverage')}.")
     return lines
 
 

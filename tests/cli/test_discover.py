@@ -72,8 +72,7 @@ def test_a_discovery_without_clusters_can_be_shown_saved_and_checked(tmp_path):
     assert found.to_frame().empty
     neotag.save(found, tmp_path / "found.json")
     assert neotag.load(tmp_path / "found.json") == found
-    with pytest.raises(neotag.InputError, match="no clusters to draw"):
-        neotag.write_report(found, tmp_path / "found.html")
+    assert "may not share" in neotag.write_report(found, tmp_path / "found.html").read_text("utf-8")
 
 
 def test_tags_shape_the_clusters_only_if_they_help(files):

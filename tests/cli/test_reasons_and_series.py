@@ -13,7 +13,7 @@ def files(tmp_path):
 def test_an_infeasible_problem_prints_its_conflict_and_flags_that_work(cli, files):
     run = cli("describe", *files, "--formulation", "basic")
     assert run.code == 3
-    for line in ("'old town' covers 'ann'", "'port' covers 'cy'", "'tea' may describe at most 1"):
+    for line in ("'old town' match 'ann'", "'port' match 'cy'", "'tea' may describe at most 1"):
         assert line in run.out
     suggestions = [shlex.split(line) for line in run.out.splitlines() if "--forget" in line]
     assert [cli("describe", *files, *flags).code for flags in suggestions] == [0, 0]

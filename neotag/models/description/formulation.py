@@ -67,7 +67,8 @@ class Formulation(metaclass=_TakesLimits):
     budget : the most tags in all descriptors together, or the most that they may cost.
     max_uses : how many clusters may use a tag: a number, or ``{tag: number}``. By default 1, or no
         limit in `MinOverlap` and `Bounded`. In any mapping here, the key ``"*"`` means every other name.
-    together, apart : pairs of tags; a descriptor has both or neither, or never both.
+    together : pairs of tags; a descriptor has both or neither.
+    apart : pairs of tags; no descriptor has both.
     implies : pairs (a, b); a descriptor with a also has b.
     costs : ``{tag: cost}``, counted in place of 1 wherever tags are summed.
     required : ``{cluster: tags}`` that its descriptor must have.
