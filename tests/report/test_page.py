@@ -98,7 +98,11 @@ HISTORY = (Checkpoint(1, -2.0, 0.5), Checkpoint(2, -1.0, 1e-7))
         (lambda: make_relaxation([[0]], objective=None, max_violation=None), ["Relaxation"], 0),
         (lambda: neotag.describe(PROBLEM), ["optimal", "Matched 2 of 3 members with 1 tag."], 2),
         (lambda: neotag.describe(PROBLEM, neotag.Budgeted(0)), ["Matched 0 of 3 members with 0 tags."], 1),
-        (lambda: neotag.describe(PROBLEM, neotag.Basic()), ["infeasible", "cluster 'B' match 'c'"], 0),
+        (
+            lambda: neotag.describe(PROBLEM, neotag.Basic()),
+            ["infeasible", "the tags of cluster 'B' match 'c'"],
+            0,
+        ),
         (lambda: neotag.tradeoff(PROBLEM, budgets=[1]), ["66.7%", "The description at a budget of 1"], 1),
         (lambda: neotag.alternatives(PROBLEM, neotag.Basic()), ["infeasible"], 0),
         (lambda: neotag.alternatives(PROBLEM, neotag.MinOverlap(), count=1), ["Description 1"], 1),

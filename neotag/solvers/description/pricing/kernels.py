@@ -82,7 +82,7 @@ def _swap(options: np.ndarray, at: Index, other: Index) -> None:
 @inner
 def _sort(options: np.ndarray, length: Index) -> None:
     """Shell sort, which needs no memory and is quick on a list that is nearly in order."""
-    step = length
+    step = int(length)
     while step > 1:
         step = (step + 1) // 3
         for last in range(step, length):
@@ -104,7 +104,7 @@ def _count_gains(walk: Walk, depth: Index) -> None:
         column = options[at]["column"]
         gain = 0
         for word in range(words):
-            gain += ones(walk.sets[column, word] & walk.unmatched[depth, word])
+            gain += int(ones(walk.sets[column, word] & walk.unmatched[depth, word]))
         if gain:
             options[kept]["column"] = column
             options[kept]["gain"] = gain
@@ -132,7 +132,7 @@ def _shared_price_bound(walk: Walk, depth: Index) -> float:
             break
         matched = 0
         for word in range(len(walk.scratch)):
-            matched += ones(walk.sets[column, word] & walk.scratch[word])
+            matched += int(ones(walk.sets[column, word] & walk.scratch[word]))
             walk.scratch[word] &= ~walk.sets[column, word]
         walk.tally[0]["work"] += len(walk.scratch) + 50
         matched = min(matched, left - floor)
