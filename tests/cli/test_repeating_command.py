@@ -56,7 +56,7 @@ REFUSED = [
 ]
 # These only say where the work is done, where the result goes, and how it is shown.
 OF_OUTPUT = "--scheduler -o --output --json -v --verbose -h --help --help-all"
-OF_ONE_CALL = ("seconds", "notes", "choices", "command", "k_evidence", "time_limit")
+OF_ONE_CALL = ("seconds", "notes", "details", "choices", "command", "k_evidence", "time_limit")
 
 
 @pytest.fixture
