@@ -176,7 +176,9 @@ class Policy:
 
     def for_refits(self) -> "Policy":
         """For a solve that is one of many and needs no bound, "auto" takes the quickest method."""
-        return replace(self, sdp_items=0, multilevel_nodes=0, multilevel_vectors=0)
+        return replace(
+            self, sdp_items=0, multilevel_nodes=0, multilevel_vectors=0, multilevel_memberships=math.inf
+        )
 
     def admm_steps(self, n: int) -> int:
         fewest, most = self.admm_step_range

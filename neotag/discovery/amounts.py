@@ -9,6 +9,7 @@ from neotag.solvers.clustering.communities.objective import Ties
 from neotag.solvers.clustering.iterative import distances, iterate
 from neotag.solvers.clustering.kmeans import indicator, quick_labels
 from neotag.solvers.clustering.levels import renumbered
+from neotag.solvers.clustering.multilevel import graphs
 from neotag.solvers.clustering.starts import first_guess
 from neotag.solvers.clustering.task import Task
 
@@ -58,17 +59,23 @@ def _from_links(task: Task, own: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
+def _good_division(task: Task) -> np.ndarray:
+    if graphs.has_long_paths(task.problem):
+        return graphs.solve(task, distinct=False)[-1].membership.astype(bool).toarray()
+    tries = [
+        iterate(task.model, task.product, first_guess(task, attempt), task.run)
+        for attempt in range(max(1, task.affordable(_TRY_BUDGET, _TRIES)))
+    ]
+    return min(tries, key=lambda found: found[1])[0]
+
+
 def estimate_amounts(task: Task) -> tuple[float, float]:
     """The extra assignments and the outliers, each as a share of the items.
 
     The task's model must be the one without overlap or outliers.
     """
     model = task.model
-    tries = [
-        iterate(model, task.product, first_guess(task, attempt), task.run)
-        for attempt in range(max(1, task.affordable(_TRY_BUDGET, _TRIES)))
-    ]
-    own = min(tries, key=lambda found: found[1])[0]
+    own = _good_division(task)
     outlying, close = (_from_links if model.kernel.is_graph else _from_distances)(task, own)
     return float((close & ~own)[~outlying].sum() / model.n), float(outlying.mean())
 
@@ -76,7 +83,7 @@ def estimate_amounts(task: Task) -> tuple[float, float]:
 def amounts_of_groups(adjacency: sparse.csr_array, labels: np.ndarray, k: int) -> tuple[float, float]:
     """For a division of a graph: the extra assignments and the outliers, as shares of the nodes.
 
-    A node is in a second group if its edges to that are too many for strays, and half as many as is usual
+    A node is in a second group if it has more edges there than chance explains, and half as many as is usual
     for a member. The labels from k up, which small components have, are the outliers.
     """
     ties = Ties.of(adjacency.astype(bool).astype(float), labels)

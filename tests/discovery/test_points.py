@@ -154,6 +154,12 @@ def test_rings_get_neighbours_and_round_groups_get_k_means(rng):
     assert points.decide(given, points.candidates(given), None, Context()).objective is None
 
 
+def test_two_long_rings_are_cut_apart_and_share_no_item():
+    rings, ring = make_circles(1500, factor=0.5, noise=0.01, random_state=0)
+    problem = ClusteringProblem.from_vectors(rings, 2, "auto", "auto", objective="neighbours")
+    assert set(neotag.cluster(problem).clusters) == {tuple(np.flatnonzero(ring == at)) for at in (0, 1)}
+
+
 @pytest.mark.parametrize("rows", [[[1.0]], [[1.0], [2]], [[1.0, 1]] * 30, [[0.0], [0], [5], [5], [9]]])
 def test_hardly_any_different_rows_still_get_a_k(rows):
     problem = neotag.estimate_parameters(ClusteringProblem.from_vectors(rows, "auto"))

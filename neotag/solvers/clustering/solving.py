@@ -23,6 +23,7 @@ from neotag.solvers.clustering.constrained.feasibility import NoCover, with_vali
 from neotag.solvers.clustering.formulation_base import NoAnswer
 from neotag.solvers.clustering.formulations import choice as formulations
 from neotag.solvers.clustering.methods.multilevel import method as multilevel
+from neotag.solvers.clustering.multilevel.graphs import has_long_paths
 from neotag.solvers.clustering.pairs import methods as pair_methods
 from neotag.solvers.clustering.task import Draft, Task
 from neotag.solvers.clustering.threads import Workers
@@ -151,7 +152,10 @@ def _automatic(problem: ClusteringProblem, options: RelaxOptions, policy: Policy
     if problem.n <= policy.sdp_items:
         return "sdp", f"which is affordable for {items} (up to {policy.sdp_items}) and gives a bound"
     may_refine = isinstance(options, ClusterOptions) and options.refine is not False
-    if may_refine and not given and options.model == "tight" and _suits_multilevel(problem, policy):
+    may_coarsen = may_refine and not given and options.model == "tight"
+    if may_coarsen and has_long_paths(problem) and problem.overlap + 1 <= policy.multilevel_memberships:
+        return "multilevel", "which follows the long paths of a neighbour graph"
+    if may_coarsen and _suits_multilevel(problem, policy):
         return "multilevel", f"which is the quickest for {items} in {counted(problem.k, 'cluster')}"
     return "lowrank", f"{items}, and the full SDP is slow above {policy.sdp_items}"
 

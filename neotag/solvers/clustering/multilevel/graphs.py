@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from neotag.problems import ClusteringProblem
 from neotag.solvers.clustering.levels import Level, coarsen, lifted
 from neotag.solvers.clustering.multilevel.graph_moves import EMPTY
 from neotag.solvers.clustering.multilevel.graph_search import GraphSearch
@@ -29,6 +30,11 @@ _SIZE_PRICES = (0, 1, -0.3)
 
 Ladder: TypeAlias = list[tuple[np.ndarray, Level]]
 """Ever coarser levels, each with the labels that lead to it from the one before."""
+
+
+def has_long_paths(problem: ClusteringProblem) -> bool:
+    """Whether its graph is made from vectors. Methods that spread one link a step then miss its best cuts."""
+    return problem.kind == "graph" and problem.given.kind == "vectors"
 
 
 def _extra_groups(tree: MergeTree, classes: np.ndarray, count: int, size_price: float) -> list[int]:
