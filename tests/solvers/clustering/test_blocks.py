@@ -135,10 +135,9 @@ def test_the_bound_is_below_that_of_exact_and_near_that_of_the_full_sdp(amounts)
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("amounts", [(0.005, 0.005), (0.2, 0.005), (0.005, 0.1)])
+@pytest.mark.parametrize("amounts", [(0.005, 0.005), (0.2, 0.005), (-0.095, 0.1)])
 def test_amounts_too_small_to_show_in_every_block_are_priced_well(amounts):
-    # In blocks far below the smallest size in use, the gap depends more on the deal than on the prices.
-    cover = bounded(blobs(600, *amounts, spread=4), only_blocks(150))
+    cover = bounded(blobs(240, *amounts, spread=4), only_blocks(60))
     assert "with cuts" in cover.notes[-1]
     assert cover.gap < 0.06 * cover.objective
 
