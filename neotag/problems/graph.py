@@ -163,8 +163,7 @@ def _merged(
     nodes: int, ends: np.ndarray, keep: np.ndarray, weights: np.ndarray | None
 ) -> tuple[sparse.csr_array, int, int]:
     """The adjacency matrix, the number of distinct arcs, and that of edges whose two weights differ."""
-    large = COMPILED_EDGES <= len(ends) < 2**30
-    if large and weights is None:
+    if weights is None and COMPILED_EDGES <= len(ends) < 2**30:
         from neotag.problems.large_graphs import unweighted_adjacency
 
         return *unweighted_adjacency(ends, nodes), 0
@@ -173,11 +172,6 @@ def _merged(
     entries = np.ones(len(sources), dtype=bool) if weights is None else weights[keep]
     arcs = sparse.csr_array((entries, (sources, targets)), shape=(nodes, nodes))
     reverse = arcs.T.tocsr()
-    if large:
-        from neotag.problems.large_graphs import weighted_adjacency
-
-        adjacency, unequal = weighted_adjacency(arcs, reverse)
-        return adjacency, arcs.nnz, unequal
     adjacency = sparse.csr_array(arcs.maximum(reverse))
     adjacency.data = adjacency.data.astype(float, copy=False)
     if weights is None or arcs.nnz == adjacency.nnz // 2:

@@ -1,4 +1,4 @@
-"""The adjacency matrix of millions of edges, in as few passes as it takes."""
+"""The adjacency matrix of millions of edges without weights, in as few passes as it takes."""
 
 import numpy as np
 from scipy import sparse
@@ -6,7 +6,6 @@ from scipy import sparse
 from neotag.jit import compiled
 
 _LOW_BITS = 2**31 - 1
-_Csr = tuple[np.ndarray, np.ndarray, np.ndarray]  # pointers, indices and weights
 
 
 def unweighted_adjacency(ends: np.ndarray, nodes: int) -> tuple[sparse.csr_array, int]:
@@ -26,39 +25,6 @@ def unweighted_adjacency(ends: np.ndarray, nodes: int) -> tuple[sparse.csr_array
     adjacency = sparse.csr_array((weights, indices, pointers), shape=(nodes, nodes))
     adjacency.has_canonical_format = True
     return adjacency, arcs
-
-
-def weighted_adjacency(arcs: sparse.csr_array, reverse: sparse.csr_array) -> tuple[sparse.csr_array, int]:
-    """The larger weight of each edge's two directions, and the number of edges where they differ."""
-    pointers = np.zeros(len(arcs.indptr), dtype=np.int32)
-    indices, weights = np.empty(2 * arcs.nnz, dtype=np.int32), np.empty(2 * arcs.nnz)
-    left, right = ((matrix.indptr, matrix.indices, matrix.data) for matrix in (arcs, reverse))
-    unequal = _keep_larger(left, right, (pointers, indices, weights))
-    adjacency = sparse.csr_array((weights[: pointers[-1]], indices[: pointers[-1]], pointers), arcs.shape)
-    adjacency.has_canonical_format = True
-    return adjacency, unequal // 2
-
-
-@compiled
-def _keep_larger(left: _Csr, right: _Csr, merged: _Csr) -> int:
-    """Merge sorted rows of positive weights, and count the entries that both have but disagree on."""
-    count = unequal = 0
-    for row in range(1, len(merged[0])):
-        at, end, other, other_end = left[0][row - 1], left[0][row], right[0][row - 1], right[0][row]
-        while at < end and other < other_end:
-            # Without branches: which side is next cannot be predicted.
-            from_left, from_right = left[1][at] <= right[1][other], right[1][other] <= left[1][at]
-            weight, other_weight = left[2][at], right[2][other]
-            merged[1][count] = min(left[1][at], right[1][other])
-            merged[2][count] = max(weight if from_left else 0.0, other_weight if from_right else 0.0)
-            unequal += from_left & from_right & (weight != other_weight)
-            at, other, count = at + from_left, other + from_right, count + 1
-        for side, start, stop in ((left, at, end), (right, other, other_end)):
-            for rest in range(start, stop):
-                merged[1][count], merged[2][count] = side[1][rest], side[2][rest]
-                count += 1
-        merged[0][row] = count
-    return unequal
 
 
 @compiled

@@ -95,10 +95,8 @@ def test_the_rules_together(edges):
     assert (graph.adjacency != graph.adjacency.T).nnz == graph.adjacency.trace() == 0
 
 
-@pytest.mark.parametrize("weight", [(), (st.sampled_from([0, 0.5, 1, 2.5]),)], ids=["unweighted", "weighted"])
-@given(data=st.data())
-def test_the_compiled_path_for_large_graphs_agrees(weight, data):
-    edges = data.draw(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5), *weight), min_size=1))
+@given(edges=st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))
+def test_the_compiled_path_for_large_graphs_agrees(edges):
     expected = as_graph(edges)
     with mock.patch("neotag.problems.graph.COMPILED_EDGES", 0):
         graph = as_graph(edges)

@@ -8,7 +8,6 @@ from scipy import sparse
 from neotag.jit import vectorised
 from neotag.models.clustering.kernel import Kernel
 from neotag.solvers.clustering.memory import LINE, aligned_zeros, prefetch
-from neotag.solvers.clustering.packed import PackedProduct, worth_packing
 from neotag.solvers.clustering.threads import BLOCK_ROWS, Workers
 
 # BLAS needs longer blocks than a compiled loop to hide the cost of a call from Python.
@@ -79,7 +78,6 @@ class Product:
     def __init__(self, kernel: Kernel, workers: Workers) -> None:
         self.kernel, self.workers = kernel, workers
         self.parts = self._transposed_parts = None
-        self._packed: PackedProduct | None = None
         if sparse.issparse(kernel.matrix):
             self.parts = sparse_parts(kernel.matrix)
             if kernel.factored:
@@ -111,10 +109,6 @@ class Product:
             self.workers.run(len(out), _dense_product, self.kernel.matrix, sums, out)
             return out
         uncached = sums.size > _CACHED_NUMBERS
-        if uncached and worth_packing(sums):
-            self._packed = self._packed or PackedProduct(self.parts, len(sums), self.workers)
-            self._packed(sums, out)
-            return out
         if uncached and sums.ctypes.data % (LINE * sums.itemsize):
             unaligned, sums = sums, aligned_zeros(*sums.shape)
             sums[:] = unaligned  # far cheaper than reading one more line for every edge
