@@ -244,7 +244,7 @@ def _add_reasons(section: Section, description: Description) -> None:
         untagged = conflict.untagged.items()
         section.text.append("These cannot all hold:")
         for name, ids in conflict.members.items():
-            section.points.append(f"cluster {str(name)!r} covers {preview(ids, _SHOWN_IDS)}")
+            section.points.append(f"the tags of cluster {str(name)!r} match {preview(ids, _SHOWN_IDS)}")
         section.points += map(str, conflict.constraints)
         for name, ids in untagged:
             section.points.append(f"cluster {str(name)!r} may use no {word} of {preview(ids, _SHOWN_IDS)}")
