@@ -57,6 +57,7 @@ def test_threads_and_the_hash_seed_change_nothing():
     assert one == two
 
 
+@pytest.mark.long
 def test_a_read_only_install_runs(tmp_path):
     site = tmp_path / "site"
     shutil.copytree(

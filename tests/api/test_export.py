@@ -78,6 +78,7 @@ def check_round_trip(case, reader, model, program, **keywords):
 @pytest.mark.parametrize("suffix", [".lp", ".mps"])
 @pytest.mark.parametrize("reader", ["highs", "cbc", "glpk"])
 @pytest.mark.parametrize("name", FORMULATIONS)
+@pytest.mark.long
 def test_the_real_programs_find_our_optimum(name, reader, suffix, tmp_path, program):
     for seed in range(4):
         case = awkward(random_case(seed, name))
@@ -155,6 +156,7 @@ def test_the_abstract_model_reads_its_data_file(name, tmp_path):
         assert (tmp_path / "read.lp").read_text() == (tmp_path / "built.lp").read_text()
 
 
+@pytest.mark.long
 def test_the_pyomo_command_finds_our_optimum(tmp_path, program):
     program("glpsol")
     case = awkward(next(c for seed in range(9) if (c := random_case(seed, "cover-or-forget")).optimum()))

@@ -16,6 +16,7 @@ def row(request):
     return ClusteringProblem.from_graph(graph, k, overlap, outliers), *values
 
 
+@pytest.mark.long
 def test_the_sdp_gives_the_published_table(row):
     problem, published, _ = row
     result = neotag.relax(problem, method="sdp", model="published")

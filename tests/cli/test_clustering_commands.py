@@ -112,6 +112,7 @@ def test_explain_an_ego_network(cli, data):
     assert list(result["description"]["descriptors"]) == ["0", "1", "2", "3"]
 
 
+@pytest.mark.long
 def test_clustering_does_not_wait_for_pyomo_to_be_imported(tmp_path):
     (tmp_path / "edges.csv").write_text("a,b\nb,c\na,c\nc,d\nd,e\ne,f\nd,f\n")
     command = "-X importtime -m neotag cluster --graph edges.csv -k 2 --method iterative --no-bound"

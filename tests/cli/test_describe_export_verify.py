@@ -198,6 +198,7 @@ def test_the_clustering_sdp_is_exported(cli):
         ("flickr", "cover-or-forget --forget 5%", 0, 18),
     ],
 )
+@pytest.mark.long
 def test_the_reference_values(cli, data, backend, name, flags, code, objective):
     given = ("--tags", data / name / f"{name}.csv", "--id-column", "E", "--cluster-column", "C")
     described = cli("describe", *given, "--formulation", *flags.split(), "--solver", backend, "--json")

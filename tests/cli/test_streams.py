@@ -57,17 +57,20 @@ def test_a_closed_stdout(run):
     )
 
 
+@pytest.mark.long
 def test_a_closed_pipe_for_both_streams_keeps_the_file(run, closed_pipe, tmp_path):
     assert run(DESCRIBE, stdout=closed_pipe, stderr=closed_pipe).returncode == 1
     assert neotag.load(tmp_path / "out.json").descriptors == {"A": ("日本",), "B": ("Жук",)}
 
 
+@pytest.mark.long
 def test_a_closed_pipe_does_not_cut_the_saved_experiments_short(run, closed_pipe, tmp_path):
     done = run("reproduce figure-1 three-clusters --quick -o out.json", stdout=closed_pipe)
     assert complaints(done) == ["Error: Cannot print the result: standard output was closed."]
     assert len(json.loads((tmp_path / "out.json").read_text())["experiments"]) == 2
 
 
+@pytest.mark.long
 def test_letters_that_the_encoding_lacks_are_escaped(run):
     done = run(DESCRIBE, {"PYTHONIOENCODING": "cp1252"}, stdout=subprocess.PIPE)
     assert (done.returncode, complaints(done), done.stderr.count("cp1252")) == (0, [], 1)

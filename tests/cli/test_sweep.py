@@ -41,6 +41,7 @@ def test_bad_input_exits_with_2(cli, tmp_path):
 
 
 @pytest.mark.parametrize(("sizes", "rows"), [([5, 2], 1), ([2], 0)])
+@pytest.mark.long
 def test_a_setting_without_a_cover_is_left_out_of_the_stability(cli, tmp_path, sizes, rows):
     (tmp_path / "ring.csv").write_text("".join(f"n{node},n{(node + 1) % 8}\n" for node in range(8)))
     (tmp_path / "ring.toml").write_text(

@@ -86,6 +86,7 @@ def test_cliques_are_stable_and_a_random_graph_is_not(objective):
     assert max(stability(nx.gnp_random_graph(120, 0.1, seed=0))) < 0.6
 
 
+@pytest.mark.long
 def test_resampling_changes_no_cluster_and_is_saved(tmp_path):
     problem = ClusteringProblem.from_vectors(blobs([(0, 0), (3, 0)]), 2, 0.1, 0.05, kernel="rbf")
     cover = neotag.cluster(problem, resamples=3, method="iterative")

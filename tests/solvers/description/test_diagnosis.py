@@ -86,6 +86,7 @@ def test_members_without_tags_are_all_listed_with_their_own_ids():
     assert saved.forget_budgets == {0: 2, 1: 1}
 
 
+@pytest.mark.long
 def test_out_of_work_the_conflict_is_large_but_still_true():
     problem = contested_problem(items=200, tags=12, clusters=8)
     conflict = neotag.describe(problem, neotag.Basic(), policy=Policy(conflict_work=0)).conflict

@@ -82,6 +82,7 @@ def test_without_a_limit_auto_ends_by_itself_and_says_what_it_left_out():
     assert any("out of reach" in note for note in result.notes)
 
 
+@pytest.mark.long
 def test_a_small_problem_without_a_quick_proof_gets_the_search():
     policy = Policy(first_try_work=1, patience_per_nonzero=500, short_descriptor=0)
     result = neotag.describe(contested_problem(), policy=policy)

@@ -83,6 +83,7 @@ def test_compiling_is_abandoned_when_the_run_must_stop_and_can_be_taken_up_later
     ("clusters", "formulation", "at_most", "bound"),
     [(5, neotag.CoverOrForget("5%"), 23, 17), (32, neotag.MinForget(), 1900, 1500)],
 )
+@pytest.mark.long
 def test_twitch(data, clusters, formulation, at_most, bound):
     tags, groups = data / "twitch" / "tags.csv", data / "twitch" / f"clusters-{clusters}.csv"
     problem = neotag.DescriptionProblem.from_tags(neotag.read_tags(tags), neotag.read_clusters(groups))

@@ -15,6 +15,7 @@ def test_it_agrees_with_brute_force():
 
 
 @pytest.mark.parametrize(("length", "status"), [(20_000, "optimal"), (20_001, "infeasible")])
+@pytest.mark.long
 def test_a_long_cycle_is_feasible_when_it_is_even(length, status):
     # Each cluster has an item for each edge, so a description is a two-colouring of the cycle.
     tags = {item: [item % length, (item + 1) % length] for item in range(2 * length)}

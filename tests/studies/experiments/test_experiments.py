@@ -12,6 +12,7 @@ def tables(name, data=None):
     return report.tables()
 
 
+@pytest.mark.long
 def test_the_sdp_table(data):
     table = tables("sdp-table", data)["Objective"]
     assert table["graph"].tolist() == ["dolphins", "les miserables"]

@@ -61,6 +61,7 @@ def with_data(study, name, **parts):
     return study | {"data": study["data"] | {name: study["data"][name] | parts}}
 
 
+@pytest.mark.long
 def test_runs_equal_direct_calls_and_failures_end_nothing(finished):
     _, folder, table = finished
     assert table["status"].eq("error").tolist() == [True] * 3 + [False] * 7
