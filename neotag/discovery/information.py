@@ -9,6 +9,7 @@ from scipy import sparse, special
 from neotag.problems.objectives import Network
 from neotag.solvers.clustering.communities.groups import weighted_tags
 from neotag.solvers.clustering.kmeans import indicator
+from neotag.solvers.clustering.levels import Level
 
 _SAMPLED_EDGES = 50_000  # enough to show an agreement of a fiftieth of its deviation
 _STANDARD_ERRORS = 4  # unrelated tags pass that far less often than once in a thousand graphs
@@ -32,20 +33,27 @@ class Score(NamedTuple):
 
 
 def score(network: Network, labels: np.ndarray, k: int) -> Score:
-    members = indicator(labels, k).astype(float)
+    groups = Level.of(network.adjacency).contracted(labels)
     # Weights count as so many edges, with the mean weight as one. Each edge is stored twice.
-    links = members.T @ network.adjacency @ members / network.adjacency.data.mean()
+    links = (groups.links + sparse.diags_array(groups.loops)) / network.adjacency.data.mean()
     of_edges = mutual_information(links) / 2
     of_tags = 0.0
     # Groups can always be made to spell out one fact about each node, such as its only tag.
     chance = len(labels) * math.log(k)
     if network.tags is not None:
-        at_random = indicator(np.random.default_rng(0).integers(k, size=len(labels)), k).astype(float)
-        chance += mutual_information(at_random.T @ network.tags)
-        of_tags = mutual_information(members.T @ network.tags)
+        at_random = np.random.default_rng(0).integers(k, size=len(labels))
+        chance += mutual_information(_tag_counts(network.tags, at_random, k))
+        of_tags = mutual_information(_tag_counts(network.tags, labels, k))
     shares = links.sum(axis=0) / links.sum()
     modularity = float(links.trace() / links.sum() - shares @ shares)
     return Score(of_edges + of_tags, of_tags, chance, modularity)
+
+
+def _tag_counts(tags: sparse.csr_array, labels: np.ndarray, k: int) -> sparse.csr_array:
+    """Groups x tags: how many members have each tag."""
+    # Without `tocsr`, SciPy would transpose the far larger table of tags.
+    members = indicator(labels, k).astype(float).T.tocsr()
+    return members @ tags
 
 
 def mutual_information(counts: sparse.sparray) -> float:

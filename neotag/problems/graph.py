@@ -200,7 +200,8 @@ def graph_from_matrix(matrix: Any, ids: Sequence[Label] | None = None, *, weight
     matrix = sparse.csr_array(matrix)
     directed = (matrix != matrix.T).nnz > 0
     entries = matrix.tocoo()
-    ends, weights = np.column_stack(entries.coords), entries.data if weighted else None
+    ends = np.column_stack(entries.coords)
+    weights = entries.data if weighted and (entries.data != 1).any() else None
     ids = range(rows) if ids is None else ids
     return graph_from_edges(ids, ends, weights, directed=directed, mirrored=not directed)
 

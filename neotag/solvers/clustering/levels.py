@@ -36,8 +36,14 @@ class Level(NamedTuple):
     def n(self) -> int:
         return len(self.sizes)
 
+    @property
+    def links(self) -> sparse.csr_array:
+        """Without the loops. It is a view of the level's arrays, which must not be changed."""
+        parts = self.values, self.columns.view(np.int32), self.pointers.astype(np.int32)
+        return sparse.csr_array(parts, shape=(self.n, self.n))
+
     def contracted(self, labels: np.ndarray) -> "Level":
-        """The graph with one node for each label; they run from zero without a gap."""
+        """The graph with one node for each label from zero up. An unused label gives an empty node."""
         pointers, columns, values, loops = _contract(self, labels, labels.max() + 1)
         sizes = np.bincount(labels, self.sizes).astype(np.int64)
         return Level(pointers, columns, values, np.bincount(labels, self.volumes), loops, sizes)

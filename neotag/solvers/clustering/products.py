@@ -51,11 +51,23 @@ def sparse_product(
                 at += 1
 
 
-def sparse_parts(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """CSR arrays in the one set of types that the kernels are compiled for."""
+def sparse_parts(
+    matrix: sparse.csr_array, numbers: type = np.float64
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """CSR arrays in the types that the kernels are compiled for."""
     # Unsigned, so that Numba need not check for negative positions.
     columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-    return matrix.indptr.astype(np.int64), columns, np.require(matrix.data, np.float64, ["C", "W"])
+    return matrix.indptr.astype(np.int64), columns, np.require(matrix.data, numbers, ["C", "W"])
+
+
+def stepped(step: sparse.csr_array, rows: np.ndarray, workers: Workers) -> np.ndarray:
+    """``step @ rows``, in 32-bit floats."""
+    pointers, columns, values = sparse_parts(step, np.float32)
+    out = np.empty((step.shape[0], rows.shape[1]), np.float32)
+    workers.run(
+        len(out), sparse_product, pointers, columns, values, np.ascontiguousarray(rows, np.float32), out
+    )
+    return out
 
 
 def _dense_product(matrix: np.ndarray, block: np.ndarray, out: np.ndarray, first: int, stride: int) -> None:

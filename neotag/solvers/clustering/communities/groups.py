@@ -13,6 +13,8 @@ from neotag.solvers.clustering.communities.partition import Structure, strongest
 from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels
 from neotag.solvers.clustering.levels import Level
+from neotag.solvers.clustering.products import stepped
+from neotag.solvers.clustering.threads import Workers
 
 # Columns: at most this many, and fewer where the rows would hold more than so many numbers.
 _MOST_COLUMNS, _FEWEST_COLUMNS, _MOST_NUMBERS = 128, 32, 32_000_000
@@ -66,9 +68,7 @@ def _by_edges(network: Network, k: int, context: Context) -> np.ndarray:
 
 def _joined_at_once(communities: Level, count: int, k: int) -> np.ndarray:
     """A group for each community, when no time is left: the k largest gather the others by their links."""
-    links = sparse.csr_array(
-        (communities.values, communities.columns, communities.pointers), shape=(communities.n, communities.n)
-    )
+    links = communities.links
     joined = np.full(communities.n, -1)
     joined[np.argsort(-communities.sizes[:count], kind="stable")[:k]] = np.arange(k)
     for _ in range(_GATHERING_STEPS):
@@ -87,16 +87,18 @@ def _joined_at_once(communities: Level, count: int, k: int) -> np.ndarray:
 def _blended(adjacency: sparse.csr_array, rows: np.ndarray, k: int, run: Run) -> np.ndarray:
     """Smooth until neighbouring communities have grown so alike that about k directions are left."""
     step, rows = walk(adjacency, symmetric=True), unit(centred(rows))
-    for done in range(affordable_steps(_MERGING_STEPS, step, rows)):
-        if run.should_stop:
-            break
-        if done % _STEPS_A_LOOK == 0:
-            sample = unit(centred(_sample(rows).copy()))
-            variances = np.linalg.eigvalsh(sample.T @ sample)
-            if variances[-k:].sum() >= _EXPLAINED * variances.sum():
+    with Workers() as workers:
+        for done in range(affordable_steps(_MERGING_STEPS, step, rows)):
+            if run.should_stop or (done % _STEPS_A_LOOK == 0 and _has_few_directions(rows, k)):
                 break
-        rows = step @ rows
+            rows = stepped(step, rows, workers)
     return unit(centred(unit(rows)))
+
+
+def _has_few_directions(rows: np.ndarray, k: int) -> bool:
+    sample = unit(centred(_sample(rows).copy()))
+    variances = np.linalg.eigvalsh(sample.T @ sample)
+    return bool(variances[-k:].sum() >= _EXPLAINED * variances.sum())
 
 
 def _by_tags(network: Network, k: int, context: Context) -> np.ndarray:

@@ -9,7 +9,7 @@ from scipy import sparse
 from neotag.context import Context
 from neotag.models.clustering.pair_weights import PairWeights
 from neotag.solvers.clustering.levels import Level, renumbered
-from neotag.solvers.clustering.pairs.search import Effort, divide
+from neotag.solvers.clustering.pairs.search import Effort, coarsened, divide
 
 # A community is minor below this share of the size of the median node's community, or if it is a pair.
 _MINOR_SHARE, _FEWEST_MEMBERS = 0.1, 3
@@ -51,7 +51,7 @@ class Structure:
         weights = PairWeights.of_modularity(self.adjacency, resolution)
         rng = np.random.default_rng(self._context.seed)
         if resolution < 1:  # mostly a matter of joining whole communities
-            return divide(weights, None, rng, self._run, self.at(1).labels, Effort(starts=0, cycles=1))
+            return coarsened(weights, self.at(1).labels, rng, self._run)
         return divide(weights, None, rng, self._run, effort=Effort.brief(weights))
 
     @cached_property
@@ -132,8 +132,7 @@ def _without_minors(level: Level, labels: np.ndarray) -> Partition:
     coarse = level.contracted(labels)
     usual = np.median(coarse.sizes[labels])
     major = coarse.sizes >= max(_MINOR_SHARE * usual, min(usual, _FEWEST_MEMBERS))
-    links = sparse.csr_array((coarse.values, coarse.columns, coarse.pointers), shape=(coarse.n, coarse.n))
-    links = sparse.csr_array(links * major)
+    links = sparse.csr_array(coarse.links * major)
     hosts = strongest_columns(links)
     joined = np.where(major | (hosts < 0), np.arange(coarse.n), hosts)
     numbers = renumbered(np.argsort(np.argsort(~major, kind="stable"))[joined])

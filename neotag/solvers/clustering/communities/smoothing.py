@@ -4,6 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from neotag.control import Run
+from neotag.solvers.clustering.products import stepped
+from neotag.solvers.clustering.threads import Workers
 
 _TINY = 1e-12
 
@@ -25,12 +27,13 @@ def walk(adjacency: sparse.csr_array, loop: float = 1.0, symmetric: bool = False
 def smoothed(step: sparse.csr_array, start: np.ndarray, steps: int, kept: float, run: Run) -> np.ndarray:
     """``H <- (1 - kept) step H + kept start``, repeated."""
     rows, source = start, start * np.float32(kept / (1 - kept))
-    for _ in range(steps):
-        if run.should_stop:
-            break
-        rows = step @ rows
-        rows += source
-        rows *= np.float32(1 - kept)
+    with Workers() as workers:
+        for _ in range(steps):
+            if run.should_stop:
+                break
+            rows = stepped(step, rows, workers)
+            rows += source
+            rows *= np.float32(1 - kept)
     return rows
 
 

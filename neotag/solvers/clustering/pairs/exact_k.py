@@ -5,7 +5,7 @@ from scipy import sparse
 
 from neotag.control import Run
 from neotag.solvers.clustering.levels import Level, renumbered
-from neotag.solvers.clustering.pairs.pricing import inside_pulls, links_of
+from neotag.solvers.clustering.pairs.pricing import inside_pulls
 
 # Clusters without a link between them merge best if both are light. Each is tried with so many of the next.
 _UNLINKED_PARTNERS = 16
@@ -37,7 +37,7 @@ def filled(level: Level, labels: np.ndarray, k: int) -> np.ndarray:
 
 def _merges(clusters: Level) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Pairs of clusters, as firsts and seconds, and what each pair gains by merging."""
-    links = links_of(clusters)
+    links = clusters.links
     linked = sparse.triu(links, format="coo")
     by_volume = np.argsort(clusters.volumes, kind="stable")
     distances = range(1, min(_UNLINKED_PARTNERS + 1, clusters.n))

@@ -1,7 +1,6 @@
 """An objective on pairs as a `Level`, whose volumes are the masses, and the value of its divisions."""
 
 import numpy as np
-from scipy import sparse
 
 from neotag.jit import compiled
 from neotag.models.clustering.pair_weights import PairWeights
@@ -13,12 +12,6 @@ def level_of(weights: PairWeights, sizes: np.ndarray | None = None) -> Level:
     """`sizes` has the number of items in each node; by default one."""
     sizes = np.ones(weights.n, np.int64) if sizes is None else sizes
     return Level(*sparse_parts(weights.links), weights.masses, np.zeros(weights.n), sizes)
-
-
-def links_of(level: Level) -> sparse.csr_array:
-    """A view of the level's arrays, which must not be changed."""
-    parts = level.values, level.columns.view(np.int32), level.pointers.astype(np.int32)
-    return sparse.csr_array(parts, shape=(level.n, level.n))
 
 
 @compiled

@@ -17,7 +17,7 @@ from neotag.solvers.clustering.levels import Level, lifted, renumbered
 from neotag.solvers.clustering.pairs.exact_k import exchanged, filled
 from neotag.solvers.clustering.pairs.factor import Factor
 from neotag.solvers.clustering.pairs.moves import Limits, moved, tight_parts
-from neotag.solvers.clustering.pairs.pricing import level_of, links_of, value_of
+from neotag.solvers.clustering.pairs.pricing import level_of, value_of
 from neotag.solvers.clustering.pairs.starts import noise_cells, shaken
 
 # Non-zeros in a row of V. On the public graphs, 4 and 8 gained no more than 2 did in the same time.
@@ -112,9 +112,17 @@ def divide(
     return best.labels if k else connected(search.level, best.labels)
 
 
+def coarsened(weights: PairWeights, labels: np.ndarray, rng: np.random.Generator, run: Run) -> np.ndarray:
+    """A division of high value that splits no cluster of `labels`. They run from zero without a gap."""
+    clusters = level_of(weights).contracted(labels)
+    search = Search.of(clusters, None, Effort(), rng, run)
+    found = search.from_scratch(with_noise=False, cycles=search.effort.first_cycles)
+    return renumbered(found.labels)[labels]
+
+
 def connected(level: Level, labels: np.ndarray) -> np.ndarray:
     """Split each cluster into its pieces. No positive link is cut, so the value cannot fall."""
-    links = links_of(level)
+    links = level.links
     inside = np.repeat(labels, np.diff(links.indptr)) == labels[links.indices]
     kept = sparse.csr_array((inside & (links.data > 0), links.indices, links.indptr), links.shape, copy=True)
     kept.eliminate_zeros()
@@ -192,11 +200,11 @@ class Search:
         largest = np.argsort(-communities.level.sizes, kind="stable")[:k]
         tries = []
         for _ in range(_JOINING_TRIES):
-            joined = self.rng.integers(k, size=communities.level.n, dtype=np.int32)
-            joined[largest] = np.arange(k)
-            tries.append(communities.improved(communities.priced(joined), self.effort.first_cycles))
-        value, joined = _best(*tries)
-        return Found(value, joined[labels])
+            hosts = self.rng.integers(k, size=communities.level.n, dtype=np.int32)
+            hosts[largest] = np.arange(k)
+            tries.append(communities.improved(communities.priced(hosts), self.effort.first_cycles))
+        value, hosts = _best(*tries)
+        return Found(value, hosts[labels])
 
     def _combined(self, answers: list[Found]) -> Found:
         """The best division of the groups that no answer splits, from the best answer and from scratch."""

@@ -5,7 +5,8 @@ from scipy import sparse
 
 from neotag.control import Run
 from neotag.solvers.clustering.levels import Level, renumbered
-from neotag.solvers.clustering.pairs.pricing import links_of
+from neotag.solvers.clustering.products import stepped
+from neotag.solvers.clustering.threads import Workers
 
 # The signs of a node's columns are read as one 16-bit number.
 _COLUMNS = 16
@@ -24,7 +25,7 @@ def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
 
     From single nodes, the search joins whole communities by chance in a large graph with few triangles.
     """
-    links = links_of(level)
+    links = level.links
     if (links.data < 0).any():
         links = links.copy().maximum(0)
     if not links.data.any() or run.should_stop:
@@ -34,10 +35,11 @@ def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
     )
     step.data /= np.repeat(step.sum(axis=1), np.diff(step.indptr))
     noise = rng.standard_normal((level.n, _COLUMNS), np.float32)
-    for _ in range(_STEPS):
-        if run.should_stop:
-            break
-        noise = step @ noise
+    with Workers() as workers:
+        for _ in range(_STEPS):
+            if run.should_stop:
+                break
+            noise = stepped(step, noise, workers)
     sample = noise[:: 1 + level.n // _MEDIAN_SAMPLE]
     signs = np.packbits(noise > np.median(sample, axis=0), axis=1)
     return renumbered(signs.view("<u2").ravel())

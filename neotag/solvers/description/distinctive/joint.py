@@ -39,6 +39,7 @@ class JointSearch:
         self._tags: dict[int, np.ndarray] = {}
         self._own_best: Choices = []
         self._checked: dict[tuple[frozenset[int], ...], bool] = {}
+        self._values: dict[tuple[int, frozenset[int]], float] = {}
 
     def selection(self, choices: Choices) -> RuleSelection:
         return RuleSelection.of_rules(self.spec.problem, map(Pool.named, self.pools, choices))
@@ -54,7 +55,11 @@ class JointSearch:
         return sum(map(self._value, range(len(choices)), choices))
 
     def _value(self, cluster: int, choice: list[int]) -> float:
-        return self.pools[cluster].value(choice) / self.pools[cluster].target.sizes[0]
+        # The same choices come up after every shake, and each costs a pass over the items.
+        if (key := (cluster, frozenset(choice))) not in self._values:
+            pool = self.pools[cluster]
+            self._values[key] = pool.value(choice) / pool.target.sizes[0]
+        return self._values[key]
 
     def best(self, own_best: Choices, hints: Sequence[Choices], checks: float) -> Choices | None:
         """The best valid choices found within about so many checks, or None."""
