@@ -156,8 +156,8 @@ def _plan_circles(
     if wishes.overlap == "auto" and problem.overlap > _MOST_OVERLAP:
         return None
     context.run.report("whether the normalised cut forms a giant")
-    options = ClusterOptions(method="lowrank", restarts=1, bound=False, seed=context.seed)
-    with context.run.step(share=_TRIAL_SHARE) as trial_run:
+    options = ClusterOptions(bound=False, seed=context.seed)
+    with context.run.step(share=_TRIAL_SHARE, policy=context.run.policy.for_refits()) as trial_run:
         trial = solve(problem, options, trial_run).draft
     if trial is not None and has_giant(problem, trial.membership.sum(axis=0).max()):
         return None

@@ -40,7 +40,7 @@ _NOISE_OF_NEIGHBOURS = 0.6
 # very few are given the benefit of the doubt, so the rows are counted within this range.
 _DEVIATIONS = 3
 _COUNTED_ROWS = (36, 600)
-_DEVIATIONS_FROM_CLOUD = 2  # that is tried at one k only, which gives luck less room
+_DEVIATIONS_OF_ONE_TEST = 2  # one comparison gives luck less room than one at every k
 _PLAIN_REASON = "each item is a row of numbers"
 
 
@@ -154,9 +154,19 @@ def _contest(
     plain = _curve(sample, first, ks, rng, run)
     if not others or run.should_stop or _is_too_coarse(sample):
         return plain, plain
-    curves = [plain, *(_curve(sample, model, ks, rng, run) for model in others)]
-    real = [curve for curve in curves if curve.lack is None]
-    return max(real, key=lambda curve: curve.best.lead, default=plain), plain
+    curves = [_curve(sample, model, ks, rng, run) for model in others]
+    better = [curve for curve in curves if _beats(curve, plain)]
+    return max(better, key=lambda curve: curve.best.lead, default=plain), plain
+
+
+def _beats(curve: Curve, plain: Curve) -> bool:
+    """Whether it finds clusters where the plain model finds none, or leads it by more than noise."""
+    if curve.lack is not None:
+        return False
+    if plain.lack is not None:
+        return True
+    noise = math.hypot(curve.best.noise, plain.best.noise)
+    return curve.best.lead - plain.best.lead > _DEVIATIONS_OF_ONE_TEST * noise
 
 
 def _is_too_coarse(sample: Sample) -> bool:
@@ -192,7 +202,7 @@ def _curve(
         return Curve(trials, best, None)
     clouds = [next(divisions(one_cloud(sample, rng), model, [best.k], run)) for _ in draws]
     sliced = best._replace(chance=float(np.mean([each.silhouette for each in clouds])))
-    if sliced.lead <= _DEVIATIONS_FROM_CLOUD * sliced.noise:
+    if sliced.lead <= _DEVIATIONS_OF_ONE_TEST * sliced.noise:
         return Curve(trials, best, _no_structure(sliced, "a single cloud with its correlations"))
     return Curve(trials, best, None)
 

@@ -164,3 +164,11 @@ def test_two_long_rings_are_cut_apart_and_share_no_item():
 def test_hardly_any_different_rows_still_get_a_k(rows):
     problem = neotag.estimate_parameters(ClusteringProblem.from_vectors(rows, "auto"))
     assert 1 <= problem.k <= len(np.unique(rows, axis=0))
+
+
+def test_neighbours_must_lead_k_means_by_more_than_noise():
+    """The best cut of these flowers' neighbour graph halves the one species that stands apart."""
+    flowers = load_iris(as_frame=True)
+    found = neotag.discover(flowers.data, k=3, resamples=0)
+    setosa = set(np.flatnonzero(flowers.target == 0))
+    assert max(len(setosa & set(members)) for members in found.clustering.clusters) >= 48
