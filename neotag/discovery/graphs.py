@@ -9,6 +9,7 @@ from neotag.context import Context
 from neotag.discovery import communities
 from neotag.discovery.decision import Decision, about_as_good, at_end_of_range
 from neotag.discovery.information import Score, do_tags_follow_edges, score
+from neotag.errors import named
 from neotag.problems.objectives import Network, Objective
 from neotag.results.choices import Candidate, KEvidence
 from neotag.solvers.clustering.communities.groups import groups
@@ -35,6 +36,7 @@ _AS_GOOD = 0.99  # of the best; about what two starts of k-means differ by
 # that keeps less than this share of it has wrecked them.
 _CLEAR_LEAD = 0.1
 _KEPT_MODULARITY = 0.5
+_FOLLOWS_EDGES = 0.75  # halfway from that to all of it; a model that keeps less gets a warning
 
 
 class Model(NamedTuple):
@@ -58,6 +60,12 @@ class Trial(NamedTuple):
         return self.score.information - _PRICE * self.score.chance
 
 
+class Winner(NamedTuple):
+    model: Model
+    reason: str
+    warnings: tuple[str, ...] = ()
+
+
 def decide(
     network: Network, objective: Objective | None, k: int | None, may_drop_tags: bool, context: Context
 ) -> Decision:
@@ -72,7 +80,7 @@ def decide(
         network = bare
         why_tags = "linked nodes' tags are no more alike than those of any two nodes"
     models = _candidates(network, bare if may_drop_tags else network, objective, None if own else k)
-    best, reason = _best_model(network, models, k, context)
+    best, reason, cautions = _best_model(network, models, k, context)
 
     evidence, warnings = own, about_as_good(communities.rivals(own)) if own else ()
     if own is not None and best.has_tags and isinstance(best.objective, Smoothed):
@@ -80,7 +88,7 @@ def decide(
     elif own is not None or (objective is None and not best.has_tags):
         warnings = communities.lack_of_communities(network.adjacency, context) or warnings
     why_tags = why_tags or f"the best model is one {'with' if best.has_tags else 'without'} them"
-    return Decision(best.objective, reason, evidence, warnings, best.has_tags, why_tags)
+    return Decision(best.objective, reason, evidence, (*cautions, *warnings), best.has_tags, why_tags)
 
 
 def _has_clear_communities(network: Network, context: Context) -> bool:
@@ -126,10 +134,10 @@ def _are_eigenvectors_affordable(network: Network, k: int) -> bool:
     return cells <= _CELLS_FOR_EIGENVECTORS and network.adjacency.nnz <= _EDGES_FOR_EIGENVECTORS
 
 
-def _best_model(network: Network, models: Sequence[Model], k: int, context: Context) -> tuple[Model, str]:
-    """The most informative about all of `network` at this k, and the reason in words."""
+def _best_model(network: Network, models: Sequence[Model], k: int, context: Context) -> Winner:
+    """The most informative about all of `network` at this k."""
     if len(models) == 1:
-        return models[0], "it follows the graph's communities, and forms no giant"
+        return Winner(models[0], "it follows the graph's communities, and forms no giant")
     trials: list[Trial] = []
     for model in models:
         context.run.report(f"model {len(trials) + 1} of {len(models)}")
@@ -138,12 +146,25 @@ def _best_model(network: Network, models: Sequence[Model], k: int, context: Cont
             break
     first = trials[0]
     is_own_division = isinstance(first.model.objective, Communities) and not first.model.has_tags
-    if is_own_division and _has_clear_communities(network, context):
+    guards_communities = is_own_division and _has_clear_communities(network, context)
+    if guards_communities:
         least = _KEPT_MODULARITY * first.score.modularity
         trials = [first, *(each for each in trials[1:] if each.score.modularity >= least)]
     best = max(trials, key=lambda each: round(each.score.information, 6))  # the first, if they find the same
     about = "the edges" if network.tags is None else "the edges and the tags"
-    return best.model, f"of {len(models)} models, its clusters say most about {about}"
+    reason = f"of {len(models)} models, its clusters say most about {about}"
+    warnings = _loss_of_communities(best, first) if guards_communities else ()
+    return Winner(best.model, reason, warnings)
+
+
+def _loss_of_communities(best: Trial, by_edges: Trial) -> tuple[str, ...]:
+    """The warning, if the tags lead far away from the graph's own communities."""
+    if not best.model.has_tags or best.score.modularity >= _FOLLOWS_EDGES * by_edges.score.modularity:
+        return ()
+    return (
+        "These clusters follow the tags more than the edges, and have a far lower modularity than the "
+        f"graph's own communities. For those, use {named('use_tags', False)}.",
+    )
 
 
 def _trial(network: Network, model: Model, k: int, context: Context) -> Trial:

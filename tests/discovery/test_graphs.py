@@ -85,3 +85,11 @@ def test_k_past_the_limit_is_cut_to_it_and_said(monkeypatch):
     problem, _ = planned(nx.disjoint_union_all([nx.complete_graph(4)] * 8))
     assert problem.k == 5
     assert any("8 clusters, which is past the limit of 5" in note for note in problem.notes)
+
+
+@pytest.mark.parametrize(("strays", "is_warned"), [(0.0, False), (0.25, True)])
+def test_tags_that_lead_away_from_clear_communities_get_a_warning(rng, strays, is_warned):
+    graph = nx.planted_partition_graph(4, 50, 0.2, 0.01, seed=0)
+    topics = np.where(rng.random(200) < strays, rng.integers(4, size=200), np.arange(200) // 50)
+    problem, _ = planned(graph, topical_tags(topics, rng), k=4)
+    assert any("follow the tags more than the edges" in note for note in problem.notes) == is_warned
