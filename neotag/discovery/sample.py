@@ -17,6 +17,9 @@ _MOST_COLUMNS = 1000  # wider rows, such as those of texts, are reduced before a
 _NATURAL_COPIES = 0.05
 _TAIL_SHARE = 0.05  # a few remote values raise any silhouette, so chance must have just the same ones
 _VALUES_OF_AN_INDICATOR = 3  # no, yes, and the mean that fills its gaps
+# A table that was pasted several times counts once. With fewer rows than this, equal counts are more likely
+# a balanced design, as when half of a survey says yes and half no.
+_FEWEST_REPEATED_ROWS = 20
 _DISCRETE_SHARE = 0.2  # a column is discrete if one value fills this share of it, as on a five-point scale
 
 
@@ -88,7 +91,9 @@ def _rows(given: ClusteringProblem, rng: np.random.Generator) -> np.ndarray:
     drawn = np.sort(np.random.default_rng(0).permutation(given.n)[:most])
     rows = as_dense(given.data[drawn]) if is_narrow else _components_of_kernel(given, drawn)
     distinct, counts = np.unique(rows, axis=0, return_counts=True)
-    counts //= np.gcd.reduce(counts)
+    repeats = np.gcd.reduce(counts)
+    if counts.sum() // repeats >= _FEWEST_REPEATED_ROWS:
+        counts //= repeats
     rows = np.repeat(distinct, counts, axis=0)
     by_chance = 1 - _count_distinct(_shuffled(rows, _variables(rows), rng)) / len(rows)
     return rows if by_chance >= _NATURAL_COPIES else distinct

@@ -172,3 +172,10 @@ def test_neighbours_must_lead_k_means_by_more_than_noise():
     found = neotag.discover(flowers.data, k=3, resamples=0)
     setosa = set(np.flatnonzero(flowers.target == 0))
     assert max(len(setosa & set(members)) for members in found.clustering.clusters) >= 48
+
+
+@pytest.mark.parametrize("answers", [["yes", "no"], ["red", "green", "blue"]])
+def test_groups_of_equal_size_and_equal_rows_are_found(answers):
+    survey = pd.DataFrame({"likes": answers * 20, "buys": answers * 20})
+    found = neotag.discover(survey, **QUICK)
+    assert [len(members) for members in found.clustering.clusters] == [20] * len(answers)
