@@ -96,7 +96,7 @@ class Dataset:
         if "objective" in given and given["objective"].decides_k:
             given.setdefault("k", "auto")
         if "k" not in given:
-            raise InputError(f"Give the number of clusters with {named('k')}.")
+            raise InputError(f"Give the number of clusters with {named('k')}, or use {named('k', 'auto')}.")
         given["constraints"] = self.constraints(given)
         if self._tags_shape_clusters(given):
             given["tags"] = self.tags(settings)
