@@ -50,6 +50,8 @@ def finished(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
         yield study, folder, neotag.sweep(study, folder=folder / "runs", workers=1)
+    # A worker may set this up again, in another folder.
+    sys.modules.pop("own_rule", None)
 
 
 def pending(study, folder):
