@@ -52,5 +52,5 @@ $(BIN)/python:
 $(LOWEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(PYTHON) .ci/lowest-versions > $(LOWEST)/versions.txt
-	$(LOWEST)/bin/python -m pip install --quiet --requirement $(LOWEST)/versions.txt --editable . hypothesis pytest
+	$(LOWEST)/bin/python -m pip install --quiet --requirement $(LOWEST)/versions.txt --editable '.[vendors]' hypothesis pytest
 	touch $@
