@@ -15,12 +15,12 @@ from neotag.errors import InputError, named
 from neotag.labels import Label, counted, positions, preview
 from neotag.options import Amount, Count
 from neotag.problems import clustering_inputs as inputs
+from neotag.problems.clustering_data import prepared_graph, prepared_kernel, prepared_vectors, with_rbf_kernel
 from neotag.problems.clustering_inputs import MAX_ASSIGNMENT_CELLS as MAX_ASSIGNMENT_CELLS
 from neotag.problems.clustering_inputs import Asked
 from neotag.problems.encoding import Scaling, rescaled
 from neotag.problems.fingerprint import fingerprint
 from neotag.problems.graph import as_graph
-from neotag.problems.kernels import check_kernel, default_gamma, rbf_kernel, standardized
 from neotag.problems.objectives import (
     Kind,
     Network,
@@ -123,24 +123,7 @@ class ClusteringProblem(metaclass=ABCMeta):
             cure = named("objective", "communities")
             raise InputError(f"The objective {objective.name} makes no use of tags; {cure} does.")
         graph = as_graph(graph, weight, signed=objective.signed)
-        adjacency, ids, notes = graph.adjacency, graph.ids, graph.notes
-        degrees = (abs(adjacency) if objective.signed else adjacency).sum(axis=1)
-        connected = np.flatnonzero(degrees > 0)
-        if len(connected) == 0:
-            raise InputError("The graph has no edge between two different nodes.")
-        inputs.check_magnitude(adjacency, "edge weight")
-        if len(connected) < len(ids):
-            isolated = [ids[at] for at in np.flatnonzero(degrees == 0)]
-            notes += (f"Set aside {counted(len(isolated), 'isolated node')}: {preview(isolated)}.",)
-            adjacency = adjacency[connected][:, connected]
-            ids = tuple(ids[at] for at in connected)
-        preparation = {"weighted": bool((adjacency.data != 1).any())}
-        network = Network(adjacency)
-        if tags is not None:
-            preparation["use_tags"] = True
-            network = Network(adjacency, inputs.node_tags(ids, tags))
-        given = cls("graph", adjacency, degrees[connected], ids, graph.ids, k=1, network=network)
-        given = replace(given, notes=notes, preparation=preparation)
+        given = cls(**prepared_graph(graph, tags, objective.signed)._asdict(), k=1)
         return _posed(given, Asked.of(k, overlap, outliers, given.n), objective, constraints)
 
     @classmethod
@@ -177,26 +160,12 @@ class ClusteringProblem(metaclass=ABCMeta):
         if kernel == "linear" and gamma is not None:
             raise InputError("gamma only applies to the 'rbf' kernel.")
         vectors = as_vectors(vectors) if scaling is None else rescaled(vectors, scaling)
-        names = inputs.checked_ids(ids, vectors.ids)
-        data = standardized(vectors.values) if standardize else vectors.values
-        inputs.check_magnitude(data, "value")
-        asked = Asked.of(k, overlap, outliers, len(names))
-        notes = vectors.notes + few_points_notes(data, asked.k or 1)
-        item_weights = inputs.checked_weights(weights, names)
-        preparation: dict[str, Any] = {
-            "weighted": weights is not None,
-            "standardize": bool(standardize),
-            "kernel": kernel,
-        }
-        if scaling is not None:
-            preparation["scaling"] = scaling
-        kind: Kind = "vectors"
+        prepared = prepared_vectors(vectors, weights, ids, standardize, scaling)
+        asked = Asked.of(k, overlap, outliers, len(prepared.ids))
+        prepared = prepared._replace(notes=prepared.notes + few_points_notes(prepared.data, asked.k or 1))
         if kernel == "rbf":
-            gamma = default_gamma(data) if gamma is None else gamma
-            kind, data = "kernel", rbf_kernel(data, gamma)
-            preparation["gamma"] = float(gamma)
-        given = cls(kind, data, item_weights, names, names, k=1, notes=notes, preparation=preparation)
-        given = replace(given, space=vectors.space(standardize))
+            prepared = with_rbf_kernel(prepared, gamma)
+        given = cls(**prepared._asdict(), k=1)
         return _posed(given, asked, objective, constraints)
 
     @classmethod
@@ -213,15 +182,7 @@ class ClusteringProblem(metaclass=ABCMeta):
         constraints: Iterable[Any] = (),
     ) -> "ClusteringProblem":
         """Cluster with a precomputed symmetric n x n kernel, dense or sparse."""
-        rows = as_vectors(kernel)
-        names = inputs.checked_ids(ids, rows.ids)
-        matrix = check_kernel(rows.values)
-        inputs.check_magnitude(matrix, "kernel entry")
-        item_weights = inputs.checked_weights(weights, names)
-        preparation = {"weighted": weights is not None, "kernel": "precomputed"}
-        given = cls(
-            "kernel", matrix, item_weights, names, names, 1, notes=rows.notes, preparation=preparation
-        )
+        given = cls(**prepared_kernel(kernel, weights, ids)._asdict(), k=1)
         return _posed(given, Asked.of(k, overlap, outliers, given.n), objective, constraints)
 
     def with_constraints(self, constraints: Any) -> Self:
