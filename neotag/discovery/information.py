@@ -8,6 +8,7 @@ from scipy import sparse, special
 
 from neotag.problems.objectives import Network
 from neotag.solvers.clustering.communities.groups import weighted_tags
+from neotag.solvers.clustering.communities.partition import modularity
 from neotag.solvers.clustering.kmeans import indicator
 from neotag.solvers.clustering.levels import Level
 
@@ -44,9 +45,7 @@ def score(network: Network, labels: np.ndarray, k: int) -> Score:
         at_random = np.random.default_rng(0).integers(k, size=len(labels))
         chance += mutual_information(_tag_counts(network.tags, at_random, k))
         of_tags = mutual_information(_tag_counts(network.tags, labels, k))
-    shares = links.sum(axis=0) / links.sum()
-    modularity = float(links.trace() / links.sum() - shares @ shares)
-    return Score(of_edges + of_tags, of_tags, chance, modularity)
+    return Score(of_edges + of_tags, of_tags, chance, modularity(groups))
 
 
 def _tag_counts(tags: sparse.csr_array, labels: np.ndarray, k: int) -> sparse.csr_array:

@@ -10,10 +10,10 @@ from neotag.context import Context
 from neotag.control import Run
 from neotag.problems.objectives import Network
 from neotag.solvers.clustering.communities.partition import Structure, strongest_columns
-from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels
 from neotag.solvers.clustering.levels import Level
 from neotag.solvers.clustering.products import stepped
+from neotag.solvers.clustering.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.threads import Workers
 
 # Columns: at most this many, and fewer where the rows would hold more than so many numbers.

@@ -14,8 +14,8 @@ from neotag.control import Run
 from neotag.errors import InputError
 from neotag.problems.objectives import Built, Network, Objective
 from neotag.solvers.clustering.communities.groups import affordable_steps, most_columns, topics
-from neotag.solvers.clustering.communities.smoothing import centred, smoothed, unit, walk
 from neotag.solvers.clustering.kmeans import quick_labels
+from neotag.solvers.clustering.smoothing import centred, smoothed, unit, walk
 
 USUAL_REACH = 4.0  # the middle of the range that is tried, on a log scale
 

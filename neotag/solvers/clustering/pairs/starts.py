@@ -1,12 +1,10 @@
 """Starts for the search, other than single nodes."""
 
 import numpy as np
-from scipy import sparse
 
 from neotag.control import Run
 from neotag.solvers.clustering.levels import Level, renumbered
-from neotag.solvers.clustering.products import stepped
-from neotag.solvers.clustering.threads import Workers
+from neotag.solvers.clustering.smoothing import smoothed, walk
 
 # The signs of a node's columns are read as one 16-bit number.
 _COLUMNS = 16
@@ -30,16 +28,8 @@ def noise_cells(level: Level, rng: np.random.Generator, run: Run) -> np.ndarray:
         links = links.copy().maximum(0)
     if not links.data.any() or run.should_stop:
         return np.arange(level.n, dtype=np.int32)
-    step = (links / links.data.mean()).astype(np.float32) + _LOOP * sparse.eye_array(
-        level.n, dtype=np.float32
-    )
-    step.data /= np.repeat(step.sum(axis=1), np.diff(step.indptr))
     noise = rng.standard_normal((level.n, _COLUMNS), np.float32)
-    with Workers() as workers:
-        for _ in range(_STEPS):
-            if run.should_stop:
-                break
-            noise = stepped(step, noise, workers)
+    noise = smoothed(walk(links, _LOOP), noise, _STEPS, kept=0, run=run)
     sample = noise[:: 1 + level.n // _MEDIAN_SAMPLE]
     signs = np.packbits(noise > np.median(sample, axis=0), axis=1)
     return renumbered(signs.view("<u2").ravel())
