@@ -40,7 +40,8 @@ _NOISE_OF_NEIGHBOURS = 0.6
 # very few are given the benefit of the doubt, so the rows are counted within this range.
 _DEVIATIONS = 3
 _COUNTED_ROWS = (36, 600)
-_DEVIATIONS_OF_ONE_TEST = 2  # one comparison gives luck less room than one at every k
+# One comparison gives luck less room than one at every k, and passes two deviations about once in forty.
+_DEVIATIONS_OF_ONE_TEST = 2
 _PLAIN_REASON = "each item is a row of numbers"
 
 

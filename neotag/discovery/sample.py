@@ -18,7 +18,8 @@ _NATURAL_COPIES = 0.05
 _TAIL_SHARE = 0.05  # a few remote values raise any silhouette, so chance must have just the same ones
 _VALUES_OF_AN_INDICATOR = 3  # no, yes, and the mean that fills its gaps
 # A table that was pasted several times counts once. With fewer rows than this, equal counts are more likely
-# a balanced design, as when half of a survey says yes and half no.
+# a balanced design, as when half of a survey says yes and half no. It is a round guess: five groups of four,
+# the smallest clusters that are tried.
 _FEWEST_REPEATED_ROWS = 20
 _DISCRETE_SHARE = 0.2  # a column is discrete if one value fills this share of it, as on a five-point scale
 
